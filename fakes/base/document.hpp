@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "fakes/base/errors.hpp"
+#include "fakes/base/json.hpp"
+
+namespace rmqconform {
+
+// JSON that a person wrote. Comments, trailing commas and a byte-order mark are allowed; a repeated key is not.
+// Every error is a UserError that starts with "name:line:".
+class Document {
+ public:
+  Document(std::string name, std::string source);
+  static Document read(const std::filesystem::path& path, size_t max_bytes = size_t{16} << 20U);
+
+  const std::string& name() const { return name_; }
+  const std::string& source() const { return source_; }
+  const Json& root() const { return root_; }
+
+  // Calls `read` with the root, and gives any ValueError from it this file's name and line.
+  template <class Read>
+  auto interpret(Read&& read) const {
+    try {
+      return std::forward<Read>(read)(root_);
+    } catch (const ValueError& error) {
+      throw UserError(locate(error));
+    }
+  }
+
+ private:
+  std::string locate(const ValueError& error) const;
+
+  std::string name_;
+  std::string source_;
+  Json root_;
+};
+
+}  // namespace rmqconform

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fakes/base/json.hpp"
+#include "fakes/journal/exchange.hpp"
+
+namespace rmqconform {
+
+enum class Detail : uint8_t {
+  fields,  // The fields that both protocols share.
+  raw,     // Also `request`, `reply` and `metadata`, in the protocol's own terms.
+};
+
+// An exchange as rules, checks and reports see it; docs/reference/exchanges.md lists the fields. Never throws: what
+// cannot be decoded is named in `malformed`.
+Json describe(const Exchange& exchange, Detail detail = Detail::fields);
+
+// Sets `body`, `body_size` and `body_hash`, so that the wire and the drivers describe a body alike.
+void describe_body(JsonObject& message, std::string_view body);
+
+// Every key that describe() can write, at any depth outside the raw parts and `properties`.
+const std::vector<std::string>& exchange_field_names();
+
+// One printable line for people, from what describe() gave: "send Orders broker-a/2 -> FLUSH_DISK_TIMEOUT (10)".
+std::string summarize(const Json& fields);
+
+}  // namespace rmqconform

@@ -1,0 +1,47 @@
+#include "harness/cli/commands.hpp"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "fakes/base/text.hpp"
+
+namespace rmqconform::cli {
+namespace {
+
+constexpr int could_not_judge = 2;
+
+struct Finished {
+  int status;
+};
+
+}  // namespace
+
+std::string_view version() {
+  return RMQCONFORM_VERSION;
+}
+
+void on_run(CLI::App& command, std::function<int()> action) {
+  command.callback([action = std::move(action)] { throw Finished{action()}; });
+}
+
+int main(int argc, char** argv) {
+  std::signal(SIGPIPE, SIG_IGN);
+  CLI::App app("Judges Apache RocketMQ clients against a fake cluster that can be told to misbehave.", "rmqconform");
+  app.set_version_flag("--version", "rmqconform " + std::string(version()));
+  app.require_subcommand(0, 1);
+
+  try {
+    app.parse(argc, argv);
+    std::cerr << app.help();
+  } catch (const Finished& finished) {
+    return finished.status;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : could_not_judge;
+  } catch (const std::exception& error) {
+    std::cerr << "rmqconform: " << printable(error.what(), "\n\t") << '\n';
+  }
+  return could_not_judge;
+}
+
+}  // namespace rmqconform::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+namespace CLI {
+class App;
+}
+
+namespace rmqconform::cli {
+
+int main(int argc, char** argv);
+std::string_view version();
+
+// Makes `action` what `command` does. It returns the exit status; an exception from it is printed and exits 2.
+void on_run(CLI::App& command, std::function<int()> action);
+
+// Each adds its subcommands, and lives in the file of that name.
+
+}  // namespace rmqconform::cli

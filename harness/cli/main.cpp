@@ -1,0 +1,5 @@
+#include "harness/cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  return rmqconform::cli::main(argc, argv);
+}
