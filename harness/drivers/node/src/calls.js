@@ -1,0 +1,112 @@
+// The calls on a started client.
+'use strict';
+
+const { exported } = require('./capabilities');
+const { describeReceipt, describeReceived, received, toClientMessage } = require('./messages');
+const { Unsupported, viaClient } = require('./protocol');
+const { toFilter } = require('./start');
+
+/** @import { Fields } from './protocol' */
+/** @import { Client } from './start' */
+
+/**
+ * Calls a public method of one of the client's objects.
+ * @param {any} target
+ * @param {string} method
+ * @param {unknown[]} args
+ * @returns {Promise<any>}
+ */
+async function invoke(target, method, ...args) {
+  if (typeof target?.[method] !== 'function') {
+    throw new Unsupported(`this build has no ${method} for this kind of client`);
+  }
+  return viaClient(() => target[method](...args));
+}
+
+/**
+ * @param {Client} client
+ * @param {object} message
+ */
+async function sendInTransaction(client, message) {
+  const transaction = await invoke(client.api, 'beginTransaction');
+  const receipt = await invoke(client.api, 'send', message, transaction);
+  const { outcome } = await client.ask('execute');
+  if (outcome === 'commit' || outcome === 'rollback') {
+    await invoke(transaction, outcome);
+  } else if (outcome !== 'unknown') {
+    throw new Error(`${outcome} is no outcome of execute`);
+  }
+  return receipt;
+}
+
+/** @param {Fields} offset */
+async function toOffsetOption(offset) {
+  const { OffsetOption } = exported;
+  if ('policy' in offset) {
+    const option = OffsetOption?.[`${offset.policy.toUpperCase()}_OFFSET`];
+    if (!option) {
+      throw new Unsupported(`this build has no offset policy ${offset.policy}`);
+    }
+    return option;
+  }
+  for (const [key, factory] of Object.entries({ offset: 'ofOffset', tail: 'ofTailN', timestamp_ms: 'ofTimestamp' })) {
+    if (key in offset) {
+      return invoke(OffsetOption, factory, offset[key]);
+    }
+  }
+  throw new Error(`${JSON.stringify(offset)} is no offset option`);
+}
+
+/** @type {Record<string, (client: Client, call: Fields) => Promise<Fields | void>>} */
+const calls = {
+  async close({ api, kind }) {
+    await invoke(api, kind.startsWith('lite_') ? 'close' : 'shutdown');
+  },
+
+  async send(client, { mode, messages }) {
+    if (!['sync', 'async', 'transaction'].includes(mode)) {
+      throw new Unsupported(`this client has no ${mode} send`);
+    }
+    const message = toClientMessage(messages[0]);
+    const sending = mode === 'transaction' ? sendInTransaction(client, message) : invoke(client.api, 'send', message);
+    const receipt = await sending;
+    return { receipts: receipt ? [describeReceipt(receipt)] : [] };
+  },
+
+  async recall({ api }, call) {
+    const receipt = await invoke(api, 'recallMessage', call.topic, call.recall_handle);
+    return { message_id: receipt.messageId };
+  },
+
+  async receive({ api }, call) {
+    const views = await invoke(api, 'receive', call.max, call.invisible_ms);
+    return { messages: views.map(describeReceived) };
+  },
+
+  async ack({ api }, call) {
+    await invoke(api, 'ack', received(call.ref));
+  },
+
+  async change_invisible({ api }, call) {
+    await invoke(api, 'changeInvisibleDuration', received(call.ref), call.invisible_ms);
+  },
+
+  async subscribe({ api }, call) {
+    await invoke(api, 'subscribe', call.topic, toFilter(call));
+  },
+
+  async unsubscribe({ api }, call) {
+    await invoke(api, 'unsubscribe', call.topic);
+  },
+
+  async subscribe_lite({ api }, call) {
+    const offset = call.offset ? [await toOffsetOption(call.offset)] : [];
+    await invoke(api, 'subscribeLite', call.lite_topic, ...offset);
+  },
+
+  async unsubscribe_lite({ api }, call) {
+    await invoke(api, 'unsubscribeLite', call.lite_topic);
+  },
+};
+
+module.exports = { calls };

@@ -1,0 +1,177 @@
+// Builds and starts each kind of client.
+'use strict';
+
+const rocketmq = require('rocketmq-client-nodejs');
+const { FilterType, TransactionResolution } = require('rocketmq-client-nodejs/proto/apache/rocketmq/v2/definition_pb');
+
+const { exported, need } = require('./capabilities');
+const { describeReceived } = require('./messages');
+const { ClientFailure, Unsupported, abortOnAnswer, refuseOthers, viaClient } = require('./protocol');
+
+/** @import { Fields } from './protocol' */
+
+/**
+ * @typedef {object} Client
+ * @property {string} kind
+ * @property {any} api The client's own object. Absent if its constructor or builder failed.
+ * @property {(callback: string, messages?: Fields[]) => Promise<Fields>} ask
+ */
+
+const COMMON_OPTIONS = ['request_timeout_ms', 'tls', 'namespace', 'access_key', 'secret_key', 'session_token'];
+
+/** @type {Record<string, string[]>} */
+const OPTIONS_OF_KIND = {
+  producer: ['max_attempts', 'transactions'],
+  push: ['batch_size'],
+  simple: ['await_ms'],
+  lite_push: ['batch_size', 'threads'],
+  lite_simple: ['await_ms'],
+};
+
+/** @type {Record<string, number>} */
+const RESOLUTIONS = {
+  commit: TransactionResolution.COMMIT,
+  rollback: TransactionResolution.ROLLBACK,
+  unknown: TransactionResolution.TRANSACTION_RESOLUTION_UNSPECIFIED,
+};
+
+/** @param {Fields} subscription */
+function toFilter({ expression = '*', filter }) {
+  return new rocketmq.FilterExpression(expression, filter === 'sql' ? FilterType.SQL : FilterType.TAG);
+}
+
+/**
+ * @param {Client} client
+ * @returns {rocketmq.MessageListener}
+ */
+function listenerFor(client) {
+  return {
+    async consume(view) {
+      const answer = await client.ask('consume', [describeReceived(view)]);
+      switch (answer.outcome) {
+        case 'ok':
+          return rocketmq.ConsumeResult.SUCCESS;
+        case 'fail':
+          return rocketmq.ConsumeResult.FAILURE;
+        case 'partial':
+          return answer.accept > 0 ? rocketmq.ConsumeResult.SUCCESS : rocketmq.ConsumeResult.FAILURE;
+        case 'throw':
+          throw new Error('the scenario asked the listener to throw');
+        case 'suspend':
+          return exported.ConsumeResultSuspend?.of(answer.suspend_ms) ?? abortOnAnswer('consume', answer);
+        default:
+          return abortOnAnswer('consume', answer);
+      }
+    },
+  };
+}
+
+/**
+ * @param {Client} client
+ * @returns {rocketmq.TransactionChecker}
+ */
+function checkerFor(client) {
+  return {
+    async check(view) {
+      const answer = await client.ask('check', [describeReceived(view)]);
+      return RESOLUTIONS[answer.outcome] ?? abortOnAnswer('check', answer);
+    },
+  };
+}
+
+/**
+ * @param {string} proxy
+ * @param {Fields} options
+ * @returns {rocketmq.BaseClientOptions}
+ */
+function configurationFor(proxy, options) {
+  if (options.namespace) {
+    need('namespace');
+  }
+  const { access_key: accessKey, secret_key: accessSecret, session_token: securityToken } = options;
+  return {
+    endpoints: proxy,
+    namespace: options.namespace ?? '',
+    requestTimeout: options.request_timeout_ms,
+    sslEnabled: options.tls,
+    sessionCredentials: accessKey === undefined ? undefined : { accessKey, accessSecret, securityToken },
+  };
+}
+
+/**
+ * @param {Client} client
+ * @param {Fields} call
+ * @returns {() => Promise<void>} Runs the client's code alone, so that whatever it throws is the client's.
+ */
+function starterFor(client, { proxy, group: consumerGroup, topics, subscriptions: wanted = [], options = {} }) {
+  const configuration = configurationFor(proxy, options);
+  const messageListener = listenerFor(client);
+  const consumer = {
+    ...configuration,
+    consumerGroup,
+    subscriptions: new Map(wanted.map((/** @type {Fields} */ each) => [each.topic, toFilter(each)])),
+  };
+  /** @param {() => rocketmq.BaseClient} construct */
+  const constructed = (construct) => async () => {
+    client.api = construct();
+    await client.api.startup();
+  };
+  /**
+   * @param {any} builder
+   * @param {Fields} settings Values by setter name; an undefined one keeps the client's default.
+   */
+  const built = (builder, settings) => {
+    const bindTopic = wanted[0].topic;
+    const all = { setClientConfiguration: configuration, setConsumerGroup: consumerGroup, bindTopic, ...settings };
+    const given = Object.entries(all).filter(([, value]) => value !== undefined);
+    const missing = given.find(([setter]) => !builder[setter]);
+    if (missing) {
+      throw new Unsupported(`this build's ${builder.constructor.name} has no ${missing[0]}`);
+    }
+    return async () => {
+      client.api = await given.reduce((next, [setter, value]) => next[setter](value), builder).build();
+    };
+  };
+  switch (client.kind) {
+    case 'producer': {
+      const checker = options.transactions ? checkerFor(client) : undefined;
+      const maxAttempts = options.max_attempts;
+      return constructed(() => new rocketmq.Producer({ ...configuration, topics, maxAttempts, checker }));
+    }
+    case 'push':
+      return constructed(() => new rocketmq.PushConsumer({ ...consumer, messageListener }));
+    case 'simple':
+      return constructed(() => new rocketmq.SimpleConsumer({ ...consumer, awaitDuration: options.await_ms }));
+    case 'lite_push':
+      return built(new rocketmq.LitePushConsumerBuilder(), {
+        setMessageListener: messageListener,
+        setConsumptionThreadCount: options.threads,
+      });
+    default:
+      return built(new exported.LiteSimpleConsumerBuilder(), { setAwaitDuration: options.await_ms });
+  }
+}
+
+/**
+ * @param {Client} client
+ * @param {Fields} call
+ */
+async function start(client, call) {
+  need(client.kind);
+  // A switch that is off asks for nothing.
+  const asked = Object.fromEntries(Object.entries(call.options ?? {}).filter(([, value]) => value !== false));
+  refuseOthers(asked, [...COMMON_OPTIONS, ...OPTIONS_OF_KIND[client.kind]], `${client.kind} option`);
+  if (asked.batch_size > 1) {
+    throw new Unsupported("this client's listener takes one message at a time");
+  }
+  try {
+    await viaClient(starterFor(client, call));
+  } catch (failure) {
+    // A floor on the timeout is a limit of the API, and says nothing of how the client conforms.
+    const cause = failure instanceof ClientFailure ? failure.cause : undefined;
+    const belowFloor = cause instanceof RangeError && cause.message.startsWith('requestTimeout');
+    throw belowFloor ? new Unsupported(cause.message) : failure;
+  }
+}
+
+module.exports = { start, toFilter };
