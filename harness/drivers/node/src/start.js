@@ -35,6 +35,9 @@ const RESOLUTIONS = {
   unknown: TransactionResolution.TRANSACTION_RESOLUTION_UNSPECIFIED,
 };
 
+// The default logger writes under the scratch HOME, where nobody who looks into a failure would find it.
+const logger = { debug() {}, info() {}, warn: console.warn, error: console.error };
+
 /** @param {Fields} subscription */
 function toFilter({ expression = '*', filter }) {
   return new rocketmq.FilterExpression(expression, filter === 'sql' ? FilterType.SQL : FilterType.TAG);
@@ -91,6 +94,7 @@ function configurationFor(proxy, options) {
   const { access_key: accessKey, secret_key: accessSecret, session_token: securityToken } = options;
   return {
     endpoints: proxy,
+    logger,
     namespace: options.namespace ?? '',
     requestTimeout: options.request_timeout_ms,
     sslEnabled: options.tls,
