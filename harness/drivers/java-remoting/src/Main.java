@@ -1,0 +1,94 @@
+package rmqconform;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.rocketmq.client.exception.MQBrokerException;
+import org.apache.rocketmq.client.exception.MQClientException;
+import org.apache.rocketmq.client.exception.RequestTimeoutException;
+
+/** The driver of rocketmq-client, the remoting client. */
+final class Main implements Sdk {
+  public static void main(String[] arguments) {
+    // The client reads these once, as its classes load. By default it rebalances every 20 s, at
+    // most once a second, and gives each client four threads to decode on.
+    System.setProperty("rocketmq.client.rebalance.waitInterval", "1000");
+    System.setProperty("rocketmq.client.rebalance.minInterval", "200");
+    System.setProperty("com.rocketmq.remoting.client.worker.size", "1");
+    Driver.run(new Main(), arguments);
+  }
+
+  @Override
+  public String name() {
+    return "java-remoting";
+  }
+
+  @Override
+  public String module() {
+    return "rocketmq-client";
+  }
+
+  @Override
+  public List<String> fixedCapabilities() {
+    return List.of(
+        "remoting",
+        "producer",
+        "push",
+        "pull",
+        "send_async",
+        "send_oneway",
+        "send_batch",
+        "transaction",
+        "request_reply",
+        "delay_level",
+        "delay_time",
+        "retry_not_stored",
+        "orderly",
+        "broadcast",
+        "pop",
+        "batch_listener",
+        "partial_batch",
+        "suspend",
+        "sql_filter",
+        "tls",
+        "namespace",
+        "vip",
+        "fast_routes",
+        "fast_heartbeats",
+        "fast_persist");
+  }
+
+  @Override
+  public Map<String, Boolean> probedCapabilities() {
+    return Map.of(
+        "recall", Api.PRODUCER.has("recallMessage"),
+        "attempt_timeout", Api.PRODUCER.has("setSendMsgMaxTimeoutPerRequest"),
+        "priority", Api.MESSAGE.has("setPriority"),
+        "credentials", Api.SIGNING_HOOK.exists());
+  }
+
+  @Override
+  public Client start(Fields request, Callbacks callbacks) throws Exception {
+    Fields options = request.object("options");
+    String kind = request.text("kind");
+    return switch (kind) {
+      case "producer" -> new ProducerClient(request, options, callbacks);
+      case "push" -> new PushClient(request, options, callbacks);
+      case "pull" -> new PullClient(request, options);
+      default -> throw new Unsupported("the kind " + kind);
+    };
+  }
+
+  @Override
+  public Optional<Integer> code(Throwable error) {
+    int code = -1;
+    if (error instanceof MQClientException local) {
+      code = local.getResponseCode();
+    } else if (error instanceof MQBrokerException refusal) {
+      code = refusal.getResponseCode();
+    } else if (error instanceof RequestTimeoutException timeout) {
+      code = timeout.getResponseCode();
+    }
+    return code > 0 ? Optional.of(code) : Optional.empty();
+  }
+}

@@ -1,0 +1,108 @@
+package rmqconform;
+
+import java.util.List;
+import org.apache.rocketmq.client.consumer.DefaultMQPushConsumer;
+import org.apache.rocketmq.client.consumer.MessageSelector;
+import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyContext;
+import org.apache.rocketmq.client.consumer.listener.ConsumeConcurrentlyStatus;
+import org.apache.rocketmq.client.consumer.listener.ConsumeOrderlyContext;
+import org.apache.rocketmq.client.consumer.listener.ConsumeOrderlyStatus;
+import org.apache.rocketmq.client.consumer.listener.MessageListenerConcurrently;
+import org.apache.rocketmq.client.consumer.listener.MessageListenerOrderly;
+import org.apache.rocketmq.client.consumer.rebalance.AllocateMessageQueueAveragely;
+import org.apache.rocketmq.client.exception.MQClientException;
+import org.apache.rocketmq.common.message.MessageExt;
+import org.apache.rocketmq.remoting.protocol.heartbeat.MessageModel;
+
+/** A remoting push consumer: concurrent or orderly; clustering, broadcast or POP. */
+final class PushClient implements Client {
+  private final DefaultMQPushConsumer consumer;
+  private final Callbacks callbacks;
+
+  PushClient(Fields request, Fields options, Callbacks callbacks) throws Exception {
+    this.callbacks = callbacks;
+    consumer =
+        new DefaultMQPushConsumer(
+            request.text("group"), Settings.signer(options), new AllocateMessageQueueAveragely());
+    Settings.apply(consumer, request, options);
+    Settings.applyStartingPoint(
+        options, consumer::setConsumeFromWhere, consumer::setConsumeTimestamp);
+    options.ifInteger("batch_size", consumer::setConsumeMessageBatchMaxSize);
+    options.ifInteger("max_retries", consumer::setMaxReconsumeTimes);
+    options.ifInteger(
+        "threads",
+        count -> {
+          consumer.setConsumeThreadMin(count);
+          consumer.setConsumeThreadMax(count);
+        });
+    options.ifPresent("pop", options::flag, pop -> consumer.setClientRebalance(!pop));
+    if (options.flag("broadcast")) {
+      consumer.setMessageModel(MessageModel.BROADCASTING);
+    }
+    if (options.flag("orderly")) {
+      consumer.registerMessageListener((MessageListenerOrderly) this::consumeInOrder);
+    } else {
+      consumer.registerMessageListener((MessageListenerConcurrently) this::consumeConcurrently);
+    }
+    options.refuseUnread("push consumer option");
+    for (Fields subscription : request.objects("subscriptions")) {
+      subscribe(Subscription.of(subscription));
+    }
+    consumer.start();
+  }
+
+  @Override
+  public void handle(Call call) throws MQClientException {
+    switch (call.name()) {
+      case "subscribe" -> subscribe(Subscription.of(call.arguments()));
+      case "unsubscribe" -> consumer.unsubscribe(call.arguments().text("topic"));
+      case "pause" -> consumer.suspend();
+      case "resume" -> consumer.resume();
+      default -> throw call.unsupported();
+    }
+    call.done();
+  }
+
+  @Override
+  public void close() {
+    consumer.shutdown();
+  }
+
+  private void subscribe(Subscription wanted) throws MQClientException {
+    if (wanted.sql()) {
+      consumer.subscribe(wanted.topic(), MessageSelector.bySql(wanted.expression()));
+    } else {
+      consumer.subscribe(wanted.topic(), wanted.expression());
+    }
+  }
+
+  private ConsumeConcurrentlyStatus consumeConcurrently(
+      List<MessageExt> messages, ConsumeConcurrentlyContext context) {
+    Fields answer = callbacks.consume(Messages.describeAll(messages));
+    String outcome = answer.text("outcome");
+    return switch (outcome) {
+      case "ok" -> ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
+      case "fail" -> ConsumeConcurrentlyStatus.RECONSUME_LATER;
+      case "partial" -> {
+        context.setAckIndex(answer.integer("accept") - 1);
+        yield ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
+      }
+      default -> throw Callbacks.cannotExpress(outcome);
+    };
+  }
+
+  private ConsumeOrderlyStatus consumeInOrder(
+      List<MessageExt> messages, ConsumeOrderlyContext context) {
+    Fields answer = callbacks.consume(Messages.describeAll(messages));
+    String outcome = answer.text("outcome");
+    return switch (outcome) {
+      case "ok" -> ConsumeOrderlyStatus.SUCCESS;
+      case "fail" -> ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT;
+      case "suspend" -> {
+        context.setSuspendCurrentQueueTimeMillis(answer.number("suspend_ms"));
+        yield ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT;
+      }
+      default -> throw Callbacks.cannotExpress(outcome);
+    };
+  }
+}

@@ -1,0 +1,42 @@
+package rmqconform;
+
+import java.io.IOException;
+import org.apache.rocketmq.client.apis.ClientConfiguration;
+import org.apache.rocketmq.client.apis.ClientException;
+import org.apache.rocketmq.client.apis.consumer.PushConsumer;
+import org.apache.rocketmq.client.apis.consumer.PushConsumerBuilder;
+
+/** A gRPC push consumer. */
+final class PushClient implements Client {
+  private final PushConsumer consumer;
+
+  PushClient(Fields request, Fields options, ClientConfiguration configuration, Callbacks callbacks)
+      throws Exception {
+    PushConsumerBuilder builder =
+        Api.SERVICES
+            .newPushConsumerBuilder()
+            .setClientConfiguration(configuration)
+            .setConsumerGroup(request.text("group"))
+            .setSubscriptionExpressions(Messages.subscriptions(request))
+            .setMessageListener(new Listener(options, callbacks));
+    options.ifInteger("threads", builder::setConsumptionThreadCount);
+    options.refuseUnread("push consumer option");
+    consumer = builder.build();
+  }
+
+  @Override
+  public void handle(Call call) throws ClientException {
+    Fields arguments = call.arguments();
+    switch (call.name()) {
+      case "subscribe" -> consumer.subscribe(arguments.text("topic"), Messages.filter(arguments));
+      case "unsubscribe" -> consumer.unsubscribe(arguments.text("topic"));
+      default -> throw call.unsupported();
+    }
+    call.done();
+  }
+
+  @Override
+  public void close() throws IOException {
+    consumer.close();
+  }
+}

@@ -1,0 +1,59 @@
+package rmqconform;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import org.apache.rocketmq.client.apis.ClientConfiguration;
+import org.apache.rocketmq.client.apis.ClientException;
+import org.apache.rocketmq.client.apis.consumer.FilterExpression;
+import org.apache.rocketmq.client.apis.consumer.SimpleConsumer;
+import org.apache.rocketmq.client.apis.consumer.SimpleConsumerBuilder;
+import org.apache.rocketmq.client.apis.message.MessageView;
+
+/** A gRPC simple consumer. */
+final class SimpleClient implements Client {
+  private final SimpleConsumer consumer;
+
+  SimpleClient(Fields request, Fields options, ClientConfiguration configuration)
+      throws ClientException {
+    SimpleConsumerBuilder builder =
+        Api.SERVICES
+            .newSimpleConsumerBuilder()
+            .setClientConfiguration(configuration)
+            .setConsumerGroup(request.text("group"))
+            .setAwaitDuration(options.duration("await_ms"));
+    // The builder refuses an empty map, yet a consumer may start with none and subscribe later.
+    Map<String, FilterExpression> subscriptions = Messages.subscriptions(request);
+    if (!subscriptions.isEmpty()) {
+      builder.setSubscriptionExpressions(subscriptions);
+    }
+    options.refuseUnread("simple consumer option");
+    consumer = builder.build();
+  }
+
+  @Override
+  public void handle(Call call) throws ClientException {
+    Fields arguments = call.arguments();
+    switch (call.name()) {
+      case "receive" -> {
+        List<MessageView> messages =
+            consumer.receive(arguments.integer("max"), arguments.duration("invisible_ms"));
+        call.result("messages", Messages.describeAll(messages));
+        return;
+      }
+      case "ack" -> consumer.ack(Received.named(call, MessageView.class));
+      case "change_invisible" ->
+          consumer.changeInvisibleDuration(
+              Received.named(call, MessageView.class), arguments.duration("invisible_ms"));
+      case "subscribe" -> consumer.subscribe(arguments.text("topic"), Messages.filter(arguments));
+      case "unsubscribe" -> consumer.unsubscribe(arguments.text("topic"));
+      default -> throw call.unsupported();
+    }
+    call.done();
+  }
+
+  @Override
+  public void close() throws IOException {
+    consumer.close();
+  }
+}
