@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "fakes/broker/clients.hpp"
+#include "fakes/broker/queue_locks.hpp"
+#include "fakes/model/model.hpp"
+#include "fakes/wire/service.hpp"
+
+namespace rmqconform::broker {
+
+// One broker process, master or slave. node.cpp has the table of request codes and their handlers.
+class Node final : public wire::RemotingService {
+ public:
+  Node(model::Broker& shared_state, int broker_id);
+
+  void handle(const wire::Frame& request, const Peer& peer, wire::RemotingReply reply) override;
+  void disconnected(const wire::RemotingPeer& peer) override;
+  // Drops what the node knows of its clients, as a restart does.
+  void forget();
+
+  bool is_slave() const { return id != 0; }
+
+  model::Broker& state;
+  const int id;
+  Clients clients;
+  QueueLocks locks;
+};
+
+}  // namespace rmqconform::broker

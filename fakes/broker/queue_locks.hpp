@@ -1,0 +1,37 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "fakes/model/names.hpp"
+
+namespace rmqconform::broker {
+
+struct QueueName {
+  std::string topic;
+  std::string broker;
+  int64_t id = 0;
+
+  auto operator<=>(const QueueName&) const = default;
+};
+
+// The leases by which orderly consumers keep a queue to themselves. One outlives its holder's connection.
+class QueueLocks {
+ public:
+  bool lock(std::string_view group, const QueueName& queue, std::string_view client_id, int64_t now_ms);
+  void unlock(std::string_view group, const QueueName& queue, std::string_view client_id);
+  bool any_held(std::string_view group, int64_t now_ms) const;
+  void clear() { leases_.clear(); }
+
+ private:
+  struct Lease {
+    std::string client_id;
+    int64_t ends_ms = 0;
+  };
+  model::ByName<std::map<QueueName, Lease>> leases_;
+};
+
+}  // namespace rmqconform::broker

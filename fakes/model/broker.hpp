@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fakes/model/config.hpp"
+#include "fakes/model/delays.hpp"
+#include "fakes/model/refusal.hpp"
+#include "fakes/model/store.hpp"
+#include "fakes/model/transactions.hpp"
+#include "fakes/model/waiters.hpp"
+
+namespace rmqconform::model {
+
+class Model;
+
+// A master and its slaves, which never lag and so share one state. Requests that clients send are in sending.hpp.
+class Broker {
+ public:
+  Broker(Model& owner, std::string broker_name, std::vector<Address> node_addresses);
+
+  Model& model;
+  const std::string name;
+  const std::vector<Address> addresses;  // By broker id, so the master's is first.
+  std::optional<Address> advertised;     // Replaces the master's address in routes.
+  std::vector<std::string> proxies;      // The proxy nodes that gRPC routes name; none for the one that was asked.
+  int32_t permission = permission::read_write;
+  bool write_wiped = false;  // The NameServers route its queues as read-only.
+  Store store;
+  Waiters waiters;
+  Delays delays;
+  Transactions transactions;
+
+  const Address& store_host() const { return addresses.front(); }
+
+  const TopicConfig* find_topic(std::string_view topic) const { return find_named(topics_, topic); }
+  const ByName<TopicConfig>& topics() const { return topics_; }
+  const TopicConfig& set_topic(TopicConfig config);
+  // The topic as it is, or else a new one with that many queues.
+  const TopicConfig& ensure_topic(std::string_view topic, int32_t queues);
+  void delete_topic(std::string_view topic);
+  bool is_system_topic(std::string_view topic) const;
+
+  const GroupConfig* find_group(std::string_view group) const { return find_named(groups_, group); }
+  // As a request finds a group: created if the settings allow and the name is legal, or else null.
+  const GroupConfig* find_or_create_group(std::string_view group);
+  const SortedByName<GroupConfig>& groups() const { return groups_; }
+  const GroupConfig& set_group(GroupConfig config);
+  void delete_group(std::string_view group);
+
+  // Stores a message that needs no permission, such as a retry, or keeps it for later if it asks for a delay.
+  // Throws Refusal if it is too large or the store is full.
+  MessagePtr put(Message message);
+  // Stores the message as it is, even past the store's limit, and wakes polls. For copies of what was accepted before.
+  MessagePtr append(Message message);
+  // Stores all or none, and wakes polls once.
+  std::vector<MessagePtr> put_batch(std::vector<Message> messages);
+  void require_room(int64_t count, int64_t record_bytes);
+
+  // Back to a new broker's state, but for its waiters. See Store::clear.
+  void reset(const std::function<bool(std::string_view topic)>& in_use);
+
+ private:
+  void add_system_configs();
+  MessagePtr stamp_and_store(Message message);
+  void wake_readers(const Message& stored);
+  void check_size(const Message& message) const;
+
+  ByName<TopicConfig> topics_;
+  SortedByName<GroupConfig> groups_;
+};
+
+}  // namespace rmqconform::model

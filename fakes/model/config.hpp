@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fakes/base/message.hpp"
+#include "fakes/model/names.hpp"
+
+namespace rmqconform::model {
+
+namespace permission {
+constexpr int32_t inherit = 1;
+constexpr int32_t write = 2;
+constexpr int32_t read = 4;
+constexpr int32_t read_write = read | write;
+constexpr bool readable(int32_t bits) {
+  return (bits & read) != 0;
+}
+constexpr bool writable(int32_t bits) {
+  return (bits & write) != 0;
+}
+}  // namespace permission
+
+enum class MessageType : uint8_t { unspecified, normal, fifo, delay, transaction, priority, lite, mixed };
+std::string_view name_of(MessageType type);                            // In upper case.
+std::optional<MessageType> message_type_named(std::string_view name);  // In any letter case.
+MessageType type_of(const Properties& properties);
+
+using Attributes = SortedByName<std::string>;
+
+struct TopicConfig {
+  std::string name;
+  int32_t read_queues = 4;
+  int32_t write_queues = 4;
+  int32_t permission = permission::read_write;
+  int32_t sys_flag = 0;
+  bool ordered = false;
+  bool multi_tag = false;
+  Attributes attributes;
+
+  MessageType type() const;  // Unspecified without the attribute.
+  void set_type(MessageType type);
+};
+
+struct GroupConfig {
+  std::string name;
+  bool consume_enabled = true;
+  bool broadcast_enabled = true;
+  bool from_min_enabled = true;
+  bool fifo = false;
+  bool notify_members = true;
+  bool pop = false;  // Whether the broker assigns its remoting consumers POP where no mode was set for the topic.
+  int32_t retry_queues = 1;
+  int32_t max_retries = 16;
+  int32_t sys_flag = 0;
+  int32_t consume_timeout_minutes = 15;
+  int64_t broker_id = 0;
+  int64_t broker_id_when_slow = 1;
+  std::vector<int64_t> retry_delays_ms;  // Empty for the stock delays.
+  Attributes attributes;
+
+  std::string_view lite_parent() const;
+  void set_lite_parent(std::string_view topic);
+  bool exclusive() const;
+  void set_exclusive(bool exclusive);
+};
+
+struct Limits {
+  int64_t max_body_size = int64_t{4} << 20U;
+  int64_t lite_subscription_quota = 2000;
+  int64_t max_lite_topic_size = 64;
+  int64_t store_bytes = int64_t{1} << 30U;  // For each broker.
+};
+
+// What a description overrides of the backoff that producers are given.
+struct ProducerBackoff {
+  std::optional<int64_t> max_attempts;
+  std::optional<int64_t> initial_ms;
+  std::optional<int64_t> max_ms;
+  std::optional<double> multiplier;
+};
+
+struct Settings {
+  std::string cluster_name = "DefaultCluster";
+  bool auto_create_topics = false;
+  bool auto_create_groups = true;
+  bool quick = false;
+  Limits limits;
+  ProducerBackoff producer_backoff;
+  SortedByName<std::string> accounts;  // Secrets by access key. With any, requests must be signed.
+};
+
+}  // namespace rmqconform::model

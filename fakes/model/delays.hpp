@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "fakes/base/timeline.hpp"
+#include "fakes/model/store.hpp"
+
+namespace rmqconform::model {
+
+class Broker;
+
+constexpr int32_t max_delay_level = 18;
+int64_t delay_of_level(int64_t level);  // 1 s, 5 s, 10 s, 30 s, 1 min and so on to 2 h.
+
+struct RecallHandle {
+  std::string topic;
+  std::string broker;
+  int64_t deliver_ms = 0;
+  std::string message_id;
+
+  std::string encode() const;
+  static RecallHandle decode(std::string_view handle);  // Throws a Refusal with illegal_operation.
+};
+
+// Messages that wait on a system topic for their time: by delay level, or by timestamp.
+class Delays {
+ public:
+  explicit Delays(Broker& broker) : broker_(broker) {}
+  ~Delays() { clear(); }
+  Delays(const Delays&) = delete;
+  Delays& operator=(const Delays&) = delete;
+
+  // If the message asks for a delay, readdresses it to its system topic and returns when it is due. Throws Refusal.
+  std::optional<int64_t> divert(Message& message) const;
+  void deliver_at(int64_t due_ms, const MessagePtr& diverted);
+  // Returns the message's id. Like the real broker, succeeds also when no such message waits. Throws Refusal.
+  std::string recall(std::string_view topic, std::string_view handle);
+  void clear();
+
+ private:
+  std::optional<int64_t> requested_time(const Properties& properties) const;
+  void deliver(const MessagePtr& diverted);
+
+  struct Waiting {
+    MessagePtr message;
+    Timeline::Timer timer;
+  };
+  Broker& broker_;
+  std::map<std::pair<std::string, int64_t>, Waiting> waiting_;  // By message id and commit-log offset.
+};
+
+}  // namespace rmqconform::model

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "fakes/base/message.hpp"
+#include "fakes/model/filter.hpp"
+#include "fakes/model/names.hpp"
+
+namespace rmqconform::model {
+
+using MessagePtr = std::shared_ptr<const Message>;
+
+// The size of a message's record, by which commit-log offsets grow.
+int64_t record_size(const Message& message);
+
+// How far one group has come on one queue.
+struct Progress {
+  std::optional<int64_t> committed;  // The store may drop what lies below: keep the MessagePtr of anything unacked.
+  std::optional<int64_t> pulled;
+  std::optional<int64_t> reset_to;  // An offset reset that the group's next read must take and clear.
+};
+
+class Queue {
+ public:
+  int64_t min_offset() const { return min_offset_; }
+  int64_t max_offset() const { return min_offset_ + static_cast<int64_t>(messages_.size()); }
+  // Whether the queue has had messages and still has the first. A group with no offset then starts at min_offset().
+  bool is_young() const { return min_offset_ == first_offset_ && !messages_.empty(); }
+  MessagePtr at(int64_t offset) const;  // Null if it is not there.
+  // The first offset stored at or after that time, or max_offset().
+  int64_t offset_at_time(int64_t time_ms) const;
+
+  struct Read {
+    std::vector<MessagePtr> messages;
+    std::vector<int64_t> offsets;  // Their places here. On a lite queue, queue_offset is that of the parent's queue.
+    int64_t next_offset = 0;
+  };
+  // As one read of the real store: at most 32 messages, 256 KiB past the first, and 16,000 looked at.
+  Read read(int64_t offset, int64_t max_count, const Filter& filter, int64_t max_bytes = INT64_MAX) const;
+
+  const SortedByName<Progress>& groups() const { return groups_; }
+  std::optional<int64_t> committed(std::string_view group) const;
+
+ private:
+  friend class Store;
+  void remove(int64_t offset);
+  int64_t consumed_by_all() const;
+
+  std::deque<MessagePtr> messages_;  // Null where a message left before those in front of it.
+  int64_t min_offset_ = 0;
+  int64_t first_offset_ = 0;
+  SortedByName<Progress> groups_;
+  bool may_shrink_ = false;
+};
+
+// One broker's commit log, queues and consumer offsets. Queue references last until delete_topic() or clear().
+class Store {
+ public:
+  using Queues = std::map<int32_t, Queue>;
+
+  explicit Store(int64_t limit_bytes) : limit_bytes_(limit_bytes) {}
+
+  // Drops consumed messages as needed. Returns false if that many more messages and record bytes would still not fit.
+  bool make_room(int64_t count, int64_t record_bytes);
+  // Sets both offsets. With INNER_MULTI_DISPATCH the message also joins that lite queue, at INNER_MULTI_QUEUE_OFFSET.
+  MessagePtr append(Message message);
+  // Says that nobody will read this delayed or half message again, so that it may be dropped.
+  void retire(const Message& message);
+
+  MessagePtr at_log_offset(int64_t log_offset) const;
+  const Queue& queue(std::string_view topic, int32_t queue_id) const;  // An empty one if it was never used.
+  const Queues& queues(std::string_view topic) const;
+  const ByName<Queues>& topics() const { return topics_; }
+
+  // Also makes the group one that the queue's messages are kept for. Change `committed` only through commit().
+  Progress& progress(std::string_view group, std::string_view topic, int32_t queue_id);
+  void commit(std::string_view group, std::string_view topic, int32_t queue_id, int64_t offset);
+  void forget_group(std::string_view group);
+
+  void delete_topic(std::string_view topic);  // With its lite queues.
+  // Drops all messages and offsets. Topics that `in_use` names go on counting, so that their readers' offsets hold.
+  void clear(const std::function<bool(std::string_view topic)>& in_use);
+
+  int64_t used_bytes() const { return used_bytes_; }
+  int64_t log_end() const { return log_end_; }
+  int64_t appended() const { return appended_; }
+  MessagePtr oldest() const { return log_.empty() ? nullptr : log_.begin()->second; }
+
+ private:
+  Queue& open_queue(std::string_view topic, int32_t queue_id);
+  void consider_shrinking(Queue& queue);
+  bool drop_one();
+  void drop(MessagePtr message);
+
+  int64_t limit_bytes_;
+  int64_t used_bytes_ = 0;
+  int64_t log_end_ = 0;
+  int64_t appended_ = 0;
+  std::map<int64_t, MessagePtr> log_;
+  ByName<Queues> topics_;
+  std::deque<Queue*> shrinkable_;
+  std::deque<int64_t> retired_;
+};
+
+}  // namespace rmqconform::model
