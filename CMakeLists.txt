@@ -32,6 +32,7 @@ rmqconform_folder(base fakes/base ${RMQCONFORM_LIBRARY_boost_json} ${RMQCONFORM_
                   ${RMQCONFORM_LIBRARY_z} fmt::fmt Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(rmqconform_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_features(rmqconform_base PUBLIC cxx_std_20)
+target_compile_definitions(rmqconform_base PRIVATE OPENSSL_SUPPRESS_DEPRECATED VALIJSON_USE_EXCEPTIONS=1)
 file(GLOB schemas CONFIGURE_DEPENDS schemas/*.json)
 rmqconform_embed(rmqconform_base embedded_schemas ${schemas})
 

@@ -28,6 +28,6 @@ endfunction()
 
 function(rmqconform_compile_settings target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${RMQCONFORM_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -Wno-subobject-linkage
-                                           -Wno-unknown-warning-option -Wno-restrict -ffunction-sections)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                                           -ffunction-sections $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>)
 endfunction()

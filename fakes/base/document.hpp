@@ -19,19 +19,20 @@ class Document {
   const std::string& source() const { return source_; }
   const Json& root() const { return root_; }
 
+  // "name:line" of the value at a JSON pointer. It reads the whole source again, so it is for errors.
+  std::string place(const std::string& pointer) const;
+
   // Calls `read` with the root, and gives any ValueError from it this file's name and line.
   template <class Read>
   auto interpret(Read&& read) const {
     try {
       return std::forward<Read>(read)(root_);
     } catch (const ValueError& error) {
-      throw UserError(locate(error));
+      throw UserError(place(error.pointer()) + ": " + error.what());
     }
   }
 
  private:
-  std::string locate(const ValueError& error) const;
-
   std::string name_;
   std::string source_;
   Json root_;

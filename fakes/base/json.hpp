@@ -34,8 +34,9 @@ JsonArray as_list(const Json& value);
 // Strict JSON from a peer, nested at most 64 deep. Throws DecodeError.
 Json parse_json(std::string_view source);
 
-// Both write valid UTF-8 whatever the strings hold. `pretty` indents, and keeps on one line what fits 120 columns.
+// These write valid UTF-8 whatever the strings hold. `pretty` indents, and keeps on one line what fits 120 columns.
 std::string compact(const Json& value);
 std::string pretty(const Json& value);
+void append_json_string(std::string& out, std::string_view source);
 
 }  // namespace rmqconform

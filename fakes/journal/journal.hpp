@@ -37,7 +37,7 @@ class Journal {
   void clear();
 
   struct Changes {
-    std::vector<Exchange> exchanges;  // Those that began or ended after the given place, in order of their start.
+    std::vector<Exchange> exchanges;  // Those that began or changed after the given place, in order of their start.
     std::vector<Event> events;
     uint64_t last_seq = 0;
     uint64_t lost = 0;  // Entries forgotten since the last clear().
@@ -54,7 +54,7 @@ class Journal {
   mutable std::condition_variable changed_;
   std::deque<Exchange> exchanges_;
   std::deque<Event> events_;
-  std::deque<std::pair<uint64_t, uint64_t>> endings_;  // reply_seq and seq, so that since() need not scan.
+  std::deque<std::pair<uint64_t, uint64_t>> changes_;  // When and which, so that since() need not scan.
   uint64_t last_seq_ = 0;
   uint64_t lost_ = 0;
   size_t bytes_ = 0;

@@ -1,0 +1,120 @@
+#include "fakes/journal/journal.hpp"
+
+#include <algorithm>
+
+namespace rmqconform {
+namespace {
+
+constexpr size_t event_bytes = 512;
+
+size_t bytes_of(const Exchange& exchange) {
+  size_t bytes = sizeof(Exchange) + exchange.request.size();
+  for (const Bytes& reply : exchange.replies) {
+    bytes += reply.size();
+  }
+  return bytes;
+}
+
+template <class Entries>
+auto first_after(Entries& entries, uint64_t seq) {
+  // Most look-ups are for the newest entry.
+  if (!entries.empty() && entries.back().seq == seq + 1) {
+    return std::prev(entries.end());
+  }
+  return std::ranges::upper_bound(entries, seq, {}, &Entries::value_type::seq);
+}
+
+}  // namespace
+
+uint64_t Journal::add(Exchange exchange) {
+  const std::lock_guard lock(mutex_);
+  exchange.seq = ++last_seq_;
+  if (exchange.outcome != Outcome::open) {
+    exchange.reply_seq = exchange.seq;
+  }
+  bytes_ += bytes_of(exchange);
+  exchanges_.push_back(std::move(exchange));
+  forget_oldest();
+  changed_.notify_all();
+  return last_seq_;
+}
+
+uint64_t Journal::add(JsonObject event, int64_t time_us) {
+  const std::lock_guard lock(mutex_);
+  events_.push_back({++last_seq_, time_us, std::move(event)});
+  bytes_ += event_bytes;
+  forget_oldest();
+  changed_.notify_all();
+  return last_seq_;
+}
+
+void Journal::update(uint64_t seq, const std::function<void(Exchange&)>& change) {
+  const std::lock_guard lock(mutex_);
+  const auto found = first_after(exchanges_, seq - 1);
+  if (found == exchanges_.end() || found->seq != seq) {
+    return;
+  }
+  bytes_ -= bytes_of(*found);
+  change(*found);
+  bytes_ += bytes_of(*found);
+  changes_.emplace_back(++last_seq_, seq);
+  if (found->outcome != Outcome::open && found->reply_seq == 0) {
+    found->reply_seq = last_seq_;
+  }
+  forget_oldest();
+  changed_.notify_all();
+}
+
+void Journal::clear() {
+  const std::lock_guard lock(mutex_);
+  exchanges_.clear();
+  events_.clear();
+  changes_.clear();
+  lost_ = 0;
+  bytes_ = 0;
+}
+
+Journal::Changes Journal::since(uint64_t seq) const {
+  const std::lock_guard lock(mutex_);
+  std::vector<uint64_t> older;
+  for (auto change = changes_.rbegin(); change != changes_.rend() && change->first > seq; ++change) {
+    if (change->second <= seq) {
+      older.push_back(change->second);
+    }
+  }
+  std::ranges::sort(older);
+  older.erase(std::unique(older.begin(), older.end()), older.end());
+
+  Changes changes{.last_seq = last_seq_, .lost = lost_};
+  for (const uint64_t changed : older) {
+    if (const auto found = first_after(exchanges_, changed - 1); found != exchanges_.end() && found->seq == changed) {
+      changes.exchanges.push_back(*found);
+    }
+  }
+  changes.exchanges.insert(changes.exchanges.end(), first_after(exchanges_, seq), exchanges_.end());
+  changes.events.assign(first_after(events_, seq), events_.end());
+  return changes;
+}
+
+bool Journal::wait_past(uint64_t seq, std::chrono::steady_clock::time_point deadline) const {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_until(lock, deadline, [&] { return last_seq_ > seq; });
+}
+
+void Journal::forget_oldest() {
+  while (exchanges_.size() + events_.size() > limits_.entries || bytes_ > limits_.bytes) {
+    if (!events_.empty() && (exchanges_.empty() || events_.front().seq < exchanges_.front().seq)) {
+      bytes_ -= event_bytes;
+      events_.pop_front();
+    } else {
+      bytes_ -= bytes_of(exchanges_.front());
+      exchanges_.pop_front();
+    }
+    ++lost_;
+  }
+  while (!changes_.empty() && (exchanges_.empty() || changes_.front().second < exchanges_.front().seq)) {
+    changes_.pop_front();
+  }
+}
+
+}  // namespace rmqconform
