@@ -1,0 +1,61 @@
+// The driver of the Go remoting client. A file with a build tag adds an API that only some builds have.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/apache/rocketmq-client-go/v2/primitive"
+
+	"rmqconform/driver"
+)
+
+var build = driver.Driver{
+	Name:  "go-remoting",
+	Kinds: map[string]func(*driver.Call) (driver.Client, error){},
+	Capabilities: []string{
+		"remoting", "send_async", "send_oneway", "send_batch", "transaction", "delay_level", "orderly", "broadcast",
+		"batch_listener", "partial_batch", "suspend", "sql_filter", "namespace", "credentials", "vip",
+	},
+	ErrorCode: func(err error) (int, bool) {
+		var refusal primitive.MQBrokerErr
+		found := errors.As(err, &refusal)
+		return int(refusal.ResponseCode), found
+	},
+}
+
+var commonOptions = []string{"request_timeout_ms", "namespace", "access_key", "secret_key", "session_token", "vip"}
+
+func main() { build.Serve() }
+
+// checkStart refuses an option that is neither common nor among the kind's own.
+func checkStart(start *driver.Call, ownOptions []string) error {
+	if start.NameServer == "" {
+		return driver.Fault("start names no nameserver")
+	}
+	return start.Options.Only(commonOptions, ownOptions)
+}
+
+func nameServers(start *driver.Call) []string { return strings.Split(start.NameServer, ";") }
+
+// Clients with one instance name share their connections and routes.
+func instanceName(start *driver.Call) string { return fmt.Sprint(os.Getpid(), "-", start.Client) }
+
+func credentialsOf(options driver.Options) primitive.Credentials {
+	return primitive.Credentials{
+		AccessKey: options.AccessKey, SecretKey: options.SecretKey, SecurityToken: options.SessionToken,
+	}
+}
+
+type lifecycle interface {
+	Start() error
+	Shutdown() error
+}
+
+// launch starts a client of any kind, and adds close to its calls.
+func launch(client lifecycle, calls driver.Client) (driver.Client, error) {
+	calls["close"] = func(*driver.Call) (driver.Result, error) { return nil, client.Shutdown() }
+	return calls, client.Start()
+}

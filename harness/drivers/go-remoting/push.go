@@ -1,0 +1,67 @@
+package main
+
+import (
+	"context"
+
+	"github.com/apache/rocketmq-client-go/v2/consumer"
+	"github.com/apache/rocketmq-client-go/v2/primitive"
+
+	"rmqconform/driver"
+)
+
+var (
+	pushOptions = []string{"orderly", "max_retries"}
+	withThreads func(int) consumer.Option
+)
+
+func init() { build.Kinds["push"] = startPush }
+
+func startPush(start *driver.Call) (driver.Client, error) {
+	options, err := consumerOptions(start, pushOptions...)
+	if err != nil {
+		return nil, err
+	}
+	given := start.Options
+	options = append(options, consumer.WithConsumerOrder(given.Orderly))
+	if given.BatchSize != 0 {
+		options = append(options, consumer.WithConsumeMessageBatchMaxSize(given.BatchSize))
+	}
+	if given.Threads != 0 {
+		options = append(options, withThreads(given.Threads))
+	}
+	if given.MaxRetries != nil {
+		options = append(options, consumer.WithMaxReconsumeTimes(*given.MaxRetries))
+	}
+	client, err := consumer.NewPushConsumer(options...)
+	if err != nil {
+		return nil, err
+	}
+
+	listener := func(listening context.Context, messages ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
+		return consumeResult(listening, start.Consume(driver.Each(messages, describe)...)), nil
+	}
+	subscribe := func(topic string, filter consumer.MessageSelector) error {
+		return client.Subscribe(topic, filter, listener)
+	}
+	return launchConsumer(start, client, subscribe, driver.Client{
+		"pause":  func(*driver.Call) (driver.Result, error) { client.Suspend(); return nil, nil },
+		"resume": func(*driver.Call) (driver.Result, error) { client.Resume(); return nil, nil },
+	})
+}
+
+func consumeResult(listening context.Context, answer driver.Answer) consumer.ConsumeResult {
+	if answer.Outcome == "ok" {
+		return consumer.ConsumeSuccess
+	}
+	if orderly, isOrderly := primitive.GetOrderlyCtx(listening); isOrderly {
+		if answer.Outcome == "suspend" {
+			orderly.SuspendCurrentQueueTimeMillis = int(answer.Suspend)
+		}
+		return consumer.SuspendCurrentQueueAMoment
+	}
+	if concurrent, isConcurrent := primitive.GetConcurrentlyCtx(listening); isConcurrent && answer.Outcome == "partial" {
+		concurrent.AckIndex = answer.Accept - 1
+		return consumer.ConsumeSuccess
+	}
+	return consumer.ConsumeRetryLater
+}

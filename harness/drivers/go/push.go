@@ -1,0 +1,48 @@
+//go:build push
+
+package main
+
+import (
+	"time"
+
+	rmq "github.com/apache/rocketmq-clients/golang/v5"
+
+	"rmqconform/driver"
+)
+
+// A build that cannot suspend has no nearer outcome than failure.
+var suspended = func(time.Duration) rmq.ConsumerResult { return rmq.FAILURE }
+
+func init() { build.Kinds["push"] = startPush }
+
+func startPush(start *driver.Call) (driver.Client, error) {
+	config, err := configure(start, "threads")
+	if err != nil {
+		return nil, err
+	}
+	options := append(listenerOptions(start), rmq.WithPushSubscriptionExpressions(filtersByTopic(start)))
+	consumer, err := rmq.NewPushConsumer(config, options...)
+	if err != nil {
+		return nil, err
+	}
+	return launch(start, consumer, subscriptionCalls(consumer))
+}
+
+func listenerOptions(start *driver.Call) []rmq.PushConsumerOption {
+	options := []rmq.PushConsumerOption{rmq.WithPushMessageListener(&rmq.FuncMessageListener{
+		Consume: func(view *rmq.MessageView) rmq.ConsumerResult {
+			switch answer := start.Consume(describe(view)); answer.Outcome {
+			case "ok":
+				return rmq.SUCCESS
+			case "suspend":
+				return suspended(answer.Suspend.Duration())
+			default:
+				return rmq.FAILURE
+			}
+		},
+	})}
+	if start.Options.Threads != 0 {
+		options = append(options, rmq.WithPushConsumptionThreadCount(int32(start.Options.Threads)))
+	}
+	return options
+}

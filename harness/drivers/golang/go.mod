@@ -1,0 +1,3 @@
+module rmqconform/driver
+
+go 1.22
