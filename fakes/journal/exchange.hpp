@@ -52,6 +52,7 @@ struct Exchange {
 
   std::string method;
   std::shared_ptr<const wire::Metadata> metadata;
+  bool later_command = false;  // On a Telemetry stream, every exchange but the one that opened it.
   int32_t stream = 0;
   int32_t grpc_status = 0;
 

@@ -21,6 +21,19 @@ std::string_view metadata_value(const Metadata& metadata, std::string_view key) 
   return found == metadata.end() ? std::string_view() : found->second;
 }
 
+std::optional<int64_t> grpc_timeout_ms(std::string_view header) {
+  constexpr size_t longest = 10;
+  constexpr std::string_view units = "HMSmun";
+  constexpr std::array<int64_t, 6> times = {3'600'000, 60'000, 1000, 1, 1, 1};
+  constexpr std::array<int64_t, 6> over = {1, 1, 1, 1, 1000, 1'000'000};
+  const size_t unit = header.empty() || header.size() > longest ? std::string_view::npos : units.find(header.back());
+  const auto count = to_integer(header.substr(0, header.size() - 1));
+  if (unit == std::string_view::npos || !count) {
+    return std::nullopt;
+  }
+  return (*count * times.at(unit) + over.at(unit) - 1) / over.at(unit);
+}
+
 std::optional<size_t> grpc_message_size(std::string_view bytes) {
   if (bytes.size() < grpc_prefix_bytes) {
     return std::nullopt;

@@ -19,6 +19,8 @@ constexpr size_t grpc_prefix_bytes = 5;
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;
 std::string_view metadata_value(const Metadata& metadata, std::string_view key);
+// Reads a grpc-timeout header, such as "2999m", and rounds up.
+std::optional<int64_t> grpc_timeout_ms(std::string_view header);
 
 // The size of the message that `bytes` starts with, its prefix included, once the prefix is there.
 std::optional<size_t> grpc_message_size(std::string_view bytes);

@@ -1,0 +1,312 @@
+#include <fmt/format.h>
+
+#include <climits>
+#include <map>
+
+#include "fakes/base/text.hpp"
+#include "fakes/journal/field_writers.hpp"
+#include "fakes/wire/loose_json.hpp"
+#include "fakes/wire/stored_message.hpp"
+
+namespace rmqconform::field_writers {
+namespace {
+
+using wire::Frame;
+
+constexpr int32_t batch_send_code = 320;
+constexpr int32_t pop_code = 200050;
+constexpr int32_t batch_ack_code = 200151;
+constexpr std::string_view message_group_key = "__SHARDINGKEY";
+
+// In the broker's order, which makes the types exclude each other.
+std::string_view type_of(const Properties& properties) {
+  if (properties.get("TRAN_MSG") == "true") {
+    return "TRANSACTION";
+  }
+  for (const auto& [key, type] : {std::pair<std::string_view, std::string_view>{"DELAY", "DELAY"},
+                                  {"TIMER_DELIVER_MS", "DELAY"},
+                                  {"TIMER_DELAY_SEC", "DELAY"},
+                                  {"TIMER_DELAY_MS", "DELAY"},
+                                  {message_group_key, "FIFO"},
+                                  {"_SYS_MSG_PRIORITY_", "PRIORITY"},
+                                  {"__LITE_TOPIC", "LITE"}}) {
+    if (properties.find(key)) {
+      return type;
+    }
+  }
+  return "NORMAL";
+}
+
+JsonObject sent_message(const Message& message) {
+  const Properties& properties = message.properties;
+  JsonObject fields;
+  put_text(fields, "message_id", properties.get("UNIQ_KEY"));
+  fields["topic"] = message.topic;
+  put_body(fields, message.body.view(), (message.sys_flag & sys_flag::compressed) != 0);
+  put_text(fields, "tag", properties.get("TAGS"));
+  const auto keys = split(properties.get("KEYS"), ' ');
+  put_filled(fields, "keys", JsonArray(keys.begin(), keys.end()));
+  JsonObject own;
+  for (const auto& [key, value] : properties.entries()) {
+    if (!is_system_property(key) && key != message_group_key) {
+      own[key] = value;
+    }
+  }
+  put_filled(fields, "properties", std::move(own));
+  fields["flag"] = message.flag;
+  const std::string_view type = type_of(properties);
+  fields["type"] = type;
+  fields["transactional"] = type == "TRANSACTION";
+  put_text(fields, "message_group", properties.get(message_group_key));
+  put_text(fields, "lite_topic", properties.get("__LITE_TOPIC"));
+  put_number(fields, "delay_level", properties.get("DELAY"));
+  put_number(fields, "deliver_at_ms", properties.get("TIMER_DELIVER_MS"));
+  put_number(fields, "priority", properties.get("_SYS_MSG_PRIORITY_"));
+  fields["born_ms"] = message.born_ms;
+  put_text(fields, "original_topic", properties.get("RETRY_TOPIC"));
+  return fields;
+}
+
+JsonObject stored_message(const Message& message) {
+  JsonObject fields = sent_message(message);
+  const std::string offset_id = wire::encode_offset_id(message.store_host, message.log_offset);
+  fields.emplace("message_id", offset_id);  // What clients show when the producer gave no id.
+  fields["queue"] = message.queue_id;
+  fields["queue_offset"] = message.queue_offset;
+  fields["log_offset"] = message.log_offset;
+  fields["offset_message_id"] = offset_id;
+  fields["attempt"] = int64_t{message.reconsume_times} + 1;
+  return fields;
+}
+
+std::string_view retry_marker(std::string_view topic) {
+  if (!topic.starts_with("%RETRY%")) {
+    return "0";
+  }
+  return topic.find('+') == std::string_view::npos ? "1" : "2";
+}
+
+// What a client makes of a POP reply's header, whose tables have entries such as "0 3 17": marker, queue and value.
+class PopReply {
+ public:
+  PopReply(const Frame& reply, std::string broker)
+      : reply_(reply),
+        broker_(std::move(broker)),
+        starts_(read_table("startOffsetInfo")),
+        counts_(read_table("orderCountInfo")) {}
+
+  void add_to(JsonObject& fields, const Message& message) {
+    const std::string_view marker = retry_marker(message.topic);
+    const std::string queue = fmt::format("{} {}", marker, message.queue_id);
+    if (const auto stored = message.properties.find("POP_CK")) {
+      fields["receipt_handle"] = *stored;
+    } else {
+      const int64_t start = starts_.emplace(queue, message.queue_offset).first->second;
+      fields["receipt_handle"] =
+          fmt::format("{} {} {} {} {} {} {} {}", start, reply_.get("popTime"), reply_.get("invisibleTime"),
+                      reply_.get("reviveQid"), marker, broker_, message.queue_id, message.queue_offset);
+    }
+    // An orderly message is redelivered in place, so its record cannot count the attempts.
+    auto count = counts_.find(fmt::format("{} qo{}%{}", marker, message.queue_id, message.queue_offset));
+    count = count != counts_.end() ? count : counts_.find(queue);
+    if (count != counts_.end() && count->second > 0 && count->second < INT_MAX) {
+      fields["attempt"] = count->second + 1;
+    }
+  }
+
+ private:
+  using Table = std::map<std::string, int64_t>;
+
+  Table read_table(std::string_view name) const {
+    Table table;
+    for (const std::string_view entry : split(reply_.get(name), ';')) {
+      const size_t space = entry.rfind(' ');
+      table.emplace(entry.substr(0, space), to_integer(entry.substr(space + 1)).value_or(0));
+    }
+    return table;
+  }
+
+  const Frame& reply_;
+  std::string broker_;
+  Table starts_;
+  Table counts_;
+};
+
+std::string broker_in_handles(JsonObject& fields, const Frame& request) {
+  const Json* node = fields.if_contains("broker");
+  const std::string* named = request.find("bname");
+  return named != nullptr ? *named : std::string(node != nullptr ? as_text(*node) : "");
+}
+
+// The header's own queue and offset are what the broker acts on, whatever the handle says.
+void put_acked(JsonObject& fields, const Frame& request) {
+  put_text(fields, "receipt_handle", request.get("extraInfo"));
+  put_text(fields, "lite_topic", request.get("liteTopic"));
+  put_number(fields, "queue", request.get("queueId"));
+  put_number(fields, "queue_offset", request.get("offset"));
+}
+
+JsonArray batch_ack_entries(JsonObject& fields, const Frame& request) {
+  constexpr size_t most_entries = 65536;
+  const Json body = wire::parse_loose_json(request.body.view());
+  JsonArray entries;
+  for (const Json& ack : items(body, "acks")) {
+    fields.emplace("topic", text(ack, "t"));
+    fields.emplace("group", text(ack, "c"));
+    const std::string bits = from_base64(text(ack, "b")).value_or("");
+    for (size_t bit = 0; bit < bits.size() * CHAR_BIT; ++bit) {
+      if ((static_cast<uint8_t>(bits[bit / CHAR_BIT]) >> (bit % CHAR_BIT) & 1U) == 0) {
+        continue;
+      }
+      if (entries.size() == most_entries) {
+        throw DecodeError("a batch has more than 65536 acks");
+      }
+      put_handle(entries.emplace_back(JsonObject()).get_object(),
+                 fmt::format("{} {} {} {} {} {} {} {}", integer(ack, "so"), integer(ack, "pt"), integer(ack, "it"),
+                             integer(ack, "rq"), text(ack, "r"), text(body, "brokerName"), integer(ack, "q"),
+                             static_cast<uint64_t>(integer(ack, "so")) + bit));
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+void remoting_send(JsonObject& fields, const Frame& request) {
+  const auto header = [&](std::string_view letter, std::string_view name) {
+    const std::string* value = request.find(letter);
+    return value != nullptr ? std::string_view(*value) : request.get(name);
+  };
+  const auto number = [&](std::string_view letter, std::string_view name) {
+    return to_integer(header(letter, name)).value_or(0);
+  };
+  const bool batch = request.code == batch_send_code || header("m", "batch") == "true";
+  fields["batch"] = batch;
+  std::vector<Message> messages;
+  if (batch) {
+    messages = wire::decode_batched_messages(request.body);
+  } else {
+    messages.push_back({.body = request.body,
+                        .properties = Properties(std::string(header("i", "properties"))),
+                        .flag = static_cast<int32_t>(number("h", "flag"))});
+  }
+  JsonArray described;
+  for (Message& message : messages) {
+    message.topic = header("b", "topic");
+    message.sys_flag = static_cast<int32_t>(number("f", "sysFlag"));
+    message.born_ms = number("g", "bornTimestamp");
+    described.push_back(sent_message(message));
+  }
+  put_sent(fields, std::move(described));
+}
+
+void remoting_receipts(JsonObject& fields, const Frame& /*request*/, const Frame& reply) {
+  const Json* messages = fields.if_contains("messages");
+  JsonArray receipts;
+  for (const std::string_view offset_id : split(reply.get("msgId"), ',')) {
+    JsonObject receipt;
+    receipt["status"] = fields.at("status");
+    if (messages != nullptr && receipts.size() < messages->get_array().size()) {
+      put_text(receipt, "message_id", text(messages->get_array()[receipts.size()], "message_id"));
+    }
+    receipt["offset_message_id"] = offset_id;
+    put_number(receipt, "queue", reply.get("queueId"));
+    if (const auto first = to_integer(reply.get("queueOffset"))) {
+      receipt["queue_offset"] = static_cast<int64_t>(static_cast<uint64_t>(*first) + receipts.size());
+    }
+    if (const auto decoded = wire::decode_offset_id(offset_id)) {
+      receipt["log_offset"] = decoded->log_offset;
+    }
+    put_text(receipt, "transaction_id", reply.get("transactionId"));
+    put_text(receipt, "recall_handle", reply.get("recallHandle"));
+    receipts.push_back(std::move(receipt));
+  }
+  put_filled(fields, "receipts", std::move(receipts));
+}
+
+void remoting_receive(JsonObject& fields, const Frame& request) {
+  constexpr int64_t commits = 1;
+  constexpr int64_t may_be_held = 2;
+  const bool pop = request.code == pop_code;
+  fields["mode"] = pop ? "pop" : "pull";
+  put_number(fields, "max", request.get("maxMsgNums"));
+  if (const std::string_view expression = request.get(pop ? "exp" : "subscription"); !expression.empty()) {
+    put_filter(fields, expression, request.get(pop ? "expType" : "expressionType") == "SQL92");
+  }
+  if (pop) {
+    put_number(fields, "invisible_ms", request.get("invisibleTime"));
+    put_number(fields, "poll_ms", request.get("pollTime"));
+    put_text(fields, "attempt_id", request.get("attemptId"));
+    return;
+  }
+  put_number(fields, "offset", request.get("queueOffset"));
+  if ((request.number("sysFlag") & commits) != 0) {
+    put_number(fields, "commit_offset", request.get("commitOffset"));
+  }
+  if ((request.number("sysFlag") & may_be_held) != 0) {
+    put_number(fields, "poll_ms", request.get("suspendTimeoutMillis"));
+  }
+}
+
+void remoting_deliveries(JsonObject& fields, const Frame& request, const Frame& reply) {
+  put_number(fields, "next_offset", reply.get("nextBeginOffset"));
+  PopReply pop(reply, broker_in_handles(fields, request));
+  JsonArray described;
+  for (const Message& message : wire::decode_stored_messages(reply.body)) {
+    JsonObject delivered = stored_message(message);
+    if (request.code == pop_code) {
+      pop.add_to(delivered, message);
+    }
+    described.push_back(std::move(delivered));
+  }
+  put_filled(fields, "messages", std::move(described));
+}
+
+void remoting_ack(JsonObject& fields, const Frame& request) {
+  JsonArray entries;
+  if (request.code == batch_ack_code) {
+    entries = batch_ack_entries(fields, request);
+  } else {
+    put_acked(entries.emplace_back(JsonObject()).get_object(), request);
+  }
+  put_entries(fields, std::move(entries));
+}
+
+void remoting_ack_results(JsonObject& fields, const Frame& /*request*/, const Frame& /*reply*/) {
+  if (Json* entries = fields.if_contains("entries")) {
+    for (Json& entry : entries->get_array()) {
+      entry.get_object()["status"] = fields.at("status");
+    }
+  }
+}
+
+void remoting_change_invisible(JsonObject& fields, const Frame& request) {
+  put_acked(fields, request);
+  put_number(fields, "invisible_ms", request.get("invisibleTime"));
+  fields["suspend"] = request.get("suspend") == "true";
+}
+
+void remoting_new_handle(JsonObject& fields, const Frame& request, const Frame& reply) {
+  if (reply.code == 0) {
+    fields["new_receipt_handle"] =
+        fmt::format("{0} {1} {2} {3} {4} {5} {6} {0}", request.get("offset"), reply.get("popTime"),
+                    reply.get("invisibleTime"), reply.get("reviveQid"), retry_marker(request.get("topic")),
+                    broker_in_handles(fields, request), request.get("queueId"));
+  }
+}
+
+void remoting_pushed_messages(JsonObject& fields, const Frame& request) {
+  JsonArray described;
+  for (const Message& message : wire::decode_stored_messages(request.body)) {
+    // A check-back's header names the broker's internal topic, and no group.
+    fields["topic"] = message.topic;
+    if (const auto group = message.properties.find("PGROUP")) {
+      fields.emplace("group", *group);
+    }
+    described.push_back(stored_message(message));
+    fields["message_id"] = member(described.back(), "message_id");
+  }
+  put_filled(fields, "messages", std::move(described));
+}
+
+}  // namespace rmqconform::field_writers
