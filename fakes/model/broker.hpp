@@ -44,6 +44,7 @@ class Broker {
   const TopicConfig& ensure_topic(std::string_view topic, int32_t queues);
   void delete_topic(std::string_view topic);
   bool is_system_topic(std::string_view topic) const;
+  const std::vector<std::string>& system_topics() const { return system_topics_; }
 
   const GroupConfig* find_group(std::string_view group) const { return find_named(groups_, group); }
   // As a request finds a group: created if the settings allow and the name is legal, or else null.
@@ -57,9 +58,10 @@ class Broker {
   MessagePtr put(Message message);
   // Stores the message as it is, even past the store's limit, and wakes polls. For copies of what was accepted before.
   MessagePtr append(Message message);
-  // Stores all or none, and wakes polls once.
+  // Stores all or none, and only then wakes polls.
   std::vector<MessagePtr> put_batch(std::vector<Message> messages);
-  void require_room(int64_t count, int64_t record_bytes);
+  // Throws Refusal if the message is too large or the store is full.
+  void require_room(const Message& message);
 
   // Back to a new broker's state, but for its waiters. See Store::clear.
   void reset(const std::function<bool(std::string_view topic)>& in_use);
@@ -68,9 +70,11 @@ class Broker {
   void add_system_configs();
   MessagePtr stamp_and_store(Message message);
   void wake_readers(const Message& stored);
+  void require_room(int64_t count, int64_t record_bytes);
   void check_size(const Message& message) const;
 
   ByName<TopicConfig> topics_;
+  std::vector<std::string> system_topics_;
   SortedByName<GroupConfig> groups_;
 };
 

@@ -27,6 +27,7 @@ constexpr bool writable(int32_t bits) {
 enum class MessageType : uint8_t { unspecified, normal, fifo, delay, transaction, priority, lite, mixed };
 std::string_view name_of(MessageType type);                            // In upper case.
 std::optional<MessageType> message_type_named(std::string_view name);  // In any letter case.
+bool is_transactional(const Properties& properties);
 MessageType type_of(const Properties& properties);
 
 using Attributes = SortedByName<std::string>;

@@ -42,7 +42,8 @@ class Delays {
   void clear();
 
  private:
-  std::optional<int64_t> requested_time(const Properties& properties) const;
+  int64_t divert_by_level(Message& message, int64_t level) const;
+  std::optional<int64_t> divert_by_time(Message& message) const;
   void deliver(const MessagePtr& diverted);
 
   struct Waiting {

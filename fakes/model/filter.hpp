@@ -22,8 +22,10 @@ class Filter {
   // As a broker decides: it compares only the hash codes of tags, and leaves the rest to the client or the proxy.
   bool matches(const Message& message) const;
   bool matches_exactly(const Message& message) const;
+  const std::vector<std::string>& tag_names() const { return tags_; }
 
  private:
+  bool by_tag_ = false;
   std::vector<std::string> tags_;
   std::vector<int32_t> tag_codes_;
   std::shared_ptr<const SqlExpression> sql_;

@@ -39,6 +39,6 @@ class Refusal : public std::runtime_error {
 };
 
 // The real broker ends many remarks with this.
-inline const std::string see_faq = "\nSee https://rocketmq.apache.org/docs/bestPractice/06FAQ for further details.";
+inline const std::string see_faq = "\nSee https://rocketmq.apache.org/docs/faq/ for further details.";
 
 }  // namespace rmqconform::model

@@ -15,6 +15,8 @@ struct SendOptions {
   std::string_view template_topic = auto_create_topic;  // A missing topic is made from it, if the settings allow.
   int32_t template_queues = 4;
   std::optional<int32_t> max_retries;  // For a send to a retry topic; by default the group's.
+  bool group_is_orderly =
+      false;  // Likewise. An orderly consumer has retried in place, so the message is a dead letter.
 };
 
 struct Receipt {
@@ -23,8 +25,14 @@ struct Receipt {
   std::string recall_handle;
 };
 
+constexpr std::string_view region = "DefaultRegion";
+// Adds the properties that the broker gives every message that it takes singly.
+void mark_arrival(Properties& properties);
+
 // The checks that every send begins with. May create the topic.
 const TopicConfig& admit(Broker& broker, const Message& message, const SendOptions& options);
+// A random queue for a negative request.
+int32_t choose_queue(Broker& broker, const TopicConfig& topic, int32_t requested);
 
 // The caller sets topic, body, properties, flag, sys_flag, queue_id (negative for any), reconsume_times, born_ms and
 // born_host. Properties ask for the rest: DELAY, TIMER_DELIVER_MS, TRAN_MSG with PGROUP, __LITE_TOPIC,
@@ -38,14 +46,12 @@ std::vector<MessagePtr> send_batch(Broker& broker, const Message& envelope, std:
 struct SendBack {
   std::string_view group;
   int64_t log_offset = 0;
+  std::string offset_id;    // Of that message. The first copy keeps it as ORIGIN_MESSAGE_ID.
   int64_t delay_level = 0;  // 0 lets the broker choose, and a negative one asks for the dead-letter topic.
   std::optional<int32_t> max_retries;
 };
 
 // Copies a stored message to the group's retry topic, or to its dead-letter topic.
 void send_back(Broker& broker, const SendBack& request);
-
-// The id that says where a message is stored: the broker's address and the commit-log offset, in hex.
-std::string offset_id(const Message& stored);
 
 }  // namespace rmqconform::model

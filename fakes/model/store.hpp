@@ -27,6 +27,10 @@ struct Progress {
   std::optional<int64_t> reset_to;  // An offset reset that the group's next read must take and clear.
 };
 
+// Keeps a message's topic and queue in its properties while it waits on a system topic, and puts them back.
+void readdress(Message& message, std::string_view system_topic, int32_t queue_id);
+Message with_real_address(Message message);
+
 class Queue {
  public:
   int64_t min_offset() const { return min_offset_; }
@@ -42,7 +46,7 @@ class Queue {
     std::vector<int64_t> offsets;  // Their places here. On a lite queue, queue_offset is that of the parent's queue.
     int64_t next_offset = 0;
   };
-  // As one read of the real store: at most 32 messages, 256 KiB past the first, and 16,000 looked at.
+  // As one read of the real store: at most 32 messages, 256 KiB past the first, and 800 looked at.
   Read read(int64_t offset, int64_t max_count, const Filter& filter, int64_t max_bytes = INT64_MAX) const;
 
   const SortedByName<Progress>& groups() const { return groups_; }
@@ -58,6 +62,7 @@ class Queue {
   int64_t first_offset_ = 0;
   SortedByName<Progress> groups_;
   bool may_shrink_ = false;
+  bool has_lite_messages_ = false;
 };
 
 // One broker's commit log, queues and consumer offsets. Queue references last until delete_topic() or clear().
@@ -97,7 +102,7 @@ class Store {
   Queue& open_queue(std::string_view topic, int32_t queue_id);
   void consider_shrinking(Queue& queue);
   bool drop_one();
-  void drop(MessagePtr message);
+  void drop(const MessagePtr& message);  // Not a reference into the store.
 
   int64_t limit_bytes_;
   int64_t used_bytes_ = 0;
