@@ -22,8 +22,8 @@ write_pom() {
 }
 
 # resolve FOLDER [MAVEN_ARGUMENT...]
-# Leaves each module's run-time dependencies and the JSON library in its target/resolved/lib, and the class path of
-# those dependencies, in Maven's order and relative to target/resolved, in target/resolved/classpath.
+# Leaves each module's run-time dependencies in its target/resolved/lib, and their class path, in Maven's order, in
+# target/resolved/classpath. The JSON library goes to FOLDER's own target/resolved/lib.
 resolve() {
   local folder=$1
   shift
