@@ -1,0 +1,9 @@
+# shellcheck shell=bash source=/dev/null disable=SC2034
+source ../cargo/steps.sh
+
+crates=(rocketmq-client-rust rocketmq-model rocketmq-protocol rocketmq-runtime rocketmq-transport)
+
+detect_apis() {
+  api recall 'pub async fn recall_message\b'
+  api attempt_timeout 'pub fn send_msg_max_timeout_per_request\(mut self'
+}

@@ -1,0 +1,218 @@
+use std::any::Any;
+use std::sync::{Arc, RwLock};
+
+use rmqconform_driver::{done, Call, Client, Failure, Fields, Harness, Outcome};
+use rocketmq_client_rust::{
+    ClientError, DefaultMQProducer, LocalTransactionState, MessageQueueSelector, MessageUtil, SelectMessageQueueByHash,
+    SendResult, TransactionListener, TransactionMQProducer,
+};
+use rocketmq_model::common::compression::compression_type::CompressionType;
+use rocketmq_model::common::message::message_ext::MessageExt;
+use rocketmq_model::common::message::message_queue::MessageQueue;
+use rocketmq_model::common::message::message_single::Message;
+use rocketmq_model::common::message::MessageTrait;
+use serde_json::{json, Value};
+
+use crate::failure;
+use crate::messages::{describe, describe_content, new_message, queues, sent, Target, RECEIVED};
+use crate::setup::{Runtime, Setup};
+
+/// A transaction producer has no clones, so as in any program its shutdown waits for the sends in flight.
+struct Producer<Kind> {
+    producer: RwLock<Kind>,
+    runtime: Runtime,
+}
+
+/// The two builders have the same methods but no common trait.
+macro_rules! configure {
+    ($kind:ty, $setup:ident) => {{
+        let mut builder = <$kind>::builder($setup.runtime.handle.clone())
+            .client_config($setup.config)
+            .producer_group($setup.group)
+            .retry_another_broker_when_not_store_ok($setup.options.or_default("retry_not_stored")?);
+        if let Some(signer) = $setup.signer {
+            builder = builder.rpc_hook(signer);
+        }
+        if let Some(millis) = $setup.request_timeout_ms {
+            builder = builder.send_msg_timeout(millis);
+        }
+        if let Some(attempts) = $setup.options.optional::<u32>("max_attempts")? {
+            let retries = attempts.saturating_sub(1);
+            builder = builder.retry_times_when_send_failed(retries).retry_times_when_send_async_failed(retries);
+        }
+        if let Some(codec) = $setup.options.optional::<String>("compression")? {
+            builder = builder.compress_type(CompressionType::try_of(&codec).map_err(|_| Failure::no_api(&codec))?);
+        }
+        builder
+    }};
+}
+
+pub fn start(call: &mut Call, mut setup: Setup) -> Result<Arc<dyn Client>, Failure> {
+    if setup.options.or_default("transactions")? {
+        let builder = configure!(TransactionMQProducer, setup).transaction_listener(Transactions(call.harness.clone()));
+        setup.options.finish()?;
+        let mut producer = setup.runtime.run(async { builder.build() });
+        setup.runtime.wait(producer.start())?;
+        return Ok(Arc::new(Producer { producer: RwLock::new(producer), runtime: setup.runtime }));
+    }
+    let builder = configure!(DefaultMQProducer, setup);
+    #[cfg(feature = "attempt_timeout")]
+    let builder = match setup.options.optional("attempt_timeout_ms")? {
+        Some(millis) => builder.send_msg_max_timeout_per_request(millis),
+        None => builder,
+    };
+    setup.options.finish()?;
+    let mut producer = setup.runtime.run(async { builder.build() });
+    setup.runtime.wait(producer.start())?;
+    Ok(Arc::new(Producer { producer: RwLock::new(producer), runtime: setup.runtime }))
+}
+
+impl Client for Producer<DefaultMQProducer> {
+    fn call(&self, call: &mut Call) -> Outcome {
+        // Clones share one producer, and let a close overtake a send.
+        let mut producer = self.producer.read().unwrap().clone();
+        let arguments = &mut call.arguments;
+        match call.name.as_str() {
+            "close" => {
+                self.runtime.run(producer.shutdown());
+                done()
+            }
+            "send" => match arguments.required::<String>("mode")?.as_str() {
+                "sync" => self.send(&producer, arguments.only_message()?),
+                "async" => self.send_async(&producer, arguments.only_message()?, call.harness.clone()),
+                "oneway" => self.send_oneway(&producer, arguments.only_message()?),
+                "batch" => self.send_batch(&producer, arguments.required("messages")?),
+                other => Err(Failure::Driver(format!("a producer without transactions has no {other:?} send"))),
+            },
+            "queues" => {
+                let topic: String = arguments.required("topic")?;
+                queues(self.runtime.wait(producer.fetch_publish_message_queues(&topic))?)
+            }
+            "request" => self.request(&producer, arguments.required("message")?, arguments.required("timeout_ms")?),
+            "reply" => {
+                let request = RECEIVED.named_by(call)?.ok_or(Failure::Driver("that ref names no request".into()))?;
+                let reply = MessageUtil::create_reply_message(&request, &call.arguments.body()?);
+                self.runtime.wait(async { producer.send(reply?).await })?;
+                done()
+            }
+            #[cfg(feature = "recall")]
+            "recall" => {
+                let (topic, handle): (String, String) =
+                    (arguments.required("topic")?, arguments.required("recall_handle")?);
+                Ok(json!({"message_id": self.runtime.wait(producer.recall_message(topic, handle))?}))
+            }
+            other => Err(Failure::no_api(other)),
+        }
+    }
+}
+
+impl Producer<DefaultMQProducer> {
+    fn send(&self, producer: &DefaultMQProducer, outgoing: Fields) -> Outcome {
+        let result = match new_message(outgoing)? {
+            (message, Target::Any) => self.runtime.wait(producer.send(message)),
+            (message, Target::Queue(queue)) => self.runtime.wait(producer.send_to_queue(message, queue)),
+            (message, Target::HashOf(group)) => self.runtime.wait(producer.send_with_selector(message, by_hash, group)),
+        };
+        sent(result?.as_ref())
+    }
+
+    fn send_async(&self, producer: &DefaultMQProducer, outgoing: Fields, harness: Harness) -> Outcome {
+        let on_sent = move |result: Option<&SendResult>, error: Option<&ClientError>| {
+            harness.answer(error.map_or_else(|| sent(result), |error| Err(failure(error))));
+        };
+        match new_message(outgoing)? {
+            (message, Target::Any) => self.runtime.wait(producer.send_with_callback(message, on_sent)),
+            (message, Target::Queue(queue)) => {
+                self.runtime.wait(producer.send_to_queue_with_callback(message, queue, on_sent))
+            }
+            (message, Target::HashOf(group)) => self.runtime.wait(producer.send_with_selector_callback(
+                message,
+                by_hash,
+                group,
+                Some(Arc::new(on_sent)),
+            )),
+        }?;
+        Err(Failure::AnsweredLater)
+    }
+
+    fn send_oneway(&self, producer: &DefaultMQProducer, outgoing: Fields) -> Outcome {
+        match new_message(outgoing)? {
+            (message, Target::Any) => self.runtime.wait(producer.send_oneway(message)),
+            (message, Target::Queue(queue)) => self.runtime.wait(producer.send_oneway_to_queue(message, queue)),
+            (message, Target::HashOf(group)) => {
+                self.runtime.wait(producer.send_oneway_with_selector(message, by_hash, group))
+            }
+        }?;
+        sent(None)
+    }
+
+    /// The first message's target is the batch's.
+    fn send_batch(&self, producer: &DefaultMQProducer, outgoing: Vec<Fields>) -> Outcome {
+        let (messages, targets): (Vec<_>, Vec<_>) = outgoing.into_iter().map(new_message).collect::<Result<_, _>>()?;
+        let result = match targets.into_iter().next() {
+            None | Some(Target::Any) => self.runtime.wait(producer.send_batch(messages)),
+            Some(Target::Queue(queue)) => self.runtime.wait(producer.send_batch_to_queue(messages, queue)),
+            Some(Target::HashOf(_)) => Err(Failure::Unsupported("a batch takes no queue selector".into())),
+        };
+        sent(Some(&result?))
+    }
+
+    fn request(&self, producer: &DefaultMQProducer, outgoing: Fields, timeout_ms: u64) -> Outcome {
+        let reply = match new_message(outgoing)? {
+            (message, Target::Any) => self.runtime.wait(producer.request(message, timeout_ms)),
+            (message, Target::Queue(queue)) => self.runtime.wait(producer.request_to_queue(message, queue, timeout_ms)),
+            (message, Target::HashOf(group)) => {
+                self.runtime.wait(producer.request_with_selector(message, by_hash, group, timeout_ms))
+            }
+        };
+        Ok(json!({"messages": [describe_content(&*reply?, None)]}))
+    }
+}
+
+#[allow(clippy::ptr_arg, reason = "a selector takes a reference to the argument that the send owns")]
+fn by_hash(queues: &[MessageQueue], message: &Message, group: &String) -> Option<MessageQueue> {
+    SelectMessageQueueByHash::new().select(queues, message, group)
+}
+
+impl Client for Producer<TransactionMQProducer> {
+    fn call(&self, call: &mut Call) -> Outcome {
+        if call.name == "close" {
+            self.runtime.run(self.producer.write().unwrap().shutdown());
+            return done();
+        }
+        if call.name != "send" || call.arguments.required::<String>("mode")? != "transaction" {
+            return Err(Failure::Unsupported("a transaction producer only sends in transactions".into()));
+        }
+        let (message, Target::Any) = new_message(call.arguments.only_message()?)? else {
+            return Err(Failure::Unsupported("a transaction takes no queue and no selector".into()));
+        };
+        let producer = self.producer.read().unwrap();
+        sent(self.runtime.wait(producer.send_message_in_transaction::<(), _>(message, None))?.send_result.as_ref())
+    }
+}
+
+struct Transactions(Harness);
+
+impl Transactions {
+    fn ask(&self, callback: &str, messages: Option<Vec<Value>>) -> LocalTransactionState {
+        match self.0.ask(callback, messages).outcome.as_str() {
+            "commit" => LocalTransactionState::CommitMessage,
+            "rollback" => LocalTransactionState::RollbackMessage,
+            _ => LocalTransactionState::Unknown,
+        }
+    }
+}
+
+impl TransactionListener for Transactions {
+    fn execute_local_transaction(
+        &self,
+        _: &dyn MessageTrait,
+        _: Option<&(dyn Any + Send + Sync)>,
+    ) -> LocalTransactionState {
+        self.ask("execute", None)
+    }
+
+    fn check_local_transaction(&self, half: &MessageExt) -> LocalTransactionState {
+        self.ask("check", Some(vec![describe(half)]))
+    }
+}
