@@ -49,6 +49,9 @@ struct Exchange {
 
   Bytes request;               // A whole remoting frame, or one protobuf message.
   std::vector<Bytes> replies;  // Likewise; only gRPC streams have several.
+  // A capture lacks some of it. What is left of a remoting frame is its header, and of a gRPC message nothing.
+  bool request_cut = false;
+  bool reply_cut = false;
 
   std::string method;
   std::shared_ptr<const wire::Metadata> metadata;

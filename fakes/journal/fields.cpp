@@ -43,10 +43,25 @@ void describe_envelope(JsonObject& fields, const Exchange& exchange) {
   if (exchange.gap) {
     fields["gap"] = true;
   }
+  if (exchange.request_cut || exchange.reply_cut) {
+    fields["incomplete"] = exchange.request_cut ? "request" : "reply";
+  }
   if (exchange.outcome == Outcome::malformed) {
     field_writers::note_malformed(fields, "request", exchange.note);
   } else {
     field_writers::put_text(fields, "note", exchange.note);
+  }
+}
+
+// A body that a capture lacks is unknown, not empty.
+void forget_bodies(JsonObject& fields) {
+  for (const std::string_view key : {"body", "body_size", "body_hash", "malformed"}) {
+    fields.erase(key);
+  }
+  if (Json* messages = fields.if_contains("messages")) {
+    for (Json& message : messages->get_array()) {
+      forget_bodies(message.get_object());
+    }
   }
 }
 
@@ -60,6 +75,9 @@ Json describe(const Exchange& exchange, Detail detail) {
     field_writers::describe_grpc(fields, exchange, detail);
   } else {
     field_writers::describe_remoting(fields, exchange, detail);
+  }
+  if (exchange.request_cut) {
+    forget_bodies(fields);
   }
   return fields;
 }
@@ -80,7 +98,8 @@ const std::vector<std::string>& exchange_field_names() {
         "access_key action address attempt attempt_id auto_renew batch body body_hash body_size born_ms broadcast "
         "broker client_address client_id code command commit_offset compression connection consume_type consumers "
         "delay_level deliver_at_ms entries expression faults filter flag from from_check gap granted group "
-        "grpc_status invisible_ms keys kind language latency_ms lite_topic lite_topics log_offset malformed master "
+        "grpc_status incomplete invisible_ms keys kind language latency_ms lite_topic lite_topics log_offset malformed "
+        "master "
         "max max_retries members message_group message_id messages metadata method mode name namespace "
         "new_receipt_handle next_offset node nonce note offset offset_message_id offset_option op original_topic "
         "outcome policy poll_ms priority producers properties protocol queue queue_offset queues readable "

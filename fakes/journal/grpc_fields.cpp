@@ -344,7 +344,9 @@ void describe_grpc(JsonObject& fields, const Exchange& exchange, Detail detail) 
   }
   if (const auto* known = std::ranges::find(grpc_methods, exchange.method, &GrpcMethod::name);
       known != grpc_methods.end()) {
-    decode_part(fields, "request", [&] { known->request(fields, exchange.request); });
+    if (!exchange.request_cut) {
+      decode_part(fields, "request", [&] { known->request(fields, exchange.request); });
+    }
     for (const Bytes& reply : exchange.replies) {
       decode_part(fields, "reply", [&] { known->reply(fields, reply); });
     }

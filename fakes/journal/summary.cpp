@@ -49,6 +49,9 @@ std::string summarize_end(const Json& fields) {
   if (outcome != "answered" || end.empty()) {
     end.append(end.empty() ? "" : ", ").append(outcome == "open" ? "no reply" : outcome);
   }
+  if (has(fields, "incomplete")) {
+    end += fmt::format(" [part of the {} was not captured]", text(fields, "incomplete"));
+  }
   if (has(fields, "malformed")) {
     end += ": bad " + text(fields, "malformed");
   }
