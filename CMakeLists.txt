@@ -61,6 +61,8 @@ rmqconform_folder(fakes fakes rmqconform_nameserver rmqconform_broker rmqconform
 rmqconform_folder(captures captures rmqconform_journal ${RMQCONFORM_LIBRARY_pcap})
 
 rmqconform_folder(reports reports rmqconform_base ${RMQCONFORM_LIBRARY_pugixml})
+file(GLOB page CONFIGURE_DEPENDS reports/page/*.html reports/page/*.css reports/page/*.js)
+rmqconform_embed(rmqconform_reports embedded_page ${page})
 
 rmqconform_folder(checks harness/checks rmqconform_journal rmqconform_reports)
 rmqconform_folder(scenario harness/scenario rmqconform_checks rmqconform_fakes)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,7 +13,13 @@
 namespace rmqconform {
 
 enum class Verdict : uint8_t { pass, fail, warn, unsupported, known_failure, error };
+constexpr std::array all_verdicts = {Verdict::pass,        Verdict::fail,          Verdict::warn,
+                                     Verdict::unsupported, Verdict::known_failure, Verdict::error};
 std::string_view name_of(Verdict verdict);
+// Whether the verdict says something about the client.
+bool is_judged(Verdict verdict);
+// A failure, a warning or a known failure.
+bool is_broken(Verdict verdict);
 
 struct CheckResult {
   std::string name;
@@ -85,5 +93,7 @@ int exit_status(const Report& report);
 Json to_json(const Report& report);
 // Throws ValueError.
 Report report_from_json(const Json& value);
+// Throws a UserError that names the file, the line and the cause.
+Report read_report(const std::filesystem::path& path);
 
 }  // namespace rmqconform

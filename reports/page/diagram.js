@@ -1,0 +1,123 @@
+// A sequence diagram as a list on a CSS grid, so that long labels wrap, and a screen reader reads it in order.
+
+const WHOLE_TRACE_UP_TO = 16;
+const MOST_FOCUSED_ENTRIES = 20;
+const CONTEXT_ENTRIES = 3;
+const ENTRIES_PER_UNFOLD = 200;
+const MOST_LANES = 10;
+const OTHER_LANE = 'others';
+
+/**
+ * The parties from left to right. A capture can have more than fit; the rest share the last lane.
+ * @param {TraceEntry[]} trace
+ * @param {Set<number>} blamed
+ */
+function lanesOf(trace, blamed) {
+  /** @param {TraceEntry[]} entries */
+  const partiesOf = (entries) => [...new Set(entries.flatMap((entry) => [entry.from, entry.to]))].filter(Boolean);
+  const ours = ['harness', 'application', 'client'];
+  const everyone = partiesOf(trace);
+  const kept = new Set(partiesOf([...trace.filter((entry) => blamed.has(entry.seq)), ...trace]).slice(0, MOST_LANES));
+  const lanes = [...new Set([...ours, ...everyone])].filter((party) => kept.has(party));
+  return everyone.length > lanes.length || lanes.length === 0 ? [...lanes, OTHER_LANE] : lanes;
+}
+
+/**
+ * Each lane is two columns wide, so that its lifeline is the line between them.
+ * @param {string[]} lanes
+ * @param {string} from
+ * @param {string} to
+ * @param {string} kind
+ * @param {Child[]} label
+ */
+function arrow(lanes, from, to, kind, ...label) {
+  const [start, end] = [from || to, to || from].map((party) =>
+    lanes.includes(party) ? lanes.indexOf(party) : lanes.length - 1,
+  );
+  const direction = start < end ? 'rightward' : 'leftward';
+  const isNamed = lanes.includes(from) && (lanes.includes(to) || !to);
+  const node = element(
+    'div',
+    { class: `${start === end ? 'note' : `arrow ${direction}`} ${kind}` },
+    element('span', { class: isNamed ? 'spoken' : 'parties' }, to ? `${from} to ${to}: ` : `${from}: `),
+    element('span', { class: 'label' }, ...label),
+  );
+  node.style.gridColumn =
+    start === end ? `${2 * start + 2} / span 2` : `${2 * Math.min(start, end) + 3} / ${2 * Math.max(start, end) + 3}`;
+  return node;
+}
+
+/**
+ * @param {TraceEntry} entry
+ * @param {string[]} lanes
+ * @param {boolean} isBlamed
+ */
+function diagramRow(entry, lanes, isBlamed) {
+  const fault = entry.fault && element('span', { class: 'tag warn' }, `↯ injected fault: ${entry.fault}`);
+  const blame = isBlamed && element('span', { class: 'tag fail' }, '▶ evidence');
+  return element(
+    'li',
+    { class: `step${isBlamed ? ' blamed' : ''}${fault ? ' faulted' : ''}`, tabindex: '-1' },
+    element('span', { class: 'time' }, `${Math.round(entry.time_ms).toLocaleString('en')} ms`),
+    arrow(lanes, entry.from, entry.to, 'request', blame, entry.request),
+    entry.reply
+      ? arrow(lanes, entry.to, entry.from, 'reply', fault, entry.reply)
+      : fault && arrow(lanes, entry.to, entry.from, 'reply lost', fault, 'no reply'),
+  );
+}
+
+/**
+ * Which entries show at first: those around the evidence and the faults, or else the end.
+ * @param {TraceEntry[]} trace
+ * @param {Set<number>} blamed
+ */
+function entriesInFocus(trace, blamed) {
+  const places = [...trace.keys()];
+  const marked = [
+    ...places.filter((place) => blamed.has(trace[place].seq)).slice(0, MOST_FOCUSED_ENTRIES),
+    ...places.filter((place) => trace[place].fault).slice(0, MOST_FOCUSED_ENTRIES),
+  ];
+  if (trace.length <= WHOLE_TRACE_UP_TO || marked.length === 0) {
+    return new Set(places.slice(-WHOLE_TRACE_UP_TO));
+  }
+  return new Set(places.filter((place) => marked.some((mark) => Math.abs(mark - place) <= CONTEXT_ENTRIES)));
+}
+
+/** @param {Result} result */
+function diagram({ trace = [], checks }) {
+  const blamed = new Set(checks.filter(isFinding).flatMap((check) => check.evidence ?? []));
+  const lanes = lanesOf(trace, blamed);
+  /** @param {TraceEntry} entry */
+  const rowOf = (entry) => diagramRow(entry, lanes, blamed.has(entry.seq));
+
+  /**
+   * @param {TraceEntry[]} entries
+   * @returns {HTMLElement[]}
+   */
+  function folded(entries) {
+    if (entries.length < 2) {
+      return entries.map(rowOf);
+    }
+    const share = entries.length > ENTRIES_PER_UNFOLD ? `${ENTRIES_PER_UNFOLD} of ` : '';
+    const unfold = button(`Show ${share}${counted(entries.length, 'more step')}`, () => {
+      const rows = entries.slice(0, ENTRIES_PER_UNFOLD).map(rowOf);
+      gap.replaceWith(...rows, ...folded(entries.slice(ENTRIES_PER_UNFOLD)));
+      rows[0].focus({ preventScroll: true });
+    });
+    const gap = element('li', { class: 'gap' }, unfold);
+    return [gap];
+  }
+
+  const steps = element('ol');
+  let next = 0;
+  for (const place of entriesInFocus(trace, blamed)) {
+    steps.append(...folded(trace.slice(next, place)), rowOf(trace[place]));
+    next = place + 1;
+  }
+  steps.append(...folded(trace.slice(next)));
+
+  const heads = lanes.map((lane) => element('span', { class: 'lane' }, lane));
+  const canvas = element('div', {}, element('div', { class: 'lanes', 'aria-hidden': 'true' }, ...heads), steps);
+  canvas.style.setProperty('--lanes', String(lanes.length));
+  return element('div', { class: 'diagram', role: 'group', 'aria-label': 'Sequence diagram', tabindex: '0' }, canvas);
+}

@@ -1,0 +1,119 @@
+#include "reports/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "fakes/base/text.hpp"
+
+namespace rmqconform {
+
+Tally::Tally(const std::vector<ScenarioResult>& results) {
+  for (const ScenarioResult& result : results) {
+    add(result.verdict);
+  }
+}
+
+size_t Tally::total() const {
+  return std::accumulate(counts_.begin(), counts_.end(), size_t{0});
+}
+
+std::string Tally::to_string() const {
+  std::vector<std::string> parts = {fmt::format("{} passed", of(Verdict::pass))};
+  const auto mention = [&](Verdict verdict, const std::string& words) {
+    if (of(verdict) > 0) {
+      parts.push_back(words);
+    }
+  };
+  mention(Verdict::fail, fmt::format("{} failed", of(Verdict::fail)));
+  mention(Verdict::error, counted(of(Verdict::error), "error"));
+  mention(Verdict::warn, counted(of(Verdict::warn), "warning"));
+  mention(Verdict::known_failure, counted(of(Verdict::known_failure), "known failure"));
+  mention(Verdict::unsupported, fmt::format("{} unsupported", of(Verdict::unsupported)));
+  return join(parts, ", ");
+}
+
+std::string label_of(const ClientBuild& client) {
+  return client.version.empty() ? client.name : client.name + "@" + client.version;
+}
+
+bool has_several_clients(const Report& report) {
+  return report.command == "merge" && report.clients.size() > 1;
+}
+
+std::vector<ClientBuild> judged_clients(const Report& report) {
+  if (has_several_clients(report)) {
+    return report.clients;
+  }
+  return {report.client.name.empty() ? ClientBuild{.name = report.command} : report.client};
+}
+
+std::string client_label(const Report& report, const ScenarioResult& result) {
+  return has_several_clients(report) ? result.client : label_of(judged_clients(report).front());
+}
+
+std::string subject_of(const Report& report) {
+  const std::vector<ClientBuild> clients = judged_clients(report);
+  const std::string subject = clients.size() == 1 ? label_of(clients.front()) : counted(clients.size(), "client");
+  return report.shard ? fmt::format("{}, shard {}/{}", subject, report.shard->index, report.shard->count) : subject;
+}
+
+std::string_view area_of(std::string_view scenario_id) {
+  // The id of a scenario from a file may be an absolute path.
+  return scenario_id.substr(0, scenario_id.find('/', 1));
+}
+
+std::string finding_of(const CheckResult& check) {
+  return fmt::format("{}: expected {}; saw {}", check.name, check.expected, check.saw);
+}
+
+std::string headline_of(const ScenarioResult& result) {
+  auto check = std::ranges::find(result.checks, result.verdict, &CheckResult::verdict);
+  if (check == result.checks.end() || result.verdict == Verdict::pass ||
+      (!is_judged(result.verdict) && !result.reason.empty())) {
+    return result.reason;
+  }
+  return result.verdict == Verdict::known_failure ? check->known_cause : finding_of(*check);
+}
+
+std::vector<std::string> run_errors(const Report& report) {
+  const Tally tally(report.scenarios);
+  if (report.errors.empty() && tally.judged() == 0 && tally.of(Verdict::error) == 0) {
+    return {"no scenario was judged"};
+  }
+  return report.errors;
+}
+
+std::map<std::string, std::vector<std::string>> unsupported_by_reason(const Report& report) {
+  std::map<std::string, std::vector<std::string>> ids;
+  for (const ScenarioResult& result : report.scenarios) {
+    if (result.verdict == Verdict::unsupported) {
+      const std::string reason = headline_of(result);
+      ids[result.client.empty() ? reason : result.client + ": " + reason].push_back(result.id);
+    }
+  }
+  return ids;
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string duration_text(int64_t duration_ms) {
+  return duration_ms < 1000 ? fmt::format("{} ms", duration_ms)
+                            : fmt::format("{:.1f} s", static_cast<double>(duration_ms) / 1000);
+}
+
+std::string clipped(std::string_view source, size_t max_bytes) {
+  if (source.size() <= max_bytes) {
+    return std::string(source);
+  }
+  size_t end = max_bytes;
+  while (end > 0 && (static_cast<unsigned char>(source[end]) & 0xc0U) == 0x80U) {
+    --end;
+  }
+  return fmt::format("{}... ({} more bytes)", source.substr(0, end), source.size() - end);
+}
+
+}  // namespace rmqconform

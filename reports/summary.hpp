@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reports/report.hpp"
+
+// What every form of a report says in the same way. The text is raw: each form escapes it.
+namespace rmqconform {
+
+class Tally {
+ public:
+  Tally() = default;
+  explicit Tally(const std::vector<ScenarioResult>& results);
+
+  void add(Verdict verdict) { ++counts_.at(static_cast<size_t>(verdict)); }
+  size_t of(Verdict verdict) const { return counts_.at(static_cast<size_t>(verdict)); }
+  size_t total() const;
+  size_t judged() const { return total() - of(Verdict::unsupported) - of(Verdict::error); }
+  std::string to_string() const;  // "12 passed, 1 failed, 2 known failures"
+
+ private:
+  std::array<size_t, all_verdicts.size()> counts_{};
+};
+
+std::string label_of(const ClientBuild& client);  // "name@version"
+bool has_several_clients(const Report& report);
+// Those whose results the report holds. A report that names no client stands under the name of its command.
+std::vector<ClientBuild> judged_clients(const Report& report);
+std::string client_label(const Report& report, const ScenarioResult& result);
+std::string subject_of(const Report& report);  // "node@1.0.8", "node@1.0.8, shard 1/4" or "8 clients"
+std::string_view area_of(std::string_view scenario_id);
+
+std::string finding_of(const CheckResult& check);  // "name: expected this; saw that"
+// One line on why the scenario did not pass.
+std::string headline_of(const ScenarioResult& result);
+// The report's own errors, and that nothing was judged if no other error explains it.
+std::vector<std::string> run_errors(const Report& report);
+// Scenario ids by reason.
+std::map<std::string, std::vector<std::string>> unsupported_by_reason(const Report& report);
+
+std::string counted(size_t count, std::string_view noun);  // "1 scenario", "2 scenarios"
+std::string duration_text(int64_t duration_ms);
+// Cuts between characters, and says how much is left out.
+std::string clipped(std::string_view source, size_t max_bytes);
+
+}  // namespace rmqconform
