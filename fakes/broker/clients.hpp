@@ -21,6 +21,7 @@ struct Client {
   Peer peer;  // Null for a silent member that a command added.
   std::string language;
   int32_t version = 0;
+  int64_t heard_ms = 0;
 };
 
 struct Subscription {
@@ -30,10 +31,14 @@ struct Subscription {
   std::optional<model::Filter> filter;  // Nothing if the expression does not parse.
 };
 
+// Throws model::Refusal if the expression does not parse. An empty type is "TAG".
+model::Filter compile_filter(std::string_view type, std::string_view expression);
+
 struct ConsumerGroup {
   std::string consume_type = "CONSUME_PASSIVELY";
   std::string message_model = "CLUSTERING";
   std::string start_from = "CONSUME_FROM_LAST_OFFSET";
+  int64_t fingerprint = 0;                          // Of the last heartbeat, in its second version.
   model::SortedByName<Subscription> subscriptions;  // By topic.
   model::SortedByName<Client> members;              // By client id.
 
@@ -46,24 +51,25 @@ class Clients {
   explicit Clients(model::Broker& broker) : broker_(broker) {}
 
   // `declared` has no members. Tells the group if its members or its topics change.
-  void add_consumer(std::string_view group, const Client& client, ConsumerGroup declared);
+  void add_consumer(std::string_view group, const Client& client, ConsumerGroup declared, bool with_subscriptions);
   void add_silent_member(std::string_view group, const std::string& client_id);
   void remove_consumer(std::string_view group, std::string_view client_id);
   void add_producer(std::string_view group, const Client& client);
   void remove_producer(std::string_view group, std::string_view client_id);
   void disconnected(const wire::RemotingPeer& peer);
   void clear();
+  void remove_silent_members();
 
   const ConsumerGroup* consumers(std::string_view group) const { return model::find_named(consumers_, group); }
   const model::SortedByName<ConsumerGroup>& consumer_groups() const { return consumers_; }
   const Subscription* subscription(std::string_view group, std::string_view topic) const;
-  const model::SortedByName<Client>* producers(std::string_view group) const;
+  const model::SortedByName<model::SortedByName<Client>>& producer_groups() const { return producers_; }
   const Client* next_producer(std::string_view group);  // Each in turn.
   const Client* find_producer(std::string_view client_id) const;
 
-  // Sends each member the request. Returns how many there were.
-  int64_t tell(std::string_view group, const wire::Frame& request) const;
-  int64_t tell_members_changed(std::string_view group) const;
+  // A copy, since writing to a member may close its connection.
+  std::vector<Client> connected_members(std::string_view group) const;
+  int64_t tell_members_changed(std::string_view group) const;  // Returns how many were told.
 
   // Held polls end with their connection.
   void hold(const wire::RemotingPeer& peer, model::Waiters::Id poll);

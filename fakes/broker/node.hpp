@@ -23,9 +23,11 @@ class Node final : public wire::RemotingService {
   void forget();
 
   bool is_slave() const { return id != 0; }
+  const Address& address() const { return state.addresses.at(static_cast<size_t>(id)); }
 
   model::Broker& state;
   const int id;
+  const int64_t started_ms;
   Clients clients;
   QueueLocks locks;
 };

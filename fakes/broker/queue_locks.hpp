@@ -1,22 +1,14 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
 
+#include "fakes/broker/queue_name.hpp"
 #include "fakes/model/names.hpp"
 
 namespace rmqconform::broker {
-
-struct QueueName {
-  std::string topic;
-  std::string broker;
-  int64_t id = 0;
-
-  auto operator<=>(const QueueName&) const = default;
-};
 
 // The leases by which orderly consumers keep a queue to themselves. One outlives its holder's connection.
 class QueueLocks {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "fakes/base/json.hpp"
 #include "fakes/broker/node.hpp"
@@ -22,15 +24,24 @@ struct Request {
   std::string_view text(std::string_view field) const;
   int64_t number(std::string_view field) const;
   std::optional<int64_t> optional_number(std::string_view field) const;
+  // For what the protocol gives 32 bits.
+  int32_t small_number(std::string_view field) const;
+  std::optional<int32_t> optional_small_number(std::string_view field) const;
   bool flag(std::string_view field, bool fallback = false) const;
-  Json body() const;
+  Json body() const;  // Throws DecodeError, which is answered as a system error.
 
   wire::Frame success() const { return wire::reply_to(frame); }
   wire::Frame success(const Json& reply_body) const;
+  wire::Frame success(const std::vector<model::MessagePtr>& messages) const;
   wire::Frame refusal(const model::Refusal& refused) const;
 };
 
 // The reply, or nothing if there is none or it comes later.
 using Answer = std::optional<wire::Frame>;
+
+// Holds a long poll until `attempt` gives an answer, as it must at its last chance, or until the connection closes.
+// See model::Waiters.
+void hold(Request& request, std::vector<std::string> topics, int32_t queue_id, int64_t timeout_ms,
+          std::function<Answer(Request& held, bool last_chance)> attempt);
 
 }  // namespace rmqconform::broker

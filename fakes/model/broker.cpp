@@ -174,6 +174,12 @@ void Broker::wake_readers(const Message& stored) {
   waiters.notify(stored.topic, stored.queue_id);
 }
 
+void Broker::reset_offset(std::string_view group, std::string_view topic, int32_t queue_id, int64_t offset) {
+  store.commit(group, topic, queue_id, offset);
+  store.progress(group, topic, queue_id).reset_to = offset;
+  waiters.notify(topic, queue_id);
+}
+
 void Broker::reset(const std::function<bool(std::string_view topic)>& in_use) {
   delays.clear();
   transactions.clear();

@@ -63,6 +63,9 @@ class Broker {
   // Throws Refusal if the message is too large or the store is full.
   void require_room(const Message& message);
 
+  // Stores a group's offset, and has its next read start there, whatever the consumer asks for.
+  void reset_offset(std::string_view group, std::string_view topic, int32_t queue_id, int64_t offset);
+
   // Back to a new broker's state, but for its waiters. See Store::clear.
   void reset(const std::function<bool(std::string_view topic)>& in_use);
 

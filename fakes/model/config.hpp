@@ -32,6 +32,8 @@ MessageType type_of(const Properties& properties);
 
 using Attributes = SortedByName<std::string>;
 
+constexpr int32_t max_queues = 65'536;  // Of one topic on one broker, so that replies that list them stay bounded.
+
 struct TopicConfig {
   std::string name;
   int32_t read_queues = 4;
@@ -58,8 +60,8 @@ struct GroupConfig {
   int32_t max_retries = 16;
   int32_t sys_flag = 0;
   int32_t consume_timeout_minutes = 15;
-  int64_t broker_id = 0;
-  int64_t broker_id_when_slow = 1;
+  int32_t broker_id = 0;
+  int32_t broker_id_when_slow = 1;
   std::vector<int64_t> retry_delays_ms;  // Empty for the stock delays.
   Attributes attributes;
 

@@ -43,8 +43,8 @@ void Model::freeze_route(std::string_view topic, int64_t until_ms) {
   entry_named(frozen_routes_, topic) = {std::move(current), until_ms};
 }
 
-void Model::hide_route(std::string_view topic) {
-  entry_named(frozen_routes_, topic) = {{}, INT64_MAX};
+void Model::hide_route(std::string_view topic, int64_t until_ms) {
+  entry_named(frozen_routes_, topic) = {{}, until_ms};
 }
 
 void Model::thaw_route(std::string_view topic) {

@@ -45,8 +45,8 @@ class Model {
   Route route(std::string_view topic);
   // Keeps the route as it is now, whatever happens on the brokers, until that time.
   void freeze_route(std::string_view topic, int64_t until_ms);
-  // No route until thaw_route().
-  void hide_route(std::string_view topic);
+  // No route until that time or thaw_route().
+  void hide_route(std::string_view topic, int64_t until_ms = INT64_MAX);
   void thaw_route(std::string_view topic);
 
   int64_t now() const { return timeline.now(); }

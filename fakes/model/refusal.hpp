@@ -24,6 +24,7 @@ enum class Code : int32_t {
   filter_data_not_exist = 27,
   invalid_parameter = 29,
   consumer_not_online = 206,
+  consumer_timeout = 207,
   no_message = 208,
   illegal_operation = 604,
 };

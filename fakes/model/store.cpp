@@ -223,6 +223,17 @@ void Store::commit(std::string_view group, std::string_view topic, int32_t queue
   consider_shrinking(queue);
 }
 
+std::vector<std::string> Store::topics_of(std::string_view group) const {
+  std::vector<std::string> names;
+  for (const auto& [topic, queues] : topics_) {
+    if (std::ranges::any_of(queues, [&](const auto& entry) { return entry.second.committed(group).has_value(); })) {
+      names.push_back(topic);
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
 void Store::forget_group(std::string_view group) {
   const std::string name(group);
   for (auto& [topic, queues] : topics_) {

@@ -36,7 +36,7 @@ class Queue {
   int64_t min_offset() const { return min_offset_; }
   int64_t max_offset() const { return min_offset_ + static_cast<int64_t>(messages_.size()); }
   // Whether the queue has had messages and still has the first. A group with no offset then starts at min_offset().
-  bool is_young() const { return min_offset_ == first_offset_ && !messages_.empty(); }
+  bool is_young() const { return min_offset_ == first_offset_ && max_offset() > 0; }
   MessagePtr at(int64_t offset) const;  // Null if it is not there.
   // The first offset stored at or after that time, or max_offset().
   int64_t offset_at_time(int64_t time_ms) const;
@@ -87,6 +87,7 @@ class Store {
   // Also makes the group one that the queue's messages are kept for. Change `committed` only through commit().
   Progress& progress(std::string_view group, std::string_view topic, int32_t queue_id);
   void commit(std::string_view group, std::string_view topic, int32_t queue_id, int64_t offset);
+  std::vector<std::string> topics_of(std::string_view group) const;  // Those that it has an offset on, sorted.
   void forget_group(std::string_view group);
 
   void delete_topic(std::string_view topic);  // With its lite queues.
@@ -97,6 +98,7 @@ class Store {
   int64_t log_end() const { return log_end_; }
   int64_t appended() const { return appended_; }
   MessagePtr oldest() const { return log_.empty() ? nullptr : log_.begin()->second; }
+  MessagePtr newest() const { return log_.empty() ? nullptr : log_.rbegin()->second; }
 
  private:
   Queue& open_queue(std::string_view topic, int32_t queue_id);

@@ -1,0 +1,90 @@
+// HEART_BEAT (34), UNREGISTER_CLIENT (35), GET_CONSUMER_LIST_BY_GROUP (38) and CHECK_CLIENT_CONFIG (46).
+// Differences: SQL92 is on, where a stock broker needs enablePropertyFilter, and its syntax errors have our wording; a
+// heartbeat without subscriptions for a group that has none is told to send them again.
+#include <fmt/core.h>
+
+#include "fakes/broker/handlers.hpp"
+
+namespace rmqconform::broker {
+namespace {
+
+Subscription read_subscription(const Json& data) {
+  Subscription subscription{text(data, "subString"), text(data, "expressionType", "TAG"), integer(data, "subVersion")};
+  try {
+    subscription.filter = compile_filter(subscription.type, subscription.expression);
+  } catch (const model::Refusal&) {
+    subscription.filter.reset();  // The heartbeat succeeds, and pulls are refused.
+  }
+  return subscription;
+}
+
+ConsumerGroup read_consumer(const Json& data, int64_t fingerprint) {
+  ConsumerGroup group{.fingerprint = fingerprint};
+  group.consume_type = text(data, "consumeType", group.consume_type);
+  group.message_model = text(data, "messageModel", group.message_model);
+  group.start_from = text(data, "consumeFromWhere", group.start_from);
+  for (const Json& subscription : items(data, "subscriptionDataSet")) {
+    group.subscriptions[text(subscription, "topic")] = read_subscription(subscription);
+  }
+  return group;
+}
+
+}  // namespace
+
+Answer heartbeat(Request& request) {
+  const Json body = request.body();
+  Clients& clients = request.node.clients;
+  const Client client{text(body, "clientID"), request.peer, request.frame.language, request.frame.version,
+                      request.broker.model.now()};
+  const int64_t fingerprint = integer(body, "heartbeatFingerprint");
+  const bool with_subscriptions = fingerprint == 0 || !flag(body, "withoutSub");
+  bool wants_subscriptions = fingerprint == 0;
+
+  for (const Json& data : items(body, "consumerDataSet")) {
+    const model::GroupConfig* group = request.broker.find_or_create_group(text(data, "groupName"));
+    if (group == nullptr) {
+      continue;
+    }
+    request.broker.ensure_topic(model::retry_topic(group->name), group->retry_queues);
+    const ConsumerGroup* known = clients.consumers(group->name);
+    wants_subscriptions |= known != nullptr ? known->fingerprint != fingerprint : !with_subscriptions;
+    clients.add_consumer(group->name, client, read_consumer(data, fingerprint), with_subscriptions);
+  }
+  for (const Json& data : items(body, "producerDataSet")) {
+    clients.add_producer(text(data, "groupName"), client);
+  }
+  return request.success()
+      .set("IS_SUPPORT_HEART_BEAT_V2", "true")
+      .set("IS_SUB_CHANGE", wants_subscriptions ? "true" : "false");
+}
+
+Answer unregister_client(Request& request) {
+  const std::string_view client_id = request.text("clientID");
+  request.node.clients.remove_producer(request.frame.get("producerGroup"), client_id);
+  request.node.clients.remove_consumer(request.frame.get("consumerGroup"), client_id);
+  return request.success();
+}
+
+Answer check_filter(Request& request) {
+  const Json body = request.body();
+  const Json& subscription = member(body, "subscriptionData");
+  if (const std::string type = text(subscription, "expressionType", "TAG"); type != "TAG") {
+    compile_filter(type, text(subscription, "subString"));
+  }
+  return request.success();
+}
+
+Answer list_members(Request& request) {
+  const std::string_view group = request.text("consumerGroup");
+  const ConsumerGroup* consumers = request.node.clients.consumers(group);
+  if (consumers == nullptr) {
+    throw model::Refusal(model::Code::system_error, fmt::format("no consumer for this group, {}", group));
+  }
+  JsonArray ids;
+  for (const auto& [id, client] : consumers->members) {
+    ids.emplace_back(id);
+  }
+  return request.success(JsonObject{{"consumerIdList", std::move(ids)}});
+}
+
+}  // namespace rmqconform::broker

@@ -1,0 +1,27 @@
+// LOCK_BATCH_MQ (41) and UNLOCK_BATCH_MQ (42). No known difference.
+#include "fakes/broker/handlers.hpp"
+
+namespace rmqconform::broker {
+
+Answer lock_queues(Request& request) {
+  const Json body = request.body();
+  JsonArray granted;
+  for (const Json& item : items(body, "mqSet")) {
+    const QueueName queue = QueueName::from_json(item);
+    if (request.node.locks.lock(text(body, "consumerGroup"), queue, text(body, "clientId"),
+                                request.broker.model.now())) {
+      granted.push_back(queue.to_json());
+    }
+  }
+  return request.success(JsonObject{{"lockOKMQSet", std::move(granted)}});
+}
+
+Answer unlock_queues(Request& request) {
+  const Json body = request.body();
+  for (const Json& item : items(body, "mqSet")) {
+    request.node.locks.unlock(text(body, "consumerGroup"), QueueName::from_json(item), text(body, "clientId"));
+  }
+  return request.success();
+}
+
+}  // namespace rmqconform::broker

@@ -1,0 +1,95 @@
+#include "fakes/broker/push.hpp"
+
+#include "fakes/broker/calls.hpp"
+#include "fakes/wire/loose_json.hpp"
+
+namespace rmqconform::broker {
+namespace {
+
+// The command's topic, or else the first that the group has subscribed to itself.
+std::string topic_to_push(const ConsumerGroup& consumers, const Json& arguments) {
+  for (const auto& [topic, subscription] : consumers.subscriptions) {
+    if (!topic.starts_with(model::retry_prefix)) {
+      return text(arguments, "topic", topic);
+    }
+  }
+  return text(arguments, "topic");
+}
+
+// How brokers before 5.0 reset offsets: they send the new ones to the consumers.
+wire::Frame reset_notice(const model::Broker& broker, const std::string& group, const std::string& topic) {
+  JsonObject table;
+  for (const auto& [queue_id, queue] : broker.store.queues(topic)) {
+    if (const auto offset = queue.committed(group)) {
+      table[QueueName{topic, broker.name, queue_id}.as_key()] = *offset;
+    }
+  }
+  wire::Frame notice{.code = client_request::reset_offset, .oneway = true};
+  notice.body = Bytes(wire::write_loose_json(JsonObject{{"offsetTable", std::move(table)}}));
+  return notice.set("topic", topic).set("group", group).set("timestamp", "0").set("isForce", "true");
+}
+
+Message message_to_verify(model::Broker& broker, const std::string& topic, const Json& arguments) {
+  Message message{.topic = topic, .body = Bytes(text(arguments, "body", "verify"))};
+  message.properties.set("UNIQ_KEY", broker.model.new_message_id());
+  if (has(arguments, "tag")) {
+    message.properties.set("TAGS", text(arguments, "tag"));
+  }
+  message.born_ms = message.stored_ms = broker.model.now();
+  message.born_host = message.store_host = broker.store_host();
+  return message;
+}
+
+std::optional<wire::Frame> request_to_push(Node& node, const std::string& group, const Json& arguments) {
+  const std::string operation = text(arguments, "op");
+  const std::string topic = topic_to_push(*node.clients.consumers(group), arguments);
+  if (operation == "consumer_status") {
+    return status_request(group, topic);
+  }
+  if (operation == "reset_offset") {
+    return reset_notice(node.state, group, topic);
+  }
+  if (operation == "running_info") {
+    return wire::Frame{.code = client_request::running_info}.set("consumerGroup", group).set("jstackEnable", "false");
+  }
+  if (operation == "verify_message") {
+    return consume_request(node.state, message_to_verify(node.state, topic, arguments)).set("consumerGroup", group);
+  }
+  return std::nullopt;
+}
+
+int64_t push_to_group(Node& node, const std::string& group, const Json& arguments) {
+  if (text(arguments, "op") == "members_changed") {
+    return node.clients.tell_members_changed(group);
+  }
+  const std::vector<Client> members = node.clients.connected_members(group);
+  auto request = members.empty() ? std::nullopt : request_to_push(node, group, arguments);
+  if (!request) {
+    return 0;
+  }
+  for (const Client& member : members) {
+    if (request->find("consumerGroup") != nullptr) {
+      request->set("clientId", member.id);
+    }
+    notify(*member.peer, *request);
+  }
+  return std::ssize(members);
+}
+
+}  // namespace
+
+int64_t push(Node& node, const Json& arguments) {
+  std::vector<std::string> groups;
+  for (const auto& [group, consumers] : node.clients.consumer_groups()) {
+    if (text(arguments, "group", group) == group) {
+      groups.push_back(group);
+    }
+  }
+  int64_t sent = 0;
+  for (const std::string& group : groups) {
+    sent += push_to_group(node, group, arguments);
+  }
+  return sent;
+}
+
+}  // namespace rmqconform::broker

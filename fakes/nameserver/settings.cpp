@@ -1,0 +1,54 @@
+// The key-value settings (100 to 102, 219), where the admin tools note ordered topics. As on a stock NameServer, they
+// have no effect on routes. No known difference.
+#include <fmt/core.h>
+
+#include "fakes/nameserver/handlers.hpp"
+
+namespace rmqconform::nameserver {
+namespace {
+
+constexpr auto no_such_setting = static_cast<int32_t>(model::Code::query_not_found);
+
+}  // namespace
+
+wire::Frame put_setting(Node& node, const wire::Frame& request) {
+  if (request.find("namespace") == nullptr || request.find("key") == nullptr) {
+    return wire::reply_to(request, static_cast<int32_t>(model::Code::system_error), "namespace or key is null");
+  }
+  model::entry_named(model::entry_named(node.settings, request.get("namespace")), request.get("key")) =
+      request.get("value");
+  return wire::reply_to(request);
+}
+
+wire::Frame get_setting(Node& node, const wire::Frame& request) {
+  const auto* table = model::find_named(node.settings, request.get("namespace"));
+  const std::string* value = table != nullptr ? model::find_named(*table, request.get("key")) : nullptr;
+  if (value == nullptr) {
+    return wire::reply_to(
+        request, no_such_setting,
+        fmt::format("No config item, Namespace: {} Key: {}", request.get("namespace"), request.get("key")));
+  }
+  return wire::reply_to(request).set("value", *value);
+}
+
+wire::Frame delete_setting(Node& node, const wire::Frame& request) {
+  if (auto* table = model::find_named(node.settings, request.get("namespace"))) {
+    table->erase(std::string(request.get("key")));
+  }
+  return wire::reply_to(request);
+}
+
+wire::Frame list_settings(Node& node, const wire::Frame& request) {
+  const auto* table = model::find_named(node.settings, request.get("namespace"));
+  if (table == nullptr) {
+    return wire::reply_to(request, no_such_setting,
+                          fmt::format("No config item, Namespace: {}", request.get("namespace")));
+  }
+  JsonObject listed;
+  for (const auto& [key, value] : *table) {
+    listed[key] = value;
+  }
+  return reply_with(request, JsonObject{{"table", std::move(listed)}});
+}
+
+}  // namespace rmqconform::nameserver
