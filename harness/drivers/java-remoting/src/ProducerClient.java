@@ -19,7 +19,11 @@ final class ProducerClient implements Client {
   private final DefaultMQProducer producer;
 
   ProducerClient(Fields request, Fields options, Callbacks callbacks) throws Exception {
-    producer = create(request.text("group"), options, callbacks);
+    String group = request.text("group");
+    producer =
+        Api.PRODUCER.has("initProduceAccumulator")
+            ? create(group, options, callbacks)
+            : createWithOwnAccumulator(group, options, callbacks);
     Settings.apply(producer, request, options);
     options.ifInteger("request_timeout_ms", producer::setSendMsgTimeout);
     options.ifInteger(
@@ -36,6 +40,25 @@ final class ProducerClient implements Client {
     options.ifText("compression", this::compressWith);
     options.refuseUnread("producer option");
     producer.start();
+    calmAccumulator();
+  }
+
+  /** Two threads of each producer wake every 5 ms for automatic batching, even though it is off. */
+  private void calmAccumulator() throws Exception {
+    if (Api.PRODUCER.read(producer, "getBatchMaxDelayMs") instanceof Integer delay && delay > 0) {
+      // They sleep for half of this, and closing waits for each.
+      Api.PRODUCER.call(producer, "batchMaxDelayMs", 200);
+    }
+  }
+
+  /**
+   * Older builds pick their accumulator in the constructor, by the default instance name. Producers
+   * that shared one would stop and restart each other's threads.
+   */
+  private static synchronized DefaultMQProducer createWithOwnAccumulator(
+      String group, Fields options, Callbacks callbacks) throws Exception {
+    System.setProperty("rocketmq.client.name", Settings.newInstanceName());
+    return create(group, options, callbacks);
   }
 
   private static DefaultMQProducer create(String group, Fields options, Callbacks callbacks)

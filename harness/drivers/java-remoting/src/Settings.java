@@ -13,6 +13,11 @@ final class Settings {
 
   private Settings() {}
 
+  /** Clients with one instance name share their connections and their client id. */
+  static String newInstanceName() {
+    return ProcessHandle.current().pid() + "-" + LAST_INSTANCE.incrementAndGet();
+  }
+
   // The older namespace is the one that prefixes names, as the other remoting clients do.
   @SuppressWarnings("deprecation")
   static void apply(ClientConfig client, Fields request, Fields options) throws Exception {
@@ -21,8 +26,7 @@ final class Settings {
       throw new IllegalArgumentException("without a nameserver the client calls an outside host");
     }
     client.setNamesrvAddr(nameserver);
-    // Clients with one instance name share their connections and their client id.
-    client.setInstanceName(ProcessHandle.current().pid() + "-" + LAST_INSTANCE.incrementAndGet());
+    client.setInstanceName(newInstanceName());
 
     Fields timers = request.object("timers");
     timers.ifInteger("route_ms", client::setPollNameServerInterval);
