@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -23,6 +24,9 @@ struct ClusterOptions {
   bool standard_ports = false;
   std::string listen_host = "127.0.0.1";
   std::string advertised_host;  // The host in routes; by default the one that we listen on.
+  // Both by node name. The first fixes a node's port; the second is its whole address in routes, for mapped ports.
+  std::map<std::string, uint16_t> ports;
+  std::map<std::string, Address> advertised;
   uint64_t seed = 0;
   JournalLimits journal_limits;
   std::optional<Upstream> upstream;
@@ -65,6 +69,7 @@ class Cluster {
 // What the constructor, command() and add_mutant() would refuse without looking at a cluster's state.
 void check_description(const Json& description);
 void check_command(std::string_view name, const Json& arguments);
+void check_mutant(const Json& rule);
 const std::vector<std::string>& command_names();
 
 // The PEM certificate that signs the fakes' TLS certificate in this process.

@@ -1,0 +1,121 @@
+#include "fakes/cluster.hpp"
+
+#include "fakes/base/errors.hpp"
+#include "fakes/base/schema.hpp"
+#include "fakes/base/text.hpp"
+#include "fakes/cluster_commands.hpp"
+#include "fakes/model_back_end.hpp"
+#include "fakes/net/tls.hpp"
+
+namespace rmqconform {
+namespace {
+
+std::vector<std::string> addresses_of(const Servers& servers, wire::Role role) {
+  std::vector<std::string> addresses;
+  for (const wire::Node& node : servers.nodes()) {
+    if (node.role == role) {
+      addresses.push_back(node.advertised.to_string());
+    }
+  }
+  return addresses;
+}
+
+}  // namespace
+
+class Cluster::Running {
+ public:
+  explicit Running(const ClusterOptions& options)
+      : journal(options.journal_limits),
+        loop([this](std::string_view message) { tap->note_internal_error(message); }),
+        clock(loop),
+        servers(loop, nodes_of(options.description), options) {
+    back_end = make_model_back_end(options.description, servers.nodes(), clock.timeline(), options.seed);
+    tap.emplace(
+        journal, clock.timeline(), *back_end, [this] { return clock.now_us(); }, options.seed);
+    servers.start_all(*tap);
+    loop.start();
+  }
+
+  ~Running() {
+    loop.call([this] { servers.stop_listening(); });
+    loop.stop();
+  }
+
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+
+  Journal journal;
+  net::Loop loop;  // Outlives all that may hold a link.
+  ClusterClock clock;
+  Servers servers;
+  std::unique_ptr<wire::BackEnd> back_end;
+  std::optional<faults::Tap> tap;
+};
+
+Cluster::Cluster(ClusterOptions options) {
+  if (options.upstream) {
+    throw UserError("a real cluster as the back end is not supported yet");
+  }
+  check_description(options.description);
+  if (options.description.is_null()) {
+    options.description.emplace_object();
+  }
+  running_ = std::make_unique<Running>(options);
+}
+
+Cluster::~Cluster() = default;
+
+std::string Cluster::nameserver() const {
+  return join(addresses_of(running_->servers, wire::Role::nameserver), ";");
+}
+
+std::string Cluster::proxy() const {
+  return join(addresses_of(running_->servers, wire::Role::proxy), ";");
+}
+
+std::vector<std::string> Cluster::brokers() const {
+  return addresses_of(running_->servers, wire::Role::broker);
+}
+
+Json Cluster::command(std::string_view name, const Json& arguments) {
+  const Json none = JsonObject();
+  const Json& given = arguments.is_null() ? none : arguments;
+  check_command(name, given);
+  Json result;
+  running_->loop.call([&] { result = run_command({running_->servers, *running_->tap, running_->clock}, name, given); });
+  return result;
+}
+
+std::string Cluster::add_mutant(const Json& rule) {
+  std::string id;
+  running_->loop.call([&] { id = running_->tap->rules.add(rule, faults::Side::mutant); });
+  return id;
+}
+
+void Cluster::end_polls() {
+  running_->loop.call([this] { running_->back_end->end_polls(); });
+}
+
+void Cluster::end_streams() {
+  running_->loop.call([this] { running_->back_end->end_streams(); });
+}
+
+Journal& Cluster::journal() {
+  return running_->journal;
+}
+
+int64_t Cluster::now_us() const {
+  return running_->clock.now_us_from_any_thread();
+}
+
+void check_description(const Json& description) {
+  if (!description.is_null()) {
+    check_schema(description, "cluster.schema.json");
+  }
+}
+
+std::string certificate_authority_pem() {
+  return net::authority_pem();
+}
+
+}  // namespace rmqconform

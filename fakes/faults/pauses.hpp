@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "fakes/base/timeline.hpp"
+
+namespace rmqconform::faults {
+
+// The requests and replies that rules are delaying or holding.
+class Pauses {
+ public:
+  explicit Pauses(Timeline& timeline) : timeline_(timeline) {}
+
+  // With no delay, `resume` waits for release(). Returns a number for cancel(), never 0.
+  uint64_t add(std::string rule_id, std::optional<int64_t> delay_ms, std::function<void()> resume);
+  void cancel(uint64_t pause);
+  // Resumes, oldest first, what this rule or any rule is keeping. Returns how many there were.
+  int64_t release(const std::optional<std::string>& rule_id);
+
+ private:
+  struct Pause {
+    std::string rule_id;
+    std::optional<Timeline::Timer> timer;
+    std::function<void()> resume;
+  };
+  void resume(uint64_t pause);
+
+  Timeline& timeline_;
+  std::map<uint64_t, Pause> pauses_;
+  uint64_t added_ = 0;
+};
+
+}  // namespace rmqconform::faults

@@ -1,0 +1,185 @@
+#include "fakes/faults/rule_book.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fakes/base/errors.hpp"
+#include "fakes/base/text.hpp"
+#include "fakes/journal/fields.hpp"
+
+namespace rmqconform::faults {
+namespace {
+
+// SplitMix64. The standard's distributions differ between libraries, and a seed must give the same run everywhere.
+uint64_t next_random(uint64_t& state) {
+  uint64_t mixed = state += 0x9E3779B97F4A7C15U;
+  mixed = (mixed ^ (mixed >> 30U)) * 0xBF58476D1CE4E5B9U;
+  mixed = (mixed ^ (mixed >> 27U)) * 0x94D049BB133111EBU;
+  return mixed ^ (mixed >> 31U);
+}
+
+double next_fraction(uint64_t& state) {
+  return std::ldexp(static_cast<double>(next_random(state) >> 11U), -53);
+}
+
+// Describes an exchange only when a rule asks, and only as far.
+class LazyFields {
+ public:
+  explicit LazyFields(const Exchange& exchange) : exchange_(exchange) {}
+
+  const Json& get(bool raw) {
+    if (fields_.is_null() || (raw && !raw_)) {
+      fields_ = describe(exchange_, raw ? Detail::raw : Detail::fields);
+      topic_ = as_text(member(fields_, "topic"));
+      raw_ = raw;
+    }
+    return fields_;
+  }
+
+  std::string_view topic() {
+    get(false);
+    return topic_;
+  }
+
+ private:
+  const Exchange& exchange_;
+  Json fields_;
+  std::string_view topic_;
+  bool raw_ = false;
+};
+
+bool rule_matches(const Rule& rule, LazyFields& fields) {
+  if (!rule.where.empty() && !rule.where.matches(fields.get(rule.where.needs_raw()))) {
+    return false;
+  }
+  // An empty poll must not use up a rule that edits messages.
+  const auto& edit = rule.actions.edit_messages;
+  return !edit || rule.stage == Stage::request ||
+         std::ranges::any_of(items(fields.get(false), "messages"),
+                             [&](const Json& message) { return edit->where.matches(message); });
+}
+
+}  // namespace
+
+std::string RuleBook::add(const Json& source, Side side) {
+  auto rule = std::make_shared<Rule>(source, side);
+  if (by_id_.contains(rule->id)) {
+    throw ValueError("/id", fmt::format("there is already a rule with the id \"{}\"", rule->id));
+  }
+  uint64_t& added = added_.at(static_cast<size_t>(side));
+  ++added;
+  for (uint64_t number = added; rule->id.empty() || by_id_.contains(rule->id); ++number) {
+    rule->id = fmt::format("{}-{}", side == Side::mutant ? "mutant" : "fault", number);
+  }
+  uint64_t seeding = seed_;
+  seeding = next_random(seeding) + added * 2 + static_cast<uint64_t>(side);
+  const auto entry = entries_.insert(entries_.end(), {.rule = rule,
+                                                      .topic = text(member(source, "where"), "topic"),
+                                                      .skips_left = integer(source, "skip"),
+                                                      .times = integer(source, "times", INT64_MAX),
+                                                      .chance = real(source, "chance", 1),
+                                                      .random_state = next_random(seeding)});
+  by_id_.emplace(rule->id, entry);
+  for (const std::string_view operation : rule->operations) {
+    active_.at(shelf_of(side, rule->stage))[operation].push_back(&*entry);
+  }
+  return rule->id;
+}
+
+JsonArray RuleBook::list() const {
+  JsonArray rules;
+  for (const Entry& entry : entries_) {
+    JsonObject rule = {{"id", entry.rule->id}};
+    rule.insert(entry.rule->source.get_object().begin(), entry.rule->source.get_object().end());
+    rule["hits"] = entry.hits;
+    rule["active"] = entry.active;
+    if (entry.rule->side == Side::mutant) {
+      rule["mutant"] = true;
+    }
+    rules.emplace_back(std::move(rule));
+  }
+  return rules;
+}
+
+void RuleBook::require(const std::optional<std::string>& id) const {
+  if (id && !by_id_.contains(*id)) {
+    std::vector<std::string> known;
+    for (const Entry& entry : entries_) {
+      known.push_back(entry.rule->id);
+    }
+    throw ValueError("/id", unknown_name("rule", *id, known));
+  }
+}
+
+void RuleBook::deactivate(Entry& entry) {
+  if (!std::exchange(entry.active, false)) {
+    return;
+  }
+  ByOperation& shelf = active_.at(shelf_of(entry.rule->side, entry.rule->stage));
+  for (const std::string_view operation : entry.rule->operations) {
+    std::erase(shelf[operation], &entry);
+    if (shelf[operation].empty()) {
+      shelf.erase(operation);
+    }
+  }
+}
+
+void RuleBook::lift(const std::optional<std::string>& id) {
+  require(id);
+  if (id) {
+    deactivate(*by_id_.at(*id));
+    return;
+  }
+  for (Entry& entry : entries_) {
+    entry.active = entry.active && entry.rule->side == Side::mutant;
+  }
+  for (const Stage stage : {Stage::request, Stage::reply}) {
+    active_.at(shelf_of(Side::fault, stage)).clear();
+  }
+}
+
+void RuleBook::remove(const std::optional<std::string>& id) {
+  lift(id);
+  if (id) {
+    entries_.erase(by_id_.extract(*id).mapped());
+    return;
+  }
+  std::erase_if(by_id_, [](const auto& named) { return named.second->rule->side == Side::fault; });
+  std::erase_if(entries_, [](const Entry& entry) { return entry.rule->side == Side::fault; });
+}
+
+bool RuleBook::has_rules(Side side, Stage stage, std::string_view operation) const {
+  const ByOperation& shelf = active_.at(shelf_of(side, stage));
+  return !shelf.empty() && shelf.contains(operation);
+}
+
+std::shared_ptr<const Rule> RuleBook::choose(Side side, Stage stage, const Exchange& exchange) {
+  if (!has_rules(side, stage, exchange.op)) {
+    return nullptr;
+  }
+  LazyFields fields(exchange);
+  Entry* chosen = nullptr;
+  for (Entry* entry : active_.at(shelf_of(side, stage)).at(exchange.op)) {
+    // A match counts towards `skip` even when an earlier rule acts on it.
+    if ((chosen != nullptr && entry->skips_left == 0) || (!entry->topic.empty() && entry->topic != fields.topic()) ||
+        !entry->rule->can_act_on(exchange) || !rule_matches(*entry->rule, fields)) {
+      continue;
+    }
+    if (entry->skips_left > 0) {
+      --entry->skips_left;
+    } else if (next_fraction(entry->random_state) < entry->chance) {
+      chosen = entry;
+    }
+  }
+  if (chosen == nullptr) {
+    return nullptr;
+  }
+  if (++chosen->hits == chosen->times) {
+    deactivate(*chosen);
+  }
+  return chosen->rule;
+}
+
+}  // namespace rmqconform::faults

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "fakes/faults/rule.hpp"
+
+namespace rmqconform::faults {
+
+// A cluster's rules with their counts. Where `id` is optional, nothing means every fault rule, and no mutant.
+// An unknown or repeated id throws ValueError.
+class RuleBook {
+ public:
+  explicit RuleBook(uint64_t seed) : seed_(seed) {}
+
+  std::string add(const Json& source, Side side);
+  JsonArray list() const;
+  void require(const std::optional<std::string>& id) const;
+  void lift(const std::optional<std::string>& id);
+  void remove(const std::optional<std::string>& id);
+
+  // Whether choose() is worth calling.
+  bool has_rules(Side side, Stage stage, std::string_view operation) const;
+  // The first rule that acts on the exchange, which counts as a hit; null if none does.
+  std::shared_ptr<const Rule> choose(Side side, Stage stage, const Exchange& exchange);
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Rule> rule;
+    std::string topic;  // The one that `where` demands, which rules out most of a long list at once.
+    int64_t skips_left = 0;
+    int64_t times = 0;
+    double chance = 1;
+    uint64_t random_state = 0;
+    int64_t hits = 0;
+    bool active = true;
+  };
+  using ByOperation = std::unordered_map<std::string_view, std::vector<Entry*>>;
+
+  static size_t shelf_of(Side side, Stage stage) { return static_cast<size_t>(side) * 2 + static_cast<size_t>(stage); }
+  void deactivate(Entry& entry);
+
+  uint64_t seed_;
+  std::array<uint64_t, 2> added_{};  // By side.
+  std::list<Entry> entries_;
+  std::unordered_map<std::string, std::list<Entry>::iterator> by_id_;
+  std::array<ByOperation, 4> active_;  // By shelf_of(), each in the order of adding.
+};
+
+}  // namespace rmqconform::faults

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fakes/base/address.hpp"
+#include "fakes/net/channel.hpp"
+#include "fakes/net/loop.hpp"
+
+namespace rmqconform::net {
+
+// A TCP port that is ours for as long as this object lives, whether or not it listens.
+class Port {
+ public:
+  using Accept = std::function<std::shared_ptr<Codec>(const std::shared_ptr<Channel>&)>;
+
+  // Binds the port of `address` (any free one for 0) plus each of `offsets`, of which the first must be 0. The host is
+  // an IP literal or "localhost". Throws a UserError that names the address and the cause.
+  Port(Loop& loop, const Address& address, const std::vector<int>& offsets = {0});
+  ~Port();  // On the loop, or after it has stopped.
+  Port(const Port&) = delete;
+  Port& operator=(const Port&) = delete;
+
+  const Address& address() const { return address_; }
+  bool is_listening() const;
+  // Both run on the loop, and do nothing the second time. Stopping leaves accepted connections alone.
+  void listen(const Accept& accept);
+  void stop();
+
+ private:
+  class Listener;
+  Address address_;
+  std::vector<std::shared_ptr<Listener>> listeners_;
+};
+
+// A close-on-exec socket that listens on `address`, whose port is filled in if it was 0. Throws as Port does.
+int listening_socket(Address& address);
+// Takes a waiting connection as a close-on-exec socket. Gives -1 with errno set if there is none, or if there are no
+// descriptors left, in which case the connection has been closed.
+int accept_connection(int listener);
+
+bool is_loopback(const std::string& host);
+// The host itself, or loopback if it stands for every address.
+std::string host_to_dial(const std::string& listen_host);
+
+}  // namespace rmqconform::net

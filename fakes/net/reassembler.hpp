@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "fakes/base/bytes.hpp"
+
+namespace rmqconform::net {
+
+// Cuts a stream of bytes into length-prefixed units, each in a buffer of its own, so that a stored message keeps no
+// other traffic alive. It holds only what has come, whatever a prefix promises.
+class Reassembler {
+ public:
+  // Gives the size of the unit that its argument starts with, once it can tell.
+  using Measure = std::optional<size_t> (*)(std::string_view);
+
+  explicit Reassembler(Measure measure) : measure_(measure) {}
+
+  // Consumes `input` up to the end of the next unit, and returns that unit if it is whole.
+  std::optional<Bytes> take(std::string_view& input) {
+    constexpr size_t shortest_unit = 5;
+    while (!input.empty()) {
+      const size_t wanted = measure_(partial_).value_or(shortest_unit);
+      const size_t taken = std::min(wanted - partial_.size(), input.size());
+      if (partial_.size() + taken > partial_.capacity()) {
+        grow(std::min(wanted, std::max(partial_.size() + taken, 4 * partial_.size())));
+      }
+      partial_ += input.substr(0, taken);
+      input.remove_prefix(taken);
+      if (measure_(partial_) == partial_.size()) {
+        return Bytes(std::exchange(partial_, {}));
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::string_view partial() const { return partial_; }
+
+ private:
+  // reserve() alone would round up, and the journal would keep the slack.
+  void grow(size_t capacity) {
+    std::string larger;
+    larger.reserve(capacity);
+    larger += partial_;
+    partial_ = std::move(larger);
+  }
+
+  Measure measure_;
+  std::string partial_;
+};
+
+}  // namespace rmqconform::net
