@@ -69,6 +69,7 @@ const TopicConfig& Broker::ensure_topic(std::string_view topic, int32_t queues) 
 void Broker::delete_topic(std::string_view topic) {
   const std::string doomed(topic);
   topics_.erase(doomed);
+  pops.forget_topic(doomed);
   store.delete_topic(doomed);
 }
 
@@ -92,6 +93,7 @@ const GroupConfig& Broker::set_group(GroupConfig config) {
 }
 
 void Broker::delete_group(std::string_view group) {
+  pops.forget_group(group);
   groups_.erase(std::string(group));
 }
 
@@ -165,10 +167,8 @@ MessagePtr Broker::stamp_and_store(Message message) {
 }
 
 void Broker::wake_readers(const Message& stored) {
-  if (waiters.size() == 0) {
-    return;
-  }
   if (const auto lite_queue = stored.properties.find("INNER_MULTI_DISPATCH")) {
+    lite_subscriptions.wake(*lite_queue);
     waiters.notify(*lite_queue, 0);
   }
   waiters.notify(stored.topic, stored.queue_id);
@@ -183,6 +183,7 @@ void Broker::reset_offset(std::string_view group, std::string_view topic, int32_
 void Broker::reset(const std::function<bool(std::string_view topic)>& in_use) {
   delays.clear();
   transactions.clear();
+  pops.clear();
   store.clear(in_use);
   topics_.clear();
   groups_.clear();

@@ -9,6 +9,8 @@
 
 #include "fakes/model/config.hpp"
 #include "fakes/model/delays.hpp"
+#include "fakes/model/lite_subscriptions.hpp"
+#include "fakes/model/pops.hpp"
 #include "fakes/model/refusal.hpp"
 #include "fakes/model/store.hpp"
 #include "fakes/model/transactions.hpp"
@@ -34,6 +36,8 @@ class Broker {
   Waiters waiters;
   Delays delays;
   Transactions transactions;
+  Pops pops{*this};
+  LiteSubscriptions lite_subscriptions{*this};
 
   const Address& store_host() const { return addresses.front(); }
 

@@ -7,13 +7,14 @@
 #include "fakes/model/refusal.hpp"
 
 namespace rmqconform::model {
-namespace {
 
 bool is_name_character(char character) {
   return (character >= 'a' && character <= 'z') || (character >= 'A' && character <= 'Z') ||
          (character >= '0' && character <= '9') || character == '%' || character == '|' || character == '_' ||
          character == '-';
 }
+
+namespace {
 
 void check_name(std::string_view kind, std::string_view name, size_t max_size) {
   if (name.find_first_not_of(" \t\r\n") == std::string_view::npos) {

@@ -45,6 +45,8 @@ std::string dead_letter_topic(std::string_view group);
 // The store's name for a lite topic, whose one queue is 0.
 std::string lite_queue_name(std::string_view parent, std::string_view lite_topic);
 
+// Whether a topic or group may have it in its name.
+bool is_name_character(char character);
 // Both throw a Refusal with invalid_parameter.
 void check_topic_name(std::string_view topic);
 void check_group_name(std::string_view group);

@@ -27,6 +27,7 @@ enum class Code : int32_t {
   consumer_timeout = 207,
   no_message = 208,
   illegal_operation = 604,
+  lite_subscription_quota_exceeded = 2018,
 };
 
 // Thrown by whatever refuses a request. what() is the real broker's remark.

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fakes/model/config.hpp"
+#include "fakes/model/invisible_messages.hpp"
+#include "fakes/model/ordered_batches.hpp"
+#include "fakes/model/refusal.hpp"
+#include "fakes/model/waiters.hpp"
+
+namespace rmqconform::model {
+
+constexpr int64_t max_pop_count = 32;
+
+struct PopRequest {
+  std::string group;
+  std::string topic;
+  int32_t queue_id = any_queue;
+  int64_t max_count = max_pop_count;
+  int64_t invisible_ms = 0;
+  int64_t poll_ms = 0;
+  bool ordered = false;
+  bool from_min = false;  // Where a group with no offset starts.
+  OrderedBatches::AttemptId attempt_id;
+  Filter filter;
+  std::string lite_client;  // If set, pops in order from this client's lite topics instead of the topic's own queues.
+};
+
+struct Popped {
+  MessagePtr message;
+  ReceiptHandle handle;
+  int32_t reconsume_times = 0;  // An ordered message is not stored again, so its own count stays behind this.
+};
+
+struct PopResult {
+  int64_t pop_ms = 0;
+  int32_t revive_queue = 0;
+  int64_t remaining = 0;         // Messages still to pop.
+  std::vector<Popped> messages;  // Those of one queue stand together, in order.
+};
+
+// A delivery that a consumer acknowledges or changes.
+struct Claim {
+  std::string group;
+  std::string topic;  // The one that holds the message, so maybe a retry topic; the parent for a lite message.
+  std::string lite_topic;
+  ReceiptHandle handle;
+};
+
+// Whether the topic appeared on first use or is like one that did, so that nobody has said what it is for.
+bool takes_every_type(const Settings& settings, const TopicConfig& topic);
+
+// One broker's POP consumption, in which the broker and not the client keeps track of each message. Requests throw
+// Refusal.
+class Pops {
+ public:
+  explicit Pops(Broker& broker) : broker_(broker), invisible_(broker), ordered_(broker) {}
+
+  // Calls `answer` once: now, or else when messages come or the poll time ends, and then returns the waiter.
+  std::optional<Waiters::Id> poll(PopRequest request, std::function<void(PopResult)> answer);
+  // Like the real broker, succeeds also for a handle that no longer hides a message.
+  void ack(const Claim& claim);
+  // Returns the handle that replaces the claim's.
+  ReceiptHandle change_invisible(const Claim& claim, int64_t invisible_ms, bool suspend = false);
+
+  // Makes the group's next pop of this queue start there, whatever is unacknowledged.
+  void move_offset(const GroupQueue& queue, int64_t offset);
+  void forget_topic(std::string_view topic);
+  void forget_group(std::string_view group);
+  void clear();
+
+ private:
+  void admit(const PopRequest& request);
+  PopResult take(const PopRequest& request);
+  void take_from_topic(const PopRequest& request, const TopicConfig& topic, PopResult& result);
+  void take_from_lite_topics(const PopRequest& request, PopResult& result);
+  void take_from_queue(const PopRequest& request, const GroupQueue& source, PopResult& result);
+  int64_t next_offset(const PopRequest& request, const GroupQueue& source);
+  GroupQueue queue_of(const Claim& claim) const;
+  const TopicConfig& require_topic(std::string_view topic) const;
+  static Refusal illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id);
+
+  Broker& broker_;
+  InvisibleMessages invisible_;
+  OrderedBatches ordered_;
+  uint64_t pops_made_ = 0;
+  int64_t last_pop_ms_ = -1;
+  int64_t first_valid_ms_ = 0;  // Handles from before this are for messages that clear() removed.
+};
+
+}  // namespace rmqconform::model

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "fakes/base/message.hpp"
+#include "fakes/proxy/handlers.hpp"
+
+namespace rmqconform::proxy {
+
+// A producer's message as the broker gets it, but for its queue. Throws Failure if it breaks a rule or a limit.
+Message take_in(const Call& call, const v2::Message& sent);
+
+}  // namespace rmqconform::proxy

@@ -1,0 +1,58 @@
+#include "fakes/proxy/proxies.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "fakes/proxy/handlers.hpp"
+
+namespace rmqconform::proxy {
+
+Proxies::Proxies(model::Model& model, const std::vector<wire::Node>& nodes) {
+  for (const wire::Node& node : nodes) {
+    if (node.role == wire::Role::proxy) {
+      nodes_.push_back(std::make_unique<Node>(model, node, nodes_));
+    }
+  }
+  model.transaction_checkers.emplace_back([this](model::Broker& broker, const Message& half) {
+    return std::ranges::any_of(nodes_, [&](const auto& node) { return check_transaction(*node, broker, half); });
+  });
+}
+
+Proxies::~Proxies() = default;
+
+Node& Proxies::named(std::string_view node) {
+  const auto found = std::ranges::find_if(nodes_, [&](const auto& candidate) { return candidate->name == node; });
+  if (found == nodes_.end()) {
+    throw std::out_of_range("no proxy is named " + std::string(node));
+  }
+  return **found;
+}
+
+wire::GrpcService& Proxies::service(std::string_view node) {
+  return named(node);
+}
+
+int64_t Proxies::push(std::string_view node, const Push& push) {
+  return push_command(named(node), push);
+}
+
+void Proxies::forget(std::string_view node) {
+  named(node).forget();
+}
+
+void Proxies::reset() {
+  // Open transactions stay known, so that a producer in the middle of one can still end it.
+  for (const auto& node : nodes_) {
+    for (auto& [client_id, session] : node->sessions.all()) {
+      session.renewals.clear();
+    }
+  }
+}
+
+void Proxies::end_streams() {
+  for (const auto& node : nodes_) {
+    node->end_streams();
+  }
+}
+
+}  // namespace rmqconform::proxy

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fakes/model/model.hpp"
+#include "fakes/wire/back_end.hpp"
+
+namespace rmqconform::proxy {
+
+class Node;
+
+// A Telemetry command that the server starts.
+struct Push {
+  enum class Kind : uint8_t { settings, verify_message, stack_trace, reconnect, unsubscribe_lite };
+  Kind kind = Kind::settings;
+  std::string group;          // Empty for every client.
+  std::string lite_topic;     // For unsubscribe_lite.
+  model::MessagePtr message;  // For verify_message.
+};
+
+// A cluster's gRPC proxies. They keep what they know of their clients; all else is the model's, which must outlive
+// them.
+class Proxies {
+ public:
+  // Takes those of `nodes` that are proxies.
+  Proxies(model::Model& model, const std::vector<wire::Node>& nodes);
+  ~Proxies();
+  Proxies(const Proxies&) = delete;
+  Proxies& operator=(const Proxies&) = delete;
+
+  // These three take the name of a proxy node. push() returns how many clients it told.
+  wire::GrpcService& service(std::string_view node);
+  int64_t push(std::string_view node, const Push& push);
+  void forget(std::string_view node);
+
+  // For after Model::reset().
+  void reset();
+  void end_streams();
+
+ private:
+  Node& named(std::string_view node);
+
+  std::vector<std::unique_ptr<Node>> nodes_;
+};
+
+}  // namespace rmqconform::proxy
