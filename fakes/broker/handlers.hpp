@@ -24,6 +24,8 @@ Answer heartbeat(Request& request);
 Answer unregister_client(Request& request);
 Answer check_filter(Request& request);
 Answer list_members(Request& request);
+// Finds or creates the group, and routes its retry topic. Null if there can be no such group.
+const model::GroupConfig* admit_consumer_group(model::Broker& broker, std::string_view group);
 
 // offsets.cpp
 Answer query_offset(Request& request);

@@ -31,6 +31,14 @@ ConsumerGroup read_consumer(const Json& data, int64_t fingerprint) {
 
 }  // namespace
 
+const model::GroupConfig* admit_consumer_group(model::Broker& broker, std::string_view group) {
+  const model::GroupConfig* config = broker.find_or_create_group(group);
+  if (config != nullptr) {
+    broker.ensure_topic(model::retry_topic(group), config->retry_queues);
+  }
+  return config;
+}
+
 Answer heartbeat(Request& request) {
   const Json body = request.body();
   Clients& clients = request.node.clients;
@@ -41,11 +49,10 @@ Answer heartbeat(Request& request) {
   bool wants_subscriptions = fingerprint == 0;
 
   for (const Json& data : items(body, "consumerDataSet")) {
-    const model::GroupConfig* group = request.broker.find_or_create_group(text(data, "groupName"));
+    const model::GroupConfig* group = admit_consumer_group(request.broker, text(data, "groupName"));
     if (group == nullptr) {
       continue;
     }
-    request.broker.ensure_topic(model::retry_topic(group->name), group->retry_queues);
     const ConsumerGroup* known = clients.consumers(group->name);
     wants_subscriptions |= known != nullptr ? known->fingerprint != fingerprint : !with_subscriptions;
     clients.add_consumer(group->name, client, read_consumer(data, fingerprint), with_subscriptions);

@@ -103,6 +103,13 @@ void Node::disconnected(const wire::RemotingPeer& peer) {
   clients.disconnected(peer);
 }
 
+void Node::after_reset() {
+  clients.remove_silent_members();
+  for (const auto& [group, consumers] : clients.consumer_groups()) {
+    admit_consumer_group(state, group);
+  }
+}
+
 void Node::forget() {
   clients.clear();
   locks.clear();

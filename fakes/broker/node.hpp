@@ -21,6 +21,8 @@ class Node final : public wire::RemotingService {
   void disconnected(const wire::RemotingPeer& peer) override;
   // Drops what the node knows of its clients, as a restart does.
   void forget();
+  // Makes again what the heartbeats of connected consumers had made.
+  void after_reset();
 
   bool is_slave() const { return id != 0; }
   const Address& address() const { return state.addresses.at(static_cast<size_t>(id)); }

@@ -79,6 +79,9 @@ int64_t push_to_group(Node& node, const std::string& group, const Json& argument
 }  // namespace
 
 int64_t push(Node& node, const Json& arguments) {
+  if (text(arguments, "op") == "check_transaction") {
+    return node.is_slave() ? 0 : node.state.transactions.check_now(text(arguments, "group"));
+  }
   std::vector<std::string> groups;
   for (const auto& [group, consumers] : node.clients.consumer_groups()) {
     if (text(arguments, "group", group) == group) {

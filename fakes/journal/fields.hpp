@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fakes/base/json.hpp"
+#include "fakes/base/message.hpp"
 #include "fakes/journal/exchange.hpp"
 
 namespace rmqconform {
@@ -20,6 +21,9 @@ Json describe(const Exchange& exchange, Detail detail = Detail::fields);
 
 // Sets `body`, `body_size` and `body_hash`, so that the wire and the drivers describe a body alike.
 void describe_body(JsonObject& message, std::string_view body);
+
+// A stored message in the fields of a delivered one.
+JsonObject describe_stored(const Message& message);
 
 // Every key that describe() can write, at any depth outside the raw parts and `properties`.
 const std::vector<std::string>& exchange_field_names();

@@ -310,3 +310,7 @@ void remoting_pushed_messages(JsonObject& fields, const Frame& request) {
 }
 
 }  // namespace rmqconform::field_writers
+
+rmqconform::JsonObject rmqconform::describe_stored(const Message& message) {
+  return field_writers::stored_message(message);
+}

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fakes/base/json.hpp"
+#include "fakes/model/model.hpp"
+#include "fakes/wire/back_end.hpp"
+
+// From a description that fits its schema to a model. One that contradicts itself throws ValueError.
+namespace rmqconform {
+
+model::Settings settings_of(const Json& description);
+void add_brokers(model::Model& model, const Json& description, const std::vector<wire::Node>& nodes);
+// Gives new or reset brokers their permissions, topics and groups.
+void configure_brokers(model::Model& model, const Json& description);
+
+// The nodes under `key`, a name or a list of them; all of them if it is absent.
+std::vector<wire::Node> nodes_named_in(const Json& arguments, std::string_view key,
+                                       const std::vector<wire::Node>& nodes);
+
+}  // namespace rmqconform
