@@ -13,8 +13,8 @@
 namespace rmqconform {
 
 enum class Verdict : uint8_t { pass, fail, warn, unsupported, known_failure, error };
-constexpr std::array all_verdicts = {Verdict::pass,        Verdict::fail,          Verdict::warn,
-                                     Verdict::unsupported, Verdict::known_failure, Verdict::error};
+inline constexpr std::array all_verdicts = {Verdict::pass,        Verdict::fail,          Verdict::warn,
+                                            Verdict::unsupported, Verdict::known_failure, Verdict::error};
 std::string_view name_of(Verdict verdict);
 // Whether the verdict says something about the client.
 bool is_judged(Verdict verdict);

@@ -99,7 +99,7 @@ void add_report_form(CLI::App& parent, const std::string& name, const std::strin
                      std::string (*render)(const Report&)) {
   struct Options {
     std::vector<std::string> files;
-    std::filesystem::path output = "/dev/stdout";
+    std::filesystem::path output;
   };
   const auto options = std::make_shared<Options>();
   CLI::App& command = *parent.add_subcommand(name, help);
@@ -111,7 +111,12 @@ void add_report_form(CLI::App& parent, const std::string& name, const std::strin
   on_run(command, [options, render] {
     const std::vector<std::string>& files = options->files;
     require_no_report_overwritten(files, options->output);
-    write_file(options->output, render(files.size() == 1 ? read_report(files.front()) : read_and_merge(files)));
+    const std::string content = render(files.size() == 1 ? read_report(files.front()) : read_and_merge(files));
+    if (!options->output.empty()) {
+      write_file(options->output, content);
+    } else if (!(std::cout << content << std::flush)) {
+      throw UserError("cannot write to standard output");
+    }
     return 0;
   });
 }

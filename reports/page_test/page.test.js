@@ -1,0 +1,180 @@
+// With SCREENSHOTS=DIR, it also leaves pictures of each page there, light and dark.
+const assert = require('node:assert/strict');
+const path = require('node:path');
+const { after, before, test } = require('node:test');
+const { pathToFileURL } = require('node:url');
+const { chromium } = require('playwright-core');
+const { ATTACK, checkedCapture, eightClients, folder, hostile, rmqconform, save, stored } = require('./samples');
+
+/** @type {import('playwright-core').Browser} */
+let browser;
+before(async () => {
+  browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
+});
+after(() => browser?.close());
+
+/**
+ * Runs `body` on the page of the reports. Any request, alert or error on the way fails the test.
+ * @param {string} name
+ * @param {object[]} reports
+ * @param {(page: import('playwright-core').Page) => Promise<void>} body
+ * @param {import('playwright-core').BrowserContextOptions} options
+ */
+async function onPage(name, reports, body, options = {}) {
+  const files = reports.map((report, index) => save(`${index}.json`, report));
+  const { status, stderr } = rmqconform('report', 'html', ...files, '-o', 'page.html');
+  assert.equal(status, 0, stderr);
+  const address = pathToFileURL(path.join(folder, 'page.html')).href;
+  const page = await browser.newPage({ viewport: { width: 1280, height: 1000 }, offline: true, ...options });
+  const surprises = [];
+  page.on('request', (request) => request.url().startsWith(address) || surprises.push(request.url()));
+  page.on('console', (message) => surprises.push(message.text()));
+  page.on('pageerror', (error) => surprises.push(error.stack));
+  page.on('dialog', (dialog) => surprises.push('alert') && dialog.dismiss());
+  await page.goto(address);
+  await photograph(page, name);
+  await body(page);
+  assert.deepEqual(surprises, []);
+  await page.close();
+}
+
+async function photograph(page, name) {
+  for (const colorScheme of process.env.SCREENSHOTS ? ['dark', 'light'] : []) {
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: path.join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`) });
+  }
+}
+
+const shownIds = (page) => page.locator('.grid tr:visible code').allTextContents();
+const focusedLabel = (page) => page.evaluate(() => document.activeElement.getAttribute('aria-label'));
+
+test('the verdict comes first, and the first failure is told whole', () =>
+  onPage('one-client', [stored()], async (page) => {
+    assert.match(await page.locator('main > :first-child h1').innerText(), /Failed example@1\.2\.3/);
+    assert.match(await page.locator('main').innerText(), /stale known failure[^]*interrupted/);
+    const failure = page.locator('details[open]');
+    assert.match(
+      await failure.innerText(),
+      /was not flushed[^]*flush-disk-timeout\.pcap[^]*Expected[^]*is not SEND_OK[^]*Saw[^]*rmqconform run send\/not-ok/,
+    );
+    assert.match(await failure.locator('.faulted').innerText(), /injected fault: slow-disk\s+FLUSH_DISK_TIMEOUT/);
+    assert.match(await failure.locator('.blamed').innerText(), /evidence\s+result of first/);
+
+    const arrow = await failure.locator('.faulted .request.rightward').boundingBox();
+    const client = await failure.locator('.lane', { hasText: 'client' }).boundingBox();
+    const broker = await failure.locator('.lane', { hasText: 'broker-a' }).boundingBox();
+    assert.ok(Math.abs(arrow.x - (client.x + client.width / 2)) < 2, 'the arrow starts at the client');
+    assert.ok(Math.abs(arrow.x + arrow.width - (broker.x + broker.width / 2)) < 2, 'the arrow ends at the broker');
+    assert.equal(new Set(await page.locator('.cell').allTextContents()).size, 6, 'each verdict has its own words');
+  }));
+
+test('filters combine', () =>
+  onPage('filters', [stored()], async (page) => {
+    await page.getByRole('searchbox').fill('BROKER answered');
+    assert.deepEqual(await shownIds(page), ['send/not-ok/flush-disk-timeout-async']);
+    await page.getByRole('searchbox').fill('');
+    await page.getByRole('checkbox', { name: 'Passed' }).check();
+    await page.getByRole('checkbox', { name: 'Warning' }).check();
+    assert.deepEqual(await shownIds(page), ['send/result-fields', 'route/not-yet-propagated']);
+    await page.getByLabel('area', { exact: true }).selectOption('route');
+    assert.deepEqual(await shownIds(page), ['route/not-yet-propagated']);
+    await page.getByRole('searchbox').fill('absent');
+    assert.equal(await page.getByRole('status').innerText(), 'No scenario matches.');
+  }));
+
+test('the keyboard reaches every result, and a link leads back to it', () =>
+  onPage('keyboard', [stored(), { ...stored(), client: { name: 'other', version: '2' } }], async (page) => {
+    await page.keyboard.press('/');
+    await page.keyboard.type('send/');
+    for (let stops = 0; !(await focusedLabel(page))?.includes(' on '); stops++) {
+      assert.ok(stops < 12, 'Tab reaches the grid');
+      await page.keyboard.press('Tab');
+    }
+    await page.keyboard.press('ArrowDown');
+    await page.keyboard.press('ArrowRight');
+    assert.equal(await focusedLabel(page), 'Passed: send/result-fields on other@2');
+    await page.keyboard.press('Home');
+    await page.keyboard.press('Enter');
+    assert.match(await page.getByRole('dialog').innerText(), /flush-disk-timeout-async\s+other@2[^]*Expected/);
+    await photograph(page, 'dialog');
+    const link = page.url();
+    await page.keyboard.press('Escape');
+    await page.locator('dialog').waitFor({ state: 'detached' });
+    assert.match(await focusedLabel(page), /^Failed: .* on other@2$/);
+    await page.keyboard.press('Tab');
+    assert.equal(await page.locator('.grid :focus').count(), 0, 'the grid is one tab stop');
+
+    await page.goto(link);
+    await page.reload();
+    assert.match(await page.getByRole('dialog').innerText(), /other@2/);
+  }));
+
+test('hostile text stays text', () =>
+  onPage('hostile', [hostile()], async (page) => {
+    assert.ok((await page.title()).includes(ATTACK));
+    for (const cell of await page.locator('.cell').all()) {
+      await cell.click();
+      assert.ok((await page.getByRole('dialog').innerText()).includes(`${ATTACK}\\x1b`));
+      assert.equal(await page.locator('img, a').count(), 0);
+      await page.keyboard.press('Escape');
+    }
+    assert.equal(await page.locator('script').count(), 2);
+  }));
+
+test('a long capture opens at its evidence, and unfolds', () =>
+  onPage('capture', [checkedCapture()], async (page) => {
+    assert.match(await page.locator('.banner').innerText(), /capture check[^]*JAVA 5\.3\.0/);
+    assert.equal(await page.locator('.grid').count(), 0);
+    assert.match(await page.locator('.blamed').innerText(), /send Orders #4007/);
+    assert.match(await page.locator('.faulted').innerText(), /lose-reply\s+no reply/);
+    assert.equal(await page.locator('.step').count(), 14);
+    await page.locator('.gap button').first().click();
+    assert.equal(await page.locator('.step').count(), 214);
+  }));
+
+test('eight full reports stay quick', (context) =>
+  onPage('eight-clients', eightClients(), async (page) => {
+    assert.equal(await page.locator('.cell').count(), 2400);
+    // What makes it quick is that details wait until they are asked for. Times vary with load, so they are only shown.
+    assert.equal(await page.locator('.details').count(), 1);
+    assert.ok((await page.locator('*').count()) < 12_000);
+    const times = await page.evaluate(() => {
+      const search = document.querySelector('[type=search]');
+      const searches = ['case-1', 'case-12', ''].map((words) => {
+        const start = performance.now();
+        search.value = words;
+        search.dispatchEvent(new Event('input', { bubbles: true }));
+        document.body.getBoundingClientRect();
+        return performance.now() - start;
+      });
+      return [performance.getEntriesByType('navigation')[0].duration, Math.max(...searches)].map(Math.round);
+    });
+    context.diagnostic(`opened in ${times[0]} ms; the slowest search took ${times[1]} ms`);
+
+    await page.getByRole('search').evaluate((filters) => filters.scrollIntoView());
+    await photograph(page, 'grid');
+    await page.getByLabel('client', { exact: true }).selectOption('go@5.3.0');
+    await page.getByRole('search').getByRole('checkbox', { name: 'Failed' }).check();
+    const failed = eightClients()[3].scenarios.filter((result) => result.verdict === 'fail');
+    assert.deepEqual(
+      await shownIds(page),
+      failed.map((result) => result.id),
+    );
+    assert.equal(await page.locator('.cell:visible').count(), failed.length);
+  }));
+
+test('a phone does not scroll sideways', () =>
+  onPage(
+    'phone',
+    [stored()],
+    async (page) => assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390),
+    { viewport: { width: 390, height: 1400 } },
+  ));
+
+test('without scripts, the failures still show', () =>
+  onPage(
+    'no-script',
+    [stored()],
+    async (page) => assert.match(await page.locator('pre').innerText(), /FAIL {2}example[^]*expected the result/),
+    { javaScriptEnabled: false },
+  ));
