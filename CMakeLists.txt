@@ -58,7 +58,7 @@ rmqconform_folder(upstream fakes/upstream rmqconform_net)
 rmqconform_folder(fakes fakes rmqconform_nameserver rmqconform_broker rmqconform_proxy rmqconform_faults
                   rmqconform_upstream)
 
-rmqconform_folder(captures captures rmqconform_journal ${RMQCONFORM_LIBRARY_pcap})
+rmqconform_folder(captures captures rmqconform_journal)
 
 rmqconform_folder(reports reports rmqconform_base ${RMQCONFORM_LIBRARY_pugixml})
 file(GLOB page CONFIGURE_DEPENDS reports/page/*.html reports/page/*.css reports/page/*.js)

@@ -9,7 +9,7 @@ foreach(name boost_json crypto ssl z lz4 zstd nghttp2 protobuf pugixml)
   rmqconform_find_library(${name})
 endforeach()
 find_program(RMQCONFORM_PROTOC protoc REQUIRED)
-find_library(RMQCONFORM_LIBRARY_pcap pcap REQUIRED)
+find_path(RMQCONFORM_PCAP_HEADERS pcap/pcap.h REQUIRED) # The library is loaded at its first use.
 find_package(fmt REQUIRED)
 
 if(RMQCONFORM_TESTS)

@@ -143,7 +143,16 @@ void append_json_string(std::string& out, std::string_view source) {
   if (std::ranges::all_of(source, is_plain)) {
     out.append(1, '"').append(source).append(1, '"');
   } else {
-    out += boost::json::serialize(boost::json::string_view(valid_utf8(source)));
+    // JSON allows DEL and the C1 controls as they are, but a terminal would act on them.
+    const std::string quoted = boost::json::serialize(boost::json::string_view(valid_utf8(source)));
+    for (size_t i = 0; i < quoted.size(); ++i) {
+      const bool c1 = quoted[i] == '\xc2' && static_cast<unsigned char>(quoted[i + 1]) < 0xa0;
+      if (c1 || quoted[i] == '\x7f') {
+        out += fmt::format("\\u{:04x}", static_cast<unsigned char>(quoted[c1 ? ++i : i]));
+      } else {
+        out += quoted[i];
+      }
+    }
   }
 }
 

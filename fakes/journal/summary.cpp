@@ -24,14 +24,16 @@ std::string summarize_request(const Json& fields) {
   }
   add(" ", "topic");
   add(":", "lite_topic");
-  add(" ", "broker");
+  if (has(fields, "queue")) {
+    add(" ", "broker");
+  }
   if (integer(fields, "queue", -1) >= 0) {
     add(has(fields, "broker") ? "/" : " queue ", "queue");
   }
   add(" @", "queue_offset");
   add(" ", "action");
   add(" ", "resolution");
-  add(" commit ", "commit_offset");
+  add(text(fields, "op") == "commit" ? " at " : ", committing ", "commit_offset");
   return line;
 }
 

@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
   CLI::App app("Judges Apache RocketMQ clients against a fake cluster that can be told to misbehave.", "rmqconform");
   app.set_version_flag("--version", "rmqconform " + std::string(version()));
   app.require_subcommand(0, 1);
+  add_capture(app);
   add_report(app);
 
   try {

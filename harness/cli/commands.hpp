@@ -16,6 +16,7 @@ std::string_view version();
 void on_run(CLI::App& command, std::function<int()> action);
 
 // Each adds its subcommands, and lives in the file of that name.
+void add_capture(CLI::App& app);
 void add_report(CLI::App& app);
 
 }  // namespace rmqconform::cli

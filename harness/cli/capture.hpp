@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "captures/reader.hpp"
+#include "fakes/journal/pattern.hpp"
+
+namespace CLI {
+class App;
+}
+
+// What the `capture` subcommands share.
+namespace rmqconform::cli {
+
+struct CaptureInput {
+  std::vector<std::filesystem::path> files;
+  captures::ReadOptions options;
+};
+// Adds FILE... and --client. `input` must live as long as the command.
+void add_capture_input(CLI::App& command, CaptureInput& input);
+
+struct ExchangeFilter {
+  std::vector<std::string> ops;
+  std::vector<std::string> topics;
+  std::vector<std::string> groups;
+  std::vector<std::string> statuses;
+  std::string where;
+
+  Pattern pattern() const;  // Throws UserError at a name that no exchange can have.
+};
+// Adds --op, --topic, --group, --status and --where.
+void add_exchange_filter(CLI::App& command, ExchangeFilter& filter);
+
+// Prints what was read and skipped on standard error. Throws UserError if the capture holds no exchange, or none of
+// the client that was asked for; `chosen` counts those that the reader handed on.
+void finish_reading(const CaptureInput& input, const captures::ReadSummary& summary, uint64_t chosen);
+
+// Each adds its subcommand of `capture`, and lives in the file of that name.
+void add_capture_decode(CLI::App& capture);
+
+}  // namespace rmqconform::cli
