@@ -19,6 +19,16 @@ bool check_transaction(Node& node, const Message& half);
 // pull.cpp
 Answer pull_messages(Request& request);
 
+// pop.cpp
+Answer pop_messages(Request& request);
+Answer ack_popped(Request& request);
+Answer ack_popped_batch(Request& request);
+Answer change_invisible_time(Request& request);
+
+// assignment.cpp
+Answer query_assignment(Request& request);
+Answer set_consume_mode(Request& request);
+
 // heartbeat.cpp
 Answer heartbeat(Request& request);
 Answer unregister_client(Request& request);

@@ -68,6 +68,12 @@ constexpr auto handlers = std::to_array<Handler>({
     {352, group_config},
     {361, pull_messages},
     {370, recall_message},
+    {400, query_assignment},
+    {401, set_consume_mode},
+    {200050, pop_messages},
+    {200051, ack_popped},
+    {200053, change_invisible_time},
+    {200151, ack_popped_batch},
 });
 static_assert(std::ranges::is_sorted(handlers, {}, &Handler::code));
 

@@ -12,7 +12,7 @@ GroupQueue Pops::queue_of(const Claim& claim) const {
   const ReceiptHandle& handle = claim.handle;
   const TopicConfig& topic = require_topic(claim.topic);
   if (handle.queue_id < 0 || handle.queue_id >= topic.read_queues) {
-    throw illegal_queue(Code::message_illegal, topic, handle.queue_id);
+    throw illegal_queue(Code::message_illegal, topic, handle.queue_id, claim.consumer);
   }
   GroupQueue source{claim.group, claim.topic, handle.queue_id};
   if (!claim.lite_topic.empty()) {

@@ -35,6 +35,10 @@ int64_t room_left(const PopRequest& request, const PopResult& result) {
 
 }  // namespace
 
+std::vector<std::string> PopRequest::watched_topics() const {
+  return lite_client.empty() ? std::vector{topic, pop_retry_topic(group, topic)} : std::vector{LiteSubscriptions::wake_name(lite_client)};
+}
+
 bool takes_every_type(const Settings& settings, const TopicConfig& topic) {
   return settings.auto_create_topics && !topic.attributes.contains("message.type");
 }
@@ -47,9 +51,8 @@ const TopicConfig& Pops::require_topic(std::string_view topic) const {
   return *config;
 }
 
-Refusal Pops::illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id) {
-  return {code, fmt::format("queueId[{}] is illegal, topic:[{}] topicConfig.readQueueNums:[{}]", queue_id, topic.name,
-                            topic.read_queues)};
+Refusal Pops::illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id, const Address& consumer) {
+  return {code, fmt::format("queueId[{}] is illegal, topic:[{}] topicConfig.readQueueNums:[{}] consumer:[/{}]", queue_id, topic.name, topic.read_queues, consumer.to_string())};
 }
 
 void Pops::admit(const PopRequest& request) {
@@ -65,7 +68,7 @@ void Pops::admit(const PopRequest& request) {
     throw Refusal(Code::no_permission, fmt::format("the topic[{}] peeking message is forbidden", topic.name));
   }
   if (request.queue_id >= topic.read_queues) {
-    throw illegal_queue(Code::invalid_parameter, topic, request.queue_id);
+    throw illegal_queue(Code::invalid_parameter, topic, request.queue_id, request.consumer);
   }
   const GroupConfig* group = broker_.find_or_create_group(request.group);
   if (group == nullptr) {
@@ -82,16 +85,12 @@ void Pops::admit(const PopRequest& request) {
 
 std::optional<Waiters::Id> Pops::poll(PopRequest request, std::function<void(PopResult)> answer) {
   admit(request);
-  const bool is_lite = !request.lite_client.empty();
-  request.ordered = request.ordered || is_lite;
-  request.invisible_ms = bounded_ms(request.invisible_ms);
   if (PopResult result = take(request); !result.messages.empty() || request.poll_ms <= 0) {
     answer(std::move(result));
     return std::nullopt;
   }
-  auto watched = is_lite ? std::vector{LiteSubscriptions::wake_name(request.lite_client)}
-                         : std::vector{request.topic, pop_retry_topic(request.group, request.topic)};
-  const int64_t poll_ms = bounded_ms(request.poll_ms);
+  std::vector<std::string> watched = request.watched_topics();
+  const int64_t poll_ms = request.poll_ms;
   return broker_.waiters.add(std::move(watched), any_queue, poll_ms,
                              [this, request = std::move(request), answer = std::move(answer)](bool last_chance) {
                                PopResult result = take(request);
@@ -194,7 +193,7 @@ void Pops::take_from_queue(const PopRequest& request, const GroupQueue& source, 
 
   ReceiptHandle handle{.start_offset = request.lite_client.empty() ? start : 0,
                        .pop_ms = result.pop_ms,
-                       .invisible_ms = request.invisible_ms,
+                       .invisible_ms = bounded_ms(request.invisible_ms),
                        .revive_queue = result.revive_queue,
                        .retry = source.topic.starts_with(retry_prefix),
                        .broker = broker_.name,
@@ -211,8 +210,7 @@ void Pops::take_from_queue(const PopRequest& request, const GroupQueue& source, 
     if (!request.ordered) {
       invisible_.hide(request.group, message, handle);
     }
-    const bool is_repeated = request.ordered && earlier_deliveries[index] > 0;
-    result.messages.push_back({message, handle, is_repeated ? earlier_deliveries[index] : message->reconsume_times});
+    result.messages.push_back({message, handle, request.ordered ? earlier_deliveries[index] : 0});
   }
 }
 
@@ -233,6 +231,7 @@ void Pops::forget_group(std::string_view group) {
 }
 
 void Pops::clear() {
+  modes.clear();
   invisible_.clear();
   ordered_.clear();
   first_valid_ms_ = last_pop_ms_ + 1;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,13 +29,19 @@ struct PopRequest {
   bool from_min = false;  // Where a group with no offset starts.
   OrderedBatches::AttemptId attempt_id;
   Filter filter;
-  std::string lite_client;  // If set, pops in order from this client's lite topics instead of the topic's own queues.
+  std::string lite_client;  // With `ordered`: pops this client's lite topics instead of the topic's own queues.
+  Address consumer;  // For the text of a refusal.
+
+  // What to wait on when there is nothing to pop.
+  std::vector<std::string> watched_topics() const;
 };
 
 struct Popped {
   MessagePtr message;
   ReceiptHandle handle;
-  int32_t reconsume_times = 0;  // An ordered message is not stored again, so its own count stays behind this.
+  int32_t earlier_deliveries = 0;  // Of an ordered message, which is not stored again and so cannot count them itself.
+
+  int32_t reconsume_times() const { return earlier_deliveries > 0 ? earlier_deliveries : message->reconsume_times; }
 };
 
 struct PopResult {
@@ -50,6 +57,13 @@ struct Claim {
   std::string topic;  // The one that holds the message, so maybe a retry topic; the parent for a lite message.
   std::string lite_topic;
   ReceiptHandle handle;
+  Address consumer;  // For the text of a refusal.
+};
+
+// How the broker tells a group's remoting consumers to read a topic.
+struct ConsumeMode {
+  bool pop = false;
+  int64_t shared_with = 0;  // How many other members' queues each may pop too; all unless it is positive.
 };
 
 // Whether the topic appeared on first use or is like one that did, so that nobody has said what it is for.
@@ -61,7 +75,12 @@ class Pops {
  public:
   explicit Pops(Broker& broker) : broker_(broker), invisible_(broker), ordered_(broker) {}
 
-  // Calls `answer` once: now, or else when messages come or the poll time ends, and then returns the waiter.
+  std::map<std::pair<std::string, std::string>, ConsumeMode> modes;  // By group and topic.
+
+  // The checks that every pop begins with, and then the pop itself.
+  void admit(const PopRequest& request);
+  PopResult take(const PopRequest& request);
+  // Both, as a long poll. Calls `answer` once: now, or else when messages come or the poll time ends, and then returns the waiter.
   std::optional<Waiters::Id> poll(PopRequest request, std::function<void(PopResult)> answer);
   // Like the real broker, succeeds also for a handle that no longer hides a message.
   void ack(const Claim& claim);
@@ -75,15 +94,14 @@ class Pops {
   void clear();
 
  private:
-  void admit(const PopRequest& request);
-  PopResult take(const PopRequest& request);
+  
   void take_from_topic(const PopRequest& request, const TopicConfig& topic, PopResult& result);
   void take_from_lite_topics(const PopRequest& request, PopResult& result);
   void take_from_queue(const PopRequest& request, const GroupQueue& source, PopResult& result);
   int64_t next_offset(const PopRequest& request, const GroupQueue& source);
   GroupQueue queue_of(const Claim& claim) const;
   const TopicConfig& require_topic(std::string_view topic) const;
-  static Refusal illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id);
+  static Refusal illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id, const Address& consumer);
 
   Broker& broker_;
   InvisibleMessages invisible_;

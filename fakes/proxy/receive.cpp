@@ -79,7 +79,7 @@ struct Receiver {
   // The proxy itself acknowledges a message with the wrong tag, and buries one that has used up its attempts.
   bool settles_itself(const model::Popped& popped) const {
     const bool is_wanted = tags.matches_exactly(*popped.message);
-    if (is_wanted && popped.reconsume_times < max_attempts) {
+    if (is_wanted && popped.reconsume_times() < max_attempts) {
       return false;
     }
     try {
@@ -108,9 +108,9 @@ struct Receiver {
       v2::SystemProperties& system = *message.mutable_system_properties();
       system.set_receipt_handle(popped.handle.encode());
       system.set_queue_offset(popped.handle.offset);
-      system.set_delivery_attempt(popped.reconsume_times + 1);
+      system.set_delivery_attempt(popped.reconsume_times() + 1);
       if (renewals != nullptr) {
-        renewals->add(system.receipt_handle(), system.message_id(), lease_of(popped), popped.reconsume_times);
+        renewals->add(system.receipt_handle(), system.message_id(), lease_of(popped), popped.reconsume_times());
       }
       call->write(reply.SerializeAsString());
     }
@@ -185,7 +185,7 @@ void start_receive(const Call& call, const v2::ReceiveMessageRequest& request) {
 
   const model::GroupConfig* group = look_up_group(call.state, session->settings->subscription().group().name());
   const int64_t max_retries = group != nullptr ? group->max_retries : model::GroupConfig{}.max_retries;
-  pop.ordered = group != nullptr && group->fifo;
+  pop.ordered = session->is_lite() || (group != nullptr && group->fifo);
   if (request.has_attempt_id()) {
     pop.attempt_id = request.attempt_id();
   }
