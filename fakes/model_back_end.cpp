@@ -10,6 +10,7 @@
 #include "fakes/broker/push.hpp"
 #include "fakes/description.hpp"
 #include "fakes/nameserver/node.hpp"
+#include "fakes/proxy/proxies.hpp"
 #include "fakes/state_commands.hpp"
 
 namespace rmqconform {
@@ -26,14 +27,6 @@ constexpr auto state_commands = std::to_array<StateCommand>({
     {"offsets", commands::offsets},
     {"set_offset", commands::set_offset},
 });
-
-class AbsentProxy final : public wire::GrpcService {
- public:
-  void handle(const std::shared_ptr<wire::GrpcCall>& call, const Bytes& /*message*/) override {
-    call->finish(12, "not implemented");
-  }
-  void ended(wire::GrpcCall& /*call*/) override {}
-};
 
 class ModelBackEnd final : public wire::BackEnd {
  public:
@@ -62,7 +55,7 @@ class ModelBackEnd final : public wire::BackEnd {
     return brokers_.at(node.name);
   }
 
-  wire::GrpcService& grpc(const wire::Node& /*node*/) override { return absent_proxy_; }
+  wire::GrpcService& grpc(const wire::Node& node) override { return proxies_.service(node.name); }
 
   Json command(std::string_view name, const Json& arguments) override {
     if (const auto* found = std::ranges::find(state_commands, name, &StateCommand::first);
@@ -90,7 +83,7 @@ class ModelBackEnd final : public wire::BackEnd {
     }
   }
 
-  void end_streams() override {}
+  void end_streams() override { proxies_.end_streams(); }
 
  private:
   int64_t push(const Json& arguments) {
@@ -98,6 +91,8 @@ class ModelBackEnd final : public wire::BackEnd {
     for (const wire::Node& node : nodes_named_in(arguments, "node", nodes_)) {
       if (node.role == wire::Role::broker) {
         sent += broker::push(brokers_.at(node.name), arguments);
+      } else if (node.role == wire::Role::proxy) {
+        sent += proxies_.push(node.name, arguments);
       }
     }
     return sent;
@@ -117,6 +112,8 @@ class ModelBackEnd final : public wire::BackEnd {
     for (const wire::Node& node : nodes_named_in(arguments, "node", nodes_)) {
       if (node.role == wire::Role::broker) {
         brokers_.at(node.name).forget();
+      } else if (node.role == wire::Role::proxy) {
+        proxies_.forget(node.name);
       }
     }
   }
@@ -134,6 +131,7 @@ class ModelBackEnd final : public wire::BackEnd {
     for (auto& [name, node] : brokers_) {
       node.after_reset();
     }
+    proxies_.reset();
   }
 
   const Json description_;
@@ -141,7 +139,7 @@ class ModelBackEnd final : public wire::BackEnd {
   model::Model model_;
   std::map<std::string, nameserver::Node> nameservers_;
   std::map<std::string, broker::Node> brokers_;
-  AbsentProxy absent_proxy_;
+  proxy::Proxies proxies_{model_, nodes_};
 };
 
 }  // namespace

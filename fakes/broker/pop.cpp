@@ -58,8 +58,8 @@ struct QueueTables {
       popped_offsets.push_back(popped.handle.offset);
       fewest = std::min(fewest, popped.earlier_deliveries);
       if (popped.earlier_deliveries > 0) {
-        deliveries.push_back(
-            fmt::format("{:d} qo{}%{} {}", first.retry, first.queue_id, popped.handle.offset, popped.earlier_deliveries));
+        deliveries.push_back(fmt::format("{:d} qo{}%{} {}", first.retry, first.queue_id, popped.handle.offset,
+                                         popped.earlier_deliveries));
       }
     }
     const std::string queue = fmt::format("{:d} {}", first.retry, first.queue_id);

@@ -1,6 +1,7 @@
 #include "fakes/broker/push.hpp"
 
 #include "fakes/broker/calls.hpp"
+#include "fakes/model/sending.hpp"
 #include "fakes/wire/loose_json.hpp"
 
 namespace rmqconform::broker {
@@ -29,17 +30,6 @@ wire::Frame reset_notice(const model::Broker& broker, const std::string& group, 
   return notice.set("topic", topic).set("group", group).set("timestamp", "0").set("isForce", "true");
 }
 
-Message message_to_verify(model::Broker& broker, const std::string& topic, const Json& arguments) {
-  Message message{.topic = topic, .body = Bytes(text(arguments, "body", "verify"))};
-  message.properties.set("UNIQ_KEY", broker.model.new_message_id());
-  if (has(arguments, "tag")) {
-    message.properties.set("TAGS", text(arguments, "tag"));
-  }
-  message.born_ms = message.stored_ms = broker.model.now();
-  message.born_host = message.store_host = broker.store_host();
-  return message;
-}
-
 std::optional<wire::Frame> request_to_push(Node& node, const std::string& group, const Json& arguments) {
   const std::string operation = text(arguments, "op");
   const std::string topic = topic_to_push(*node.clients.consumers(group), arguments);
@@ -53,7 +43,9 @@ std::optional<wire::Frame> request_to_push(Node& node, const std::string& group,
     return wire::Frame{.code = client_request::running_info}.set("consumerGroup", group).set("jstackEnable", "false");
   }
   if (operation == "verify_message") {
-    return consume_request(node.state, message_to_verify(node.state, topic, arguments)).set("consumerGroup", group);
+    const Message message =
+        model::message_to_verify(node.state, topic, text(arguments, "body"), text(arguments, "tag"));
+    return consume_request(node.state, message).set("consumerGroup", group);
   }
   return std::nullopt;
 }

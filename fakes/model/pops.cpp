@@ -36,7 +36,8 @@ int64_t room_left(const PopRequest& request, const PopResult& result) {
 }  // namespace
 
 std::vector<std::string> PopRequest::watched_topics() const {
-  return lite_client.empty() ? std::vector{topic, pop_retry_topic(group, topic)} : std::vector{LiteSubscriptions::wake_name(lite_client)};
+  return lite_client.empty() ? std::vector{topic, pop_retry_topic(group, topic)}
+                             : std::vector{LiteSubscriptions::wake_name(lite_client)};
 }
 
 bool takes_every_type(const Settings& settings, const TopicConfig& topic) {
@@ -52,7 +53,8 @@ const TopicConfig& Pops::require_topic(std::string_view topic) const {
 }
 
 Refusal Pops::illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id, const Address& consumer) {
-  return {code, fmt::format("queueId[{}] is illegal, topic:[{}] topicConfig.readQueueNums:[{}] consumer:[/{}]", queue_id, topic.name, topic.read_queues, consumer.to_string())};
+  return {code, fmt::format("queueId[{}] is illegal, topic:[{}] topicConfig.readQueueNums:[{}] consumer:[/{}]",
+                            queue_id, topic.name, topic.read_queues, consumer.to_string())};
 }
 
 void Pops::admit(const PopRequest& request) {

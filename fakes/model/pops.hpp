@@ -30,7 +30,7 @@ struct PopRequest {
   OrderedBatches::AttemptId attempt_id;
   Filter filter;
   std::string lite_client;  // With `ordered`: pops this client's lite topics instead of the topic's own queues.
-  Address consumer;  // For the text of a refusal.
+  Address consumer;         // For the text of a refusal.
 
   // What to wait on when there is nothing to pop.
   std::vector<std::string> watched_topics() const;
@@ -80,7 +80,8 @@ class Pops {
   // The checks that every pop begins with, and then the pop itself.
   void admit(const PopRequest& request);
   PopResult take(const PopRequest& request);
-  // Both, as a long poll. Calls `answer` once: now, or else when messages come or the poll time ends, and then returns the waiter.
+  // Both, as a long poll. Calls `answer` once: now, or else when messages come or the poll time ends, and then returns
+  // the waiter.
   std::optional<Waiters::Id> poll(PopRequest request, std::function<void(PopResult)> answer);
   // Like the real broker, succeeds also for a handle that no longer hides a message.
   void ack(const Claim& claim);
@@ -94,7 +95,6 @@ class Pops {
   void clear();
 
  private:
-  
   void take_from_topic(const PopRequest& request, const TopicConfig& topic, PopResult& result);
   void take_from_lite_topics(const PopRequest& request, PopResult& result);
   void take_from_queue(const PopRequest& request, const GroupQueue& source, PopResult& result);

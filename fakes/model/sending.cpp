@@ -217,4 +217,15 @@ void send_back(Broker& broker, const SendBack& request) {
   }
 }
 
+Message message_to_verify(Broker& broker, std::string topic, const std::string& body, std::string_view tag) {
+  Message message{.topic = std::move(topic), .body = Bytes(body.empty() ? "verify" : body)};
+  message.properties.set("UNIQ_KEY", broker.model.new_message_id());
+  if (!tag.empty()) {
+    message.properties.set("TAGS", tag);
+  }
+  message.born_ms = message.stored_ms = broker.model.now();
+  message.born_host = message.store_host = broker.store_host();
+  return message;
+}
+
 }  // namespace rmqconform::model

@@ -54,4 +54,7 @@ struct SendBack {
 // Copies a stored message to the group's retry topic, or to its dead-letter topic.
 void send_back(Broker& broker, const SendBack& request);
 
+// A message that is never stored, for asking a consumer to show that it can consume. Body and tag may be empty.
+Message message_to_verify(Broker& broker, std::string topic, const std::string& body, std::string_view tag);
+
 }  // namespace rmqconform::model

@@ -47,7 +47,7 @@ void end_telemetry(Node& node, wire::GrpcCall& stream);
 
 // What the server starts. Each says how many clients it told.
 bool check_transaction(Node& node, model::Broker& broker, const Message& half);
-int64_t push_command(Node& node, const Push& push);
+int64_t push_command(Node& node, const Json& arguments);
 v2::TelemetryCommand unsubscribe_notice(const std::string& lite_topic);
 
 // Copies the message to the group's dead-letter topic, and then acknowledges it if the handle has not expired.

@@ -32,8 +32,8 @@ wire::GrpcService& Proxies::service(std::string_view node) {
   return named(node);
 }
 
-int64_t Proxies::push(std::string_view node, const Push& push) {
-  return push_command(named(node), push);
+int64_t Proxies::push(std::string_view node, const Json& arguments) {
+  return push_command(named(node), arguments);
 }
 
 void Proxies::forget(std::string_view node) {

@@ -13,15 +13,6 @@ namespace rmqconform::proxy {
 
 class Node;
 
-// A Telemetry command that the server starts.
-struct Push {
-  enum class Kind : uint8_t { settings, verify_message, stack_trace, reconnect, unsubscribe_lite };
-  Kind kind = Kind::settings;
-  std::string group;          // Empty for every client.
-  std::string lite_topic;     // For unsubscribe_lite.
-  model::MessagePtr message;  // For verify_message.
-};
-
 // A cluster's gRPC proxies. They keep what they know of their clients; all else is the model's, which must outlive
 // them.
 class Proxies {
@@ -32,9 +23,9 @@ class Proxies {
   Proxies(const Proxies&) = delete;
   Proxies& operator=(const Proxies&) = delete;
 
-  // These three take the name of a proxy node. push() returns how many clients it told.
+  // These three take the name of a proxy node. push() is its share of that command, and says how many it told.
   wire::GrpcService& service(std::string_view node);
-  int64_t push(std::string_view node, const Push& push);
+  int64_t push(std::string_view node, const Json& arguments);
   void forget(std::string_view node);
 
   // For after Model::reset().
