@@ -60,8 +60,9 @@ use_checkout() {
   manifest=$(cd "$source_folder" && cargo locate-project --workspace --message-format plain)
   [[ $manifest == "$checkout"/* ]] || manifest=$source_folder/Cargo.toml
   cd "${manifest%/*}" || return
-  mkdir rmqconform
-  cp -r "$home" "$home/../cargo" rmqconform
+  mkdir -p "$member"
+  cp -r "$home/Cargo.toml" "$home/src" "$member"
+  cp -r "$home/../cargo" rmqconform
   if grep -qE '^members *= *\[' Cargo.toml; then
     sed -i -E "s|^members *= *\[|&\"$member\", |" Cargo.toml
   elif grep -q '^\[workspace\]' Cargo.toml; then

@@ -4,6 +4,7 @@
 #![recursion_limit = "512"]
 
 mod consumer;
+mod errors;
 mod messages;
 mod producer;
 mod pull;
@@ -13,7 +14,6 @@ mod setup;
 use std::sync::Arc;
 
 use rmqconform_driver::{serve, Call, Client, Failure};
-use rocketmq_client_rust::ClientError;
 
 use crate::setup::Setup;
 
@@ -61,8 +61,4 @@ fn start(call: &mut Call) -> Result<Arc<dyn Client>, Failure> {
     };
     let setup = Setup::new(call)?;
     start_kind(call, setup)
-}
-
-fn failure(error: &ClientError) -> Failure {
-    Failure::client(error, error.descriptor().code(), error.broker_response_code())
 }

@@ -3,8 +3,8 @@ use std::sync::{Arc, RwLock};
 
 use rmqconform_driver::{done, Call, Client, Failure, Fields, Harness, Outcome};
 use rocketmq_client_rust::{
-    ClientError, DefaultMQProducer, LocalTransactionState, MessageQueueSelector, MessageUtil, SelectMessageQueueByHash,
-    SendResult, TransactionListener, TransactionMQProducer,
+    DefaultMQProducer, LocalTransactionState, MessageQueueSelector, MessageUtil, SelectMessageQueueByHash, SendResult,
+    TransactionListener, TransactionMQProducer,
 };
 use rocketmq_model::common::compression::compression_type::CompressionType;
 use rocketmq_model::common::message::message_ext::MessageExt;
@@ -13,7 +13,7 @@ use rocketmq_model::common::message::message_single::Message;
 use rocketmq_model::common::message::MessageTrait;
 use serde_json::{json, Value};
 
-use crate::failure;
+use crate::errors::{failure, ClientError};
 use crate::messages::{describe, describe_content, new_message, queues, sent, Target, RECEIVED};
 use crate::setup::{Runtime, Setup};
 

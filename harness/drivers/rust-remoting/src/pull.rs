@@ -6,7 +6,7 @@ use rocketmq_model::common::message::message_queue::MessageQueue;
 use serde_json::json;
 
 use crate::consumer::{message_model, sql_selector, starting_point};
-use crate::failure;
+use crate::errors::failure;
 use crate::messages::{describe, queue_of, queues};
 use crate::setup::{Runtime, Setup};
 

@@ -2,12 +2,13 @@ use std::sync::{Arc, Mutex};
 
 use rmqconform_driver::{done, Answer, Call, Client, Failure, Harness, Outcome, Subscription};
 use rocketmq_client_rust::{
-    ClientError, ClientResult, ConsumeConcurrentlyContext, ConsumeConcurrentlyStatus, ConsumeOrderlyContext,
-    ConsumeOrderlyStatus, DefaultMQPushConsumer, MQPushConsumer, MessageListenerConcurrently, MessageListenerOrderly,
+    ConsumeConcurrentlyContext, ConsumeConcurrentlyStatus, ConsumeOrderlyContext, ConsumeOrderlyStatus,
+    DefaultMQPushConsumer, MQPushConsumer, MessageListenerConcurrently, MessageListenerOrderly,
 };
 use rocketmq_model::common::message::message_ext::MessageExt;
 
 use crate::consumer::{message_model, sql_selector, starting_point};
+use crate::errors::{ClientError, ClientResult};
 use crate::messages::describe;
 use crate::setup::{Runtime, Setup};
 

@@ -3,12 +3,12 @@ use std::sync::Arc;
 
 use rmqconform_driver::{Call, Failure, Fields};
 use rocketmq_client_rust::{
-    AclClientRPCHook, ClientConfig, ClientResult, ClientRpcHook, ClientRuntime, ClientRuntimeConfig,
-    SessionCredentials, TelemetryHandle,
+    AclClientRPCHook, ClientConfig, ClientRpcHook, ClientRuntime, ClientRuntimeConfig, SessionCredentials,
+    TelemetryHandle,
 };
 use rocketmq_runtime::{RuntimeConfig, RuntimeOwner};
 
-use crate::failure;
+use crate::errors::{failure, ClientResult};
 
 /// The threads of one client. A runtime pools connections and limits blocked listeners, so none is shared.
 pub struct Runtime {
@@ -26,8 +26,11 @@ impl Runtime {
             thread_stack_size: Some(16 << 20),
             ..RuntimeConfig::for_parallelism(name, 8)
         };
-        let owner =
-            RuntimeOwner::plan(config).map_err(|error| fault(&error))?.build().map_err(|error| fault(&error))?;
+        #[cfg(feature = "runtime_plan")]
+        let owner = RuntimeOwner::plan(config).map_err(|error| fault(&error))?.build();
+        #[cfg(not(feature = "runtime_plan"))]
+        let owner = RuntimeOwner::new(config);
+        let owner = owner.map_err(|error| fault(&error))?;
         let context = owner.root_context().component("client");
         let handle = owner
             .block_on(async {
