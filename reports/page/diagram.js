@@ -4,22 +4,26 @@ const WHOLE_TRACE_UP_TO = 16;
 const MOST_FOCUSED_ENTRIES = 20;
 const CONTEXT_ENTRIES = 3;
 const ENTRIES_PER_UNFOLD = 200;
-const MOST_LANES = 10;
+const MOST_LANES = 8;
 const OTHER_LANE = 'others';
 
 /**
- * The parties from left to right. A capture can have more than fit; the rest share the last lane.
+ * The parties from left to right: ours, other callers, then servers. A capture can have more than fit, so those that
+ * matter least share a lane.
  * @param {TraceEntry[]} trace
- * @param {Set<number>} blamed
+ * @param {TraceEntry[]} foremost
  */
-function lanesOf(trace, blamed) {
+function lanesOf(trace, foremost) {
   /** @param {TraceEntry[]} entries */
   const partiesOf = (entries) => [...new Set(entries.flatMap((entry) => [entry.from, entry.to]))].filter(Boolean);
-  const ours = ['harness', 'application', 'client'];
-  const everyone = partiesOf(trace);
-  const kept = new Set(partiesOf([...trace.filter((entry) => blamed.has(entry.seq)), ...trace]).slice(0, MOST_LANES));
-  const lanes = [...new Set([...ours, ...everyone])].filter((party) => kept.has(party));
-  return everyone.length > lanes.length || lanes.length === 0 ? [...lanes, OTHER_LANE] : lanes;
+  const everyone = partiesOf([...foremost, ...trace]);
+  const kept = everyone.slice(0, everyone.length > MOST_LANES ? MOST_LANES - 1 : MOST_LANES);
+  const isServer = (/** @type {string} */ party) =>
+    trace.find(({ from, to }) => party === from || party === to)?.from !== party;
+  const inOrder = partiesOf(trace).filter((party) => kept.includes(party));
+  const ours = ['harness', 'application', 'client'].filter((party) => kept.includes(party));
+  const shared = everyone.length > kept.length || kept.length === 0 ? [OTHER_LANE] : [];
+  return [...new Set([...ours, ...inOrder.filter((party) => !isServer(party)), ...shared, ...inOrder])];
 }
 
 /**
@@ -32,7 +36,7 @@ function lanesOf(trace, blamed) {
  */
 function arrow(lanes, from, to, kind, ...label) {
   const [start, end] = [from || to, to || from].map((party) =>
-    lanes.includes(party) ? lanes.indexOf(party) : lanes.length - 1,
+    Math.max(0, lanes.indexOf(lanes.includes(party) ? party : OTHER_LANE)),
   );
   const direction = start < end ? 'rightward' : 'leftward';
   const isNamed = lanes.includes(from) && (lanes.includes(to) || !to);
@@ -78,15 +82,20 @@ function entriesInFocus(trace, blamed) {
     ...places.filter((place) => trace[place].fault).slice(0, MOST_FOCUSED_ENTRIES),
   ];
   if (trace.length <= WHOLE_TRACE_UP_TO || marked.length === 0) {
-    return new Set(places.slice(-WHOLE_TRACE_UP_TO));
+    return places.slice(-WHOLE_TRACE_UP_TO);
   }
-  return new Set(places.filter((place) => marked.some((mark) => Math.abs(mark - place) <= CONTEXT_ENTRIES)));
+  return places.filter((place) => marked.some((mark) => Math.abs(mark - place) <= CONTEXT_ENTRIES));
 }
 
 /** @param {Result} result */
 function diagram({ trace = [], checks }) {
   const blamed = new Set(checks.filter(isFinding).flatMap((check) => check.evidence ?? []));
-  const lanes = lanesOf(trace, blamed);
+  const inFocus = entriesInFocus(trace, blamed);
+  const lanes = lanesOf(trace, [
+    ...trace.filter((entry) => blamed.has(entry.seq)),
+    ...trace.filter((entry) => entry.fault),
+    ...inFocus.map((place) => trace[place]),
+  ]);
   /** @param {TraceEntry} entry */
   const rowOf = (entry) => diagramRow(entry, lanes, blamed.has(entry.seq));
 
@@ -110,7 +119,7 @@ function diagram({ trace = [], checks }) {
 
   const steps = element('ol');
   let next = 0;
-  for (const place of entriesInFocus(trace, blamed)) {
+  for (const place of inFocus) {
     steps.append(...folded(trace.slice(next, place)), rowOf(trace[place]));
     next = place + 1;
   }

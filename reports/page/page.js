@@ -3,11 +3,14 @@ const FINDINGS_AT_FIRST = 6;
 /** @param {RunReport} report */
 function banner(report) {
   const clientsSeen = report.command === 'merge' ? [] : (report.clients ?? []);
-  const shares = BY_URGENCY.filter((verdict) => report.summary[verdict] > 0).map((verdict) => {
-    const share = element('span', { class: verdict });
-    share.style.flexGrow = String(report.summary[verdict]);
-    return share;
-  });
+  const asCounted = new Set(/** @type {Verdict[]} */ (['pass', ...BY_URGENCY]));
+  const shares = [...asCounted]
+    .filter((verdict) => report.summary[verdict] > 0)
+    .map((verdict) => {
+      const share = element('span', { class: verdict });
+      share.style.flexGrow = String(report.summary[verdict]);
+      return share;
+    });
   return element(
     'header',
     { class: `banner ${report.verdict}` },
@@ -47,14 +50,17 @@ function runProblems({ failures = [], errors }) {
   return problems.length > 0 && section('The run as a whole', ...problems);
 }
 
-/** @param {Result[]} results */
-function findingList(results) {
+/**
+ * @param {Result[]} results
+ * @param {boolean} opensFirst
+ */
+function findingList(results, opensFirst) {
   /** @param {Result} result */
   const foldOf = (result) =>
     lazyFold(
       [...resultHeading(result), element('span', { class: 'headline' }, result.headline)],
       () => details(result),
-      result === results[0] && result.verdict !== 'known_failure',
+      opensFirst && result === results[0],
     );
   const list = element('div', { class: 'findings card' }, ...results.slice(0, FINDINGS_AT_FIRST).map(foldOf));
   if (results.length > FINDINGS_AT_FIRST) {
@@ -85,8 +91,10 @@ function resultSections(report) {
     );
   }
   const findings = scenarios.filter(isFinding).sort(byUrgency);
+  // With several clients the grid is what people came for, so nothing pushes it down.
+  const opensFirst = report.columns.length === 1 && report.verdict !== 'pass';
   return [
-    findings.length > 0 && section(`Findings (${findings.length})`, findingList(findings)),
+    findings.length > 0 && section(`Findings (${findings.length})`, findingList(findings, opensFirst)),
     section('Every scenario', filteredGrid(report)),
   ];
 }
@@ -104,6 +112,7 @@ function slowTier({ left_in_slow_tier: ids }) {
   );
 }
 
+document.documentElement.classList.add('scripted');
 document.addEventListener('DOMContentLoaded', () => {
   /** @type {RunReport} */
   const report = JSON.parse(document.getElementById('report')?.textContent ?? '');

@@ -128,6 +128,8 @@ test('a long capture opens at its evidence, and unfolds', () =>
     assert.match(await page.locator('.blamed').innerText(), /send Orders #4007/);
     assert.match(await page.locator('.faulted').innerText(), /lose-reply\s+no reply/);
     assert.equal(await page.locator('.step').count(), 14);
+    assert.equal(await page.locator('.lane').count(), 8);
+    assert.equal(await page.locator('.blamed .parties, .faulted .parties').count(), 0, 'they have their own lanes');
     await page.locator('.gap button').first().click();
     assert.equal(await page.locator('.step').count(), 214);
   }));
@@ -136,20 +138,24 @@ test('eight full reports stay quick', (context) =>
   onPage('eight-clients', eightClients(), async (page) => {
     assert.equal(await page.locator('.cell').count(), 2400);
     // What makes it quick is that details wait until they are asked for. Times vary with load, so they are only shown.
-    assert.equal(await page.locator('.details').count(), 1);
+    assert.equal(await page.locator('.details').count(), 0);
     assert.ok((await page.locator('*').count()) < 12_000);
-    const times = await page.evaluate(() => {
-      const search = document.querySelector('[type=search]');
-      const searches = ['case-1', 'case-12', ''].map((words) => {
-        const start = performance.now();
-        search.value = words;
-        search.dispatchEvent(new Event('input', { bubbles: true }));
-        document.body.getBoundingClientRect();
-        return performance.now() - start;
-      });
-      return [performance.getEntriesByType('navigation')[0].duration, Math.max(...searches)].map(Math.round);
-    });
-    context.diagnostic(`opened in ${times[0]} ms; the slowest search took ${times[1]} ms`);
+    const session = await page.context().newCDPSession(page);
+    await session.send('Performance.enable', { timeDomain: 'threadTicks' });
+    const secondsSoFar = async () => {
+      await page.evaluate(() => new Promise((painted) => requestAnimationFrame(() => setTimeout(painted))));
+      const { metrics } = await session.send('Performance.getMetrics');
+      return metrics.find(({ name }) => name === 'ThreadTime').value;
+    };
+    const processorTime = async (action) => {
+      const start = await secondsSoFar();
+      await action();
+      return Math.round(((await secondsSoFar()) - start) * 1000);
+    };
+    const search = page.locator('[type=search]');
+    context.diagnostic(`CPU to open: ${await processorTime(() => page.reload())} ms`);
+    context.diagnostic(`CPU to search: ${await processorTime(() => search.fill('case-12'))} ms`);
+    context.diagnostic(`CPU to show every row again: ${await processorTime(() => search.fill(''))} ms`);
 
     await page.getByRole('search').evaluate((filters) => filters.scrollIntoView());
     await photograph(page, 'grid');
