@@ -10,6 +10,7 @@ namespace {
 // A connection is another protocol's once it has gone this far without a frame.
 constexpr size_t longest_search = 2 * wire::max_frame_bytes;
 constexpr size_t longest_search_from_start = 65536;
+constexpr size_t longest_greeting = 256;
 constexpr size_t largest_idle_buffer = 4096;
 
 class Framer final : public ByteSink {
@@ -128,6 +129,9 @@ class Framer final : public ByteSink {
     }
     if (stream.untouched && protocol_) {
       return take_step(side, *protocol_);
+    }
+    if (stream.untouched && side == 1 && !last && rest.size() < longest_greeting) {
+      return false;  // An HTTP/2 server may speak first, but the client's first bytes tell the protocol for certain.
     }
     const FrameSearch found = find_frame(rest, link_->speaks_rocketmq ? protocol_ : std::nullopt, last);
     pass_over(side, rest, found.offset);

@@ -66,6 +66,9 @@ void CapturedCall::lose_data(Sender sender) {
   Half& half = halves_.at(static_cast<size_t>(sender));
   ledger_.skipped().add(Skip::unframed_bytes, half.buffer.size());
   half = {.damaged = true};
+  if (sender == Sender::client) {
+    end_request();
+  }
 }
 
 void CapturedCall::message(Sender sender, std::string_view framed) {
@@ -96,6 +99,9 @@ void CapturedCall::client_message(Bytes message) {
            .request = std::move(message)});
   } else if (!foreign_ && exchanges_ == 0) {
     begin({.op = wire::operation_of(method_), .request = std::move(message)});
+  } else if (Exchange* given_up = waiting_.empty() ? nullptr : ledger_.find(*link_, waiting_.front());
+             given_up != nullptr && std::exchange(given_up->request_cut, false)) {
+    given_up->request = std::move(message);  // The bytes that were lost turn out to be another call's.
   }
 }
 
@@ -115,6 +121,8 @@ void CapturedCall::server_message(Bytes message) {
     ledger_.add_reply(*link_, waiting_.front(), std::move(message));
     ledger_.finish(*link_, waiting_.front(), Outcome::answered);
     waiting_.erase(waiting_.begin());
+  } else if (command == "settings" && halves_[0].damaged) {
+    ledger_.skipped().add(Skip::unasked_replies);
   } else {
     begin({.outcome = Outcome::oneway,
            .from_server = true,

@@ -45,9 +45,6 @@ class GrpcDialogue final : public Dialogue {
       lost_frames(side);
     } else if (head.type == http2::Type::data && calls_.contains(head.stream)) {
       calls_.at(head.stream).lose_data(sender_of(side));
-      if (head.has(http2::end_stream) && sender_of(side) == Sender::client) {
-        calls_.at(head.stream).end_request();
-      }
     }
   }
 

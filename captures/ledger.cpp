@@ -86,7 +86,7 @@ void Ledger::end_connection(const Link& link, bool closed) {
   summary_.partial_connections += link.speaks_rocketmq && !link.whole ? 1 : 0;
   for (auto open = open_.lower_bound({link.id, 0}); open != open_.end() && open->first.first == link.id;) {
     Exchange& exchange = open->second.exchange;
-    const bool unsure = exchange.seq <= link.last_loss;
+    const bool unsure = exchange.seq <= link.last_loss || exchange.request_cut;
     if (unsure) {
       exchange.note = "the reply may be among the bytes that the capture lacks";
     }

@@ -71,7 +71,7 @@ void put_body(JsonObject& message, std::string_view body, bool compressed) {
 
 void put_sent(JsonObject& fields, JsonArray messages) {
   lend_first(fields, messages, {"message_id", "body", "tag", "lite_topic"});
-  fields["messages"] = std::move(messages);
+  put_filled(fields, "messages", std::move(messages));
 }
 
 void put_entries(JsonObject& fields, JsonArray entries) {
