@@ -1,0 +1,196 @@
+#include "harness/clients/driver.hpp"
+
+#include <fmt/format.h>
+
+#include "fakes/base/errors.hpp"
+#include "fakes/base/files.hpp"
+#include "fakes/base/text.hpp"
+#include "harness/process/interrupt.hpp"
+
+namespace rmqconform {
+namespace {
+
+constexpr int64_t driver_protocol = 1;
+constexpr size_t shown_bytes = 3000;
+constexpr size_t most_unread_bytes = size_t{256} << 20U;
+
+Hello read_hello(const Json& line) {
+  const Json& hello = member(line, "hello");
+  if (integer(hello, "protocol") != driver_protocol || !member(hello, "capabilities").is_array()) {
+    throw DecodeError(R"(its first line is not a "hello" with "protocol": 1 and "capabilities")");
+  }
+  Hello read{text(hello, "client", "unnamed"), text(hello, "version", "unknown")};
+  for (const Json& capability : items(hello, "capabilities")) {
+    read.capabilities.emplace_back(as_text(capability));
+  }
+  return read;
+}
+
+}  // namespace
+
+Driver::Driver(const DriverProgram& program, const std::string& authority_pem, std::chrono::milliseconds patience) {
+  write_file(home_.path() / "ca.pem", authority_pem);
+  Launch launch{.command = program.command,
+                .environment = {{"HOME", home_.path()},
+                                {"RMQCONFORM_HARNESS", link_.address()},
+                                {"RMQCONFORM_CA_FILE", home_.path() / "ca.pem"},
+                                // A remoting client with no address at all calls an outside host.
+                                {"NAMESRV_ADDR", "127.0.0.1:1"}}};
+  // gRPC would send even loopback traffic through a web proxy.
+  for (const char* name : {"grpc_proxy", "http_proxy", "https_proxy", "all_proxy"}) {
+    launch.environment[name] = launch.environment[upper(name)] = std::nullopt;
+  }
+  child_ = std::make_unique<Child>(launch);
+  try {
+    greet(patience);
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
+Driver::~Driver() {
+  stop();
+}
+
+void Driver::stop() {
+  break_down({"it was stopped"});
+  for (std::thread* thread : {&reader_, &writer_}) {
+    if (thread->joinable()) {
+      thread->join();
+    }
+  }
+}
+
+void Driver::greet(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (!interrupted()) {
+    if (!reader_.joinable() && link_.accept()) {
+      reader_ = std::thread([this] { read_lines(); });
+      writer_ = std::thread([this] { write_lines(); });
+    } else if (const auto status = child_->wait_for({}); status && !reader_.joinable()) {
+      break_down({fmt::format("it exited with status {}", *status)});
+    } else if (std::chrono::steady_clock::now() > deadline) {
+      break_down({fmt::format("it did not greet within {} s", patience.count() / 1000)});
+    }
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, reader_.joinable() ? interrupt_poll : 0 * interrupt_poll, [&] { return greeted_ || breakdown_; });
+    if (greeted_) {
+      return;
+    }
+    if (breakdown_) {
+      throw UserError(fmt::format("the driver did not start: {}\n{}", breakdown_->cause, output(shown_bytes)));
+    }
+  }
+  throw Interrupted();
+}
+
+void Driver::read_lines() {
+  constexpr size_t shown_line = 120;
+  std::optional<std::string> line;
+  try {
+    while ((line = link_.read_line()) && !breakdown()) {
+      dispatch(parse_json(valid_utf8(*line)));
+    }
+    // The connection closes a moment before the exit status is there.
+    const auto status = breakdown() ? std::nullopt : child_->wait_for(std::chrono::seconds(2));
+    break_down({status ? fmt::format("it exited with status {}", *status) : "it closed its connection"});
+  } catch (const std::exception& error) {
+    break_down({fmt::format("it broke the protocol: {}, in `{}`", error.what(), line.value_or("").substr(0, shown_line)), true});
+  }
+}
+
+void Driver::dispatch(const Json& line) {
+  Handler handler;
+  {
+    const std::lock_guard lock(mutex_);
+    ++lines_read_;
+    changed_.notify_all();
+    if (!greeted_) {
+      hello_ = read_hello(line);
+      greeted_ = true;
+      return;
+    }
+    const auto client = clients_.find(text(line, "client"));
+    const auto call = calls_.find(integer(line, "id"));
+    if (has(line, "callback") ? client == clients_.end() : call == calls_.end()) {
+      throw DecodeError("it named a call or client that does not exist");
+    }
+    handler = has(line, "callback") ? client->second : call->second;
+  }
+  handler(line);
+}
+
+// On a thread of its own, so that a driver that stops reading blocks nobody.
+void Driver::write_lines() {
+  std::unique_lock lock(mutex_);
+  while (!breakdown_) {
+    changed_.wait(lock, [&] { return breakdown_ || !outgoing_.empty(); });
+    const std::string lines = std::exchange(outgoing_, {});
+    lock.unlock();
+    link_.write(lines);
+    lock.lock();
+  }
+}
+
+void Driver::send(const Json& line) {
+  const std::string bytes = compact(line) + '\n';
+  std::unique_lock lock(mutex_);
+  outgoing_ += bytes;
+  changed_.notify_all();
+  if (outgoing_.size() > most_unread_bytes) {
+    outgoing_.clear();
+    lock.unlock();
+    break_down({"it stopped reading its connection", true});
+  }
+}
+
+void Driver::break_down(Breakdown breakdown) {
+  const std::lock_guard lock(mutex_);
+  if (!breakdown_) {
+    breakdown_ = std::move(breakdown);
+  }
+  child_->kill();
+  changed_.notify_all();
+}
+
+std::string Driver::add_client(Handler on_callback) {
+  const std::lock_guard lock(mutex_);
+  return clients_.emplace(fmt::format("c{}", clients_.size() + 1), std::move(on_callback)).first->first;
+}
+
+void Driver::call(JsonObject request, Handler on_answer) {
+  {
+    const std::lock_guard lock(mutex_);
+    request["id"] = calls_.emplace(static_cast<int64_t>(calls_.size()) + 1, std::move(on_answer)).first->first;
+  }
+  send(request);
+}
+
+void Driver::answer(int64_t callback, JsonObject outcome) {
+  outcome["answer"] = callback;
+  send(outcome);
+}
+
+void Driver::check_alive(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  std::unique_lock lock(mutex_);
+  const uint64_t lines_before = lines_read_;
+  lock.unlock();
+  call({{"call", "ping"}, {"client", ""}}, [](const Json&) {});
+  lock.lock();
+  while (!changed_.wait_for(lock, interrupt_poll, [&] { return breakdown_ || lines_read_ > lines_before || interrupted(); })) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      lock.unlock();
+      break_down({"it hung: the whole process stopped answering"});
+      return;
+    }
+  }
+}
+
+std::optional<Breakdown> Driver::breakdown() const {
+  const std::lock_guard lock(mutex_);
+  return breakdown_;
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace rmqconform {
+
+// How to start a driver, and what it holds.
+struct DriverProgram {
+  std::vector<std::string> command;
+  std::string content_hash;  // Of the client build; empty for a driver that we did not build.
+};
+
+std::filesystem::path cache_folder();
+
+// Builds the driver for NAME, NAME@VERSION or NAME@PATH, unless the cache has it. `edited` is a folder of driver
+// sources to use in place of ours. `announce` is told before a build starts. Throws a UserError.
+DriverProgram build_driver(const std::string& client, const std::filesystem::path& edited,
+                           const std::function<void(const std::string&)>& announce);
+
+}  // namespace rmqconform

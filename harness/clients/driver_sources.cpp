@@ -1,0 +1,91 @@
+#include "harness/clients/driver_sources.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "fakes/base/digest.hpp"
+#include "fakes/base/document.hpp"
+#include "fakes/base/files.hpp"
+#include "fakes/base/text.hpp"
+#include "harness/clients/source_tree.hpp"
+#include "harness/process/child.hpp"
+
+namespace rmqconform {
+namespace {
+
+constexpr std::string_view drivers_folder = "harness/drivers/";
+constexpr std::string_view manifest_name = "/driver.json";
+
+}  // namespace
+
+std::vector<std::string> client_names() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : embedded_drivers()) {
+    if (file.path.ends_with(manifest_name)) {
+      names.emplace_back(split(file.path.substr(drivers_folder.size()), '/').front());
+    }
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+DriverSources::DriverSources(const std::string& client, const std::filesystem::path& edited) : client_(client) {
+  if (const auto known = client_names(); edited.empty() && !std::ranges::binary_search(known, client)) {
+    throw UserError(fmt::format("unknown client \"{}\"; choose from: {}", client, join(known, ", ")));
+  }
+  add_folder(client, edited);
+  const std::string manifest = client + std::string(manifest_name);
+  manifest_ = (edited.empty() ? Document(manifest, files_.at(manifest)) : Document::read(edited / manifest)).root();
+  for (const Json& shared : items(manifest_, "shares")) {
+    add_folder(std::string(as_text(shared)), edited);
+  }
+}
+
+void DriverSources::add_folder(const std::string& name, const std::filesystem::path& edited) {
+  if (edited.empty()) {
+    for (const EmbeddedFile& file : embedded_drivers()) {
+      if (const std::string_view path = file.path.substr(drivers_folder.size()); path.starts_with(name + "/")) {
+        files_.emplace(path, file.content);
+      }
+    }
+    return;
+  }
+  if (!std::filesystem::is_directory(edited / name)) {
+    throw UserError(fmt::format("{} has no folder \"{}\"; `rmqconform export-driver` makes it", edited.string(), name));
+  }
+  for (const auto& file : sources_in(edited / name)) {
+    files_.emplace(file.lexically_relative(edited), read_file(file, size_t{64} << 20U));
+  }
+}
+
+std::vector<std::string> DriverSources::missing_tools() const {
+  std::vector<std::string> missing;
+  for (const auto& tool : members(manifest_, "tools")) {
+    if (!find_program(tool.key())) {
+      missing.push_back(fmt::format("{} ({})", std::string_view(tool.key()), as_text(tool.value())));
+    }
+  }
+  return missing;
+}
+
+std::string DriverSources::hash() const {
+  std::string all;
+  for (const auto& [path, content] : files_) {
+    all += path + '\0' + sha256(content);
+  }
+  return sha256(all);
+}
+
+void DriverSources::write_to(const std::filesystem::path& folder) const {
+  namespace fs = std::filesystem;
+  for (const auto& [path, content] : files_) {
+    fs::create_directories((folder / path).parent_path());
+    write_file(folder / path, content);
+    if (content.starts_with("#!")) {
+      fs::permissions(folder / path, fs::perms::owner_exec, fs::perm_options::add);
+    }
+  }
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fakes/base/embedded.hpp"
+#include "fakes/base/json.hpp"
+
+namespace rmqconform {
+
+EmbeddedFiles embedded_drivers();
+std::vector<std::string> client_names();
+
+// The source of one client's driver, with the folders that it shares. docs/drivers.md has the layout.
+class DriverSources {
+ public:
+  // From the binary, or from a folder that write_to() made and someone edited. Throws a UserError.
+  explicit DriverSources(const std::string& client, const std::filesystem::path& edited = {});
+
+  const std::string& client() const { return client_; }
+  const Json& manifest() const { return manifest_; }
+  // Such as "mvn (Maven)", for each tool that the build needs and this machine lacks.
+  std::vector<std::string> missing_tools() const;
+  std::string hash() const;
+  void write_to(const std::filesystem::path& folder) const;
+
+ private:
+  void add_folder(const std::string& name, const std::filesystem::path& edited);
+
+  std::string client_;
+  Json manifest_;
+  std::map<std::string, std::string> files_;
+};
+
+}  // namespace rmqconform
