@@ -1,0 +1,77 @@
+#include "harness/checks/evidence.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "fakes/base/text.hpp"
+
+namespace rmqconform {
+namespace {
+
+std::string summarize_result(const Json& result) {
+  constexpr size_t longest_error = 300;
+  if (!flag(result, "ok")) {
+    return fmt::format("{} failed: {}", text(result, "call"), text(result, "error").substr(0, longest_error));
+  }
+  if (is(result, "call", "receive")) {
+    return fmt::format("receive returned {} messages", items(result, "messages").size());
+  }
+  return fmt::format("{} returned {}", text(result, "call"), text(result, "status", "normally"));
+}
+
+}  // namespace
+
+void Evidence::catch_up(const Journal& journal, Detail detail) {
+  Journal::Changes changes = journal.since(last_seq);
+  for (const Exchange& exchange : changes.exchanges) {
+    const auto place = std::ranges::lower_bound(exchanges, static_cast<int64_t>(exchange.seq), {}, seq_of);
+    (place == exchanges.end() ? exchanges.emplace_back() : *place) = describe(exchange, detail);
+  }
+  for (Event& event : changes.events) {
+    event.fields["seq"] = static_cast<int64_t>(event.seq);
+    event.fields["time_ms"] = static_cast<double>(event.time_us) / 1000;
+    events.emplace_back(std::move(event.fields));
+  }
+  last_seq = changes.last_seq;
+  lost = changes.lost;
+}
+
+const std::vector<std::string>& event_field_names() {
+  static const std::vector<std::string> names = {
+      "answer", "by",   "call", "call_seq", "client", "corrupted", "error", "error_code", "error_type",
+      "event",  "kind", "mode", "ok",       "ref",    "sent",      "step",  "batch_size"};
+  return names;
+}
+
+std::string message_label(const Json& message) {
+  constexpr size_t longest_body = 40;
+  const std::string body = text(message, "body");
+  if (!body.empty() && body.size() <= longest_body) {
+    return fmt::format("message \"{}\"", body);
+  }
+  return "message " + text(message, "message_id", fmt::format("of {} bytes", integer(message, "body_size")));
+}
+
+std::string summarize_record(const Json& record) {
+  const std::string event = text(record, "event");
+  if (event.empty()) {
+    return summarize(record);
+  }
+  if (event == "result") {
+    return summarize_result(record);
+  }
+  if (event == "call") {
+    const JsonArray& sent = items(record, "sent");
+    return text(record, "call") + (sent.size() == 1 ? " " + message_label(sent[0]) : "");
+  }
+  if (event == "delivered") {
+    return fmt::format("{} delivered, attempt {}", message_label(record), integer(record, "attempt", 1));
+  }
+  if (has(record, "answer")) {
+    return fmt::format("{} {}: {}", event, has(record, "body_size") ? message_label(record) : "", text(record, "answer"));
+  }
+  return event + " " + text(record, event == "step" ? "step" : "node");
+}
+
+}  // namespace rmqconform

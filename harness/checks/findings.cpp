@@ -1,0 +1,41 @@
+#include "harness/checks/findings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "fakes/base/text.hpp"
+
+namespace rmqconform {
+
+void Findings::blame(const Json& record, const std::string& why) {
+  constexpr size_t most_blamed = 8;
+  if (blamed_.size() < most_blamed) {
+    blamed_.push_back(static_cast<uint64_t>(seq_of(record)));
+  }
+  miss(fmt::format("{} [{}]", why, summarize_record(record)));
+}
+
+void Findings::miss(const std::string& what) {
+  constexpr size_t most_reasons = 3;
+  if (reasons_.size() < most_reasons && std::ranges::find(reasons_, what) == reasons_.end()) {
+    reasons_.push_back(what);
+  } else {
+    ++left_out_;
+  }
+}
+
+CheckResult Findings::result(std::string name, std::string expected, Verdict verdict) const {
+  CheckResult result{.name = std::move(name), .verdict = verdict, .expected = std::move(expected),
+                     .saw = join(reasons_, "; "), .judged = static_cast<int64_t>(judged_), .evidence = blamed_};
+  if (left_out_ > 0) {
+    result.saw += fmt::format("; and {} more", left_out_);
+  }
+  if (!any()) {
+    result.verdict = judged_ > 0 ? Verdict::pass : Verdict::unsupported;
+    result.saw = judged_ > 0 ? fmt::format("held in {} of {}", judged_, judged_) : "nothing to judge";
+  }
+  return result;
+}
+
+}  // namespace rmqconform
