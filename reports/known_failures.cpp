@@ -64,6 +64,11 @@ void KnownFailures::apply(ScenarioResult& result) const {
   }
 }
 
+bool KnownFailures::awaits_a_step(std::string_view scenario_id) const {
+  return std::ranges::any_of(
+      entries_, [&](const Entry& entry) { return entry.check.starts_with("step:") && entry.covers(scenario_id); });
+}
+
 bool KnownFailures::Entry::covers(std::string_view scenario_id) const {
   return scenario == scenario_id || glob_matches(scenario, scenario_id);
 }

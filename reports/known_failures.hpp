@@ -21,6 +21,9 @@ class KnownFailures {
   // Marks the failed or warning checks that the list names. The scenario is a known failure if no other is left.
   void apply(ScenarioResult& result) const;
 
+  // Whether the list expects a step of this scenario to fail, which often takes a whole time limit.
+  bool awaits_a_step(std::string_view scenario_id) const;
+
   // One message, with file and line, for each entry whose check now passes or that matches nothing.
   std::vector<std::string> stale(const std::vector<ScenarioResult>& ran,
                                  const std::vector<std::string>& catalogue_ids) const;

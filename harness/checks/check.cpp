@@ -32,7 +32,8 @@ void judge_count(const Check& check, const Selection& selected, Findings& findin
   if (count > check.count.most) {
     findings.blame(*selected[static_cast<size_t>(check.count.most)].record, fmt::format("there were {}", count));
   } else if (count < check.count.least) {
-    findings.miss(count == 0 ? "there were no " + check.selector.description() : fmt::format("there were only {}", count));
+    findings.miss(count == 0 ? "there were no " + check.selector.description()
+                             : fmt::format("there were only {}", count));
   }
 }
 
@@ -47,7 +48,8 @@ void judge_patterns(const Check& check, const Selection& selected, Findings& fin
   }
   const auto has_some = [&](const Selected& one) { return check.some.matches(one.fields()); };
   if (!selected.empty() && std::ranges::none_of(selected, has_some)) {
-    findings.miss(fmt::format("none of {} does; in the last, {}", selected.size(), check.some.mismatch(selected.back().fields())));
+    findings.miss(fmt::format("none of {} does; in the last, {}", selected.size(),
+                              check.some.mismatch(selected.back().fields())));
   }
 }
 
@@ -56,7 +58,8 @@ void judge_sameness(const Check& check, const Selection& selected, Findings& fin
     for (const Selected& one : selected) {
       const std::string first = value_text(selected.front().fields(), as_text(field));
       if (const std::string value = value_text(one.fields(), as_text(field)); value.empty() || value != first) {
-        findings.blame(*one.record, fmt::format("{} is {}; the first had {}", as_text(field), or_absent(value), or_absent(first)));
+        findings.blame(*one.record,
+                       fmt::format("{} is {}; the first had {}", as_text(field), or_absent(value), or_absent(first)));
       }
     }
   }
@@ -70,7 +73,8 @@ void judge_sameness(const Check& check, const Selection& selected, Findings& fin
       }
     }
     if (!selected.empty() && static_cast<int64_t>(seen.size()) < wanted.least) {
-      findings.miss(fmt::format("{} was only ever {}", std::string_view(field.key()), or_absent(join({seen.begin(), seen.end()}, ", "))));
+      findings.miss(fmt::format("{} was only ever {}", std::string_view(field.key()),
+                                or_absent(join({seen.begin(), seen.end()}, ", "))));
     }
   }
 }
@@ -132,7 +136,8 @@ void judge_agreement(const Check& check, const Selection& selected, const Select
       const std::string theirs = value_text(others[skipped + i].fields(), as_text(pair.value()));
       compared += ours.empty() ? 0 : 1;
       if (!ours.empty() && ours != theirs) {
-        findings.blame(*selected[i].record, fmt::format("{} is {}, against {}", std::string_view(pair.key()), ours, or_absent(theirs)));
+        findings.blame(*selected[i].record,
+                       fmt::format("{} is {}, against {}", std::string_view(pair.key()), ours, or_absent(theirs)));
       }
     }
     if (compared == 0) {
@@ -206,9 +211,14 @@ std::string Check::expectation() const {
   if (has(source, "count")) {
     parts.push_back(count.description());
   }
-  static const std::vector<std::pair<const char*, const char*>> wording = {
-      {"is", "each has"},   {"not", "none has"},           {"some", "one has"},           {"same", "the same"},
-      {"values", "in order"}, {"distinct", "different values"}, {"set", "these and no others"}, {"min_gap_ms", "apart by at least (ms)"}};
+  static const std::vector<std::pair<const char*, const char*>> wording = {{"is", "each has"},
+                                                                           {"not", "none has"},
+                                                                           {"some", "one has"},
+                                                                           {"same", "the same"},
+                                                                           {"values", "in order"},
+                                                                           {"distinct", "different values"},
+                                                                           {"set", "these and no others"},
+                                                                           {"min_gap_ms", "apart by at least (ms)"}};
   for (const auto& [key, words] : wording) {
     if (has(source, key)) {
       parts.push_back(fmt::format("{} {}", words, compact(member(source, key))));

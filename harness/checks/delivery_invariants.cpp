@@ -44,7 +44,8 @@ std::string delivered_difference(Json application, const Json& wire) {
   }
   for (const auto& property : members(wire, "properties")) {
     // Brokers add properties of their own under this prefix, which clients may hide.
-    if (!property.key().starts_with("__") && member(member(application, "properties"), property.key()) != property.value()) {
+    if (!property.key().starts_with("__") &&
+        member(member(application, "properties"), property.key()) != property.value()) {
       return fmt::format("property {} is missing or changed", std::string_view(property.key()));
     }
   }
@@ -59,7 +60,8 @@ std::string delivered_difference(Json application, const Json& wire) {
 
 void find_changed_deliveries(const Evidence& evidence, Findings& findings) {
   std::multimap<std::string, const Json*> on_wire;
-  for_each_delivery(evidence, [&](const Json&, const Json& message) { on_wire.emplace(text(message, "message_id"), &message); });
+  for_each_delivery(evidence,
+                    [&](const Json&, const Json& message) { on_wire.emplace(text(message, "message_id"), &message); });
   for (const Json& event : evidence.events) {
     // A client that says a message is corrupted makes no claim about it.
     if (!is(event, "event", "delivered") || flag(event, "corrupted")) {
@@ -101,8 +103,9 @@ void find_missing_lite_topics(const Evidence& evidence, Findings& findings) {
     const std::string wanted = delivered->second;
     findings.judged();
     if (!is(entry, "lite_topic", wanted)) {
-      findings.blame(exchange, fmt::format("lite_topic is {}, but the message came from lite topic \"{}\"",
-                                           has(entry, "lite_topic") ? compact(member(entry, "lite_topic")) : "missing", wanted));
+      findings.blame(exchange,
+                     fmt::format("lite_topic is {}, but the message came from lite topic \"{}\"",
+                                 has(entry, "lite_topic") ? compact(member(entry, "lite_topic")) : "missing", wanted));
     }
     if (has(entry, "new_receipt_handle")) {
       lite_topic_by_handle[id + text(entry, "new_receipt_handle")] = wanted;
@@ -131,7 +134,8 @@ void find_stale_handles(const Evidence& evidence, Findings& findings) {
     } else if (!given.contains(handle) && evidence.has_application) {
       findings.blame(exchange, "receipt_handle is not one that the server gave");
     }
-    if (const std::string next = text(entry, "new_receipt_handle"); granted(exchange) && !next.empty() && next != handle) {
+    if (const std::string next = text(entry, "new_receipt_handle");
+        granted(exchange) && !next.empty() && next != handle) {
       given.insert(next);
       replaced_at_ms.emplace(handle, real(exchange, "time_ms") + real(exchange, "latency_ms"));
     }

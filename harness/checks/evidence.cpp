@@ -69,7 +69,8 @@ std::string summarize_record(const Json& record) {
     return fmt::format("{} delivered, attempt {}", message_label(record), integer(record, "attempt", 1));
   }
   if (has(record, "answer")) {
-    return fmt::format("{} {}: {}", event, has(record, "body_size") ? message_label(record) : "", text(record, "answer"));
+    return fmt::format("{} {}: {}", event, has(record, "body_size") ? message_label(record) : "",
+                       text(record, "answer"));
   }
   return event + " " + text(record, event == "step" ? "step" : "node");
 }

@@ -26,12 +26,16 @@ struct Evidence {
 // The fields of events, which patterns may name besides those of exchanges.
 const std::vector<std::string>& event_field_names();
 
-inline int64_t seq_of(const Json& record) { return integer(record, "seq"); }
+inline int64_t seq_of(const Json& record) {
+  return integer(record, "seq");
+}
 inline bool is(const Json& record, std::string_view field, std::string_view value) {
   return as_text(member(record, field)) == value;
 }
 // Whether the client was told OK.
-inline bool granted(const Json& exchange) { return is(exchange, "outcome", "answered") && is(exchange, "status", "OK"); }
+inline bool granted(const Json& exchange) {
+  return is(exchange, "outcome", "answered") && is(exchange, "status", "OK");
+}
 
 // One line for people, such as `the application's send returned FLUSH_DISK_TIMEOUT`.
 std::string summarize_record(const Json& record);

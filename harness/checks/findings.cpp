@@ -26,8 +26,12 @@ void Findings::miss(const std::string& what) {
 }
 
 CheckResult Findings::result(std::string name, std::string expected, Verdict verdict) const {
-  CheckResult result{.name = std::move(name), .verdict = verdict, .expected = std::move(expected),
-                     .saw = join(reasons_, "; "), .judged = static_cast<int64_t>(judged_), .evidence = blamed_};
+  CheckResult result{.name = std::move(name),
+                     .verdict = verdict,
+                     .expected = std::move(expected),
+                     .saw = join(reasons_, "; "),
+                     .judged = static_cast<int64_t>(judged_),
+                     .evidence = blamed_};
   if (left_out_ > 0) {
     result.saw += fmt::format("; and {} more", left_out_);
   }

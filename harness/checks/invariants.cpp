@@ -60,7 +60,8 @@ CheckResult Invariant::judge(const Evidence& evidence) const {
     find(evidence, findings);
   }
   const bool certain = evidence.has_application || needs == Needs::wire;
-  CheckResult result = findings.result(std::string(name), std::string(expected), certain ? Verdict::fail : Verdict::warn);
+  CheckResult result =
+      findings.result(std::string(name), std::string(expected), certain ? Verdict::fail : Verdict::warn);
   if (!can_judge) {
     result.saw = "the wire alone does not show what the application saw";
   }
@@ -76,8 +77,8 @@ std::string message_difference(const Json& application, const Json& wire, std::s
     return fmt::format("{} is {} for the application and {} on the wire", field, compact(member(application, field)),
                        compact(member(wire, field)));
   };
-  for (const std::string_view field : {"body_size", "body_hash", "tag", "message_group", "lite_topic", "flag", "delay_level",
-                                       "deliver_at_ms", "priority", "queue_offset"}) {
+  for (const std::string_view field : {"body_size", "body_hash", "tag", "message_group", "lite_topic", "flag",
+                                       "delay_level", "deliver_at_ms", "priority", "queue_offset"}) {
     const Json& ours = member(application, field);
     const Json& theirs = member(wire, field);
     const bool compared = !ours.is_null() || std::ranges::find(always, field) != always.end();

@@ -96,7 +96,8 @@ void add_pattern_mutations(const Check& check, std::vector<Mutation>& all) {
   }
   if (!check.some.empty()) {
     const auto spoil = [&](Json& record) { make_mismatch(record, check.some.source()); };
-    all.push_back({"none has " + compact(check.some.source()), [=](Forgery& forgery) { forgery.edit_all(spoil); }, false});
+    all.push_back(
+        {"none has " + compact(check.some.source()), [=](Forgery& forgery) { forgery.edit_all(spoil); }, false});
   }
 }
 
@@ -137,7 +138,8 @@ std::vector<Mutation> mutations_of(const Check& check, const Evidence& evidence)
   add_pattern_mutations(check, all);
   add_value_mutations(check, all);
   if (check.count.is_capped()) {
-    all.push_back({"there are too many", [&](Forgery& forgery) { forgery.add(static_cast<size_t>(check.count.most) + 1); }});
+    all.push_back(
+        {"there are too many", [&](Forgery& forgery) { forgery.add(static_cast<size_t>(check.count.most) + 1); }});
   }
   if (has(check.source, "count") && check.count.least > 0) {
     all.push_back({"there are none", [](Forgery& forgery) { forgery.remove_all(); }, false});

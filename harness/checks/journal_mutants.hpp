@@ -13,7 +13,8 @@ struct Proof {
   std::string saw;  // What the check then said.
 };
 
-// For each assertion of a check that passed, edits the evidence as a faulty client would have left it, and judges again.
+// For each assertion of a check that passed, edits the evidence as a faulty client would have left it, and judges
+// again.
 std::vector<Proof> prove_on_journal(const Check& check, const Evidence& evidence);
 
 }  // namespace rmqconform

@@ -48,7 +48,8 @@ class Settlements {
         continue;
       }
       if (granted(exchange) && is(exchange, "op", "send_back")) {
-        settle(fmt::format("at {} {}", text(exchange, "broker"), integer(exchange, "log_offset")), text(exchange, "group"), seq_of(exchange));
+        settle(fmt::format("at {} {}", text(exchange, "broker"), integer(exchange, "log_offset")),
+               text(exchange, "group"), seq_of(exchange));
       } else if (granted(exchange) && is(exchange, "op", "dead_letter")) {
         settle("id " + text(exchange, "message_id"), text(exchange, "group"), seq_of(exchange));
       } else if (is(exchange, "op", "send") && text(exchange, "topic").starts_with('%')) {
@@ -102,7 +103,8 @@ void find_lost_messages(const Evidence& evidence, Findings& findings) {
   const auto judge = [&](const Json& message, const Json& request, std::string_view how) {
     findings.judged();
     if (!settlements.settled(message, request)) {
-      findings.blame(request, fmt::format("{} {}, which was neither processed nor sent back", how, message_label(message)));
+      findings.blame(request,
+                     fmt::format("{} {}, which was neither processed nor sent back", how, message_label(message)));
     }
   };
 
@@ -153,7 +155,8 @@ void find_offsets_moved_back(const Evidence& evidence, Findings& findings) {
       known = {.floor = integer(exchange, "offset")};
       continue;
     }
-    for (; !known.from_ms.empty() && known.from_ms.begin()->first < now_ms; known.from_ms.erase(known.from_ms.begin())) {
+    for (; !known.from_ms.empty() && known.from_ms.begin()->first < now_ms;
+         known.from_ms.erase(known.from_ms.begin())) {
       known.floor = std::max(known.floor, known.from_ms.begin()->second);
     }
     const int64_t offset = integer(exchange, "commit_offset");

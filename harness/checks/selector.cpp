@@ -52,8 +52,9 @@ std::pair<JsonObject, std::string> read_subject(const Json& source, const Readin
             fmt::format("results of step \"{}\"", listed(member(source, "result")))};
   }
   if (has(source, "delivered")) {
-    return {narrowed({{"event", "delivered"}}, "delivered", "client", "client", context.clients),
-            "deliveries to " + (is(source, "delivered", "*") ? "the application" : listed(member(source, "delivered")))};
+    return {
+        narrowed({{"event", "delivered"}}, "delivered", "client", "client", context.clients),
+        "deliveries to " + (is(source, "delivered", "*") ? "the application" : listed(member(source, "delivered")))};
   }
   return {JsonObject{{"event", member(source, "event")}}, listed(member(source, "event")) + " events"};
 }

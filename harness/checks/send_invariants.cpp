@@ -62,25 +62,30 @@ void judge_send_success(const Evidence& evidence, const Json& result, Findings& 
   };
   const Records attempts = attempts_of(evidence, result);
   if (std::ranges::none_of(attempts, grants)) {
-    findings.blame(result, "the application saw success, but " + (attempts.empty() ? "the message was never sent"
-                                                                    : "the last attempt was " + summarize(*attempts.back())));
+    findings.blame(result, "the application saw success, but " +
+                               (attempts.empty() ? "the message was never sent"
+                                                 : "the last attempt was " + summarize(*attempts.back())));
   }
 }
 
 void judge_handle_success(const Evidence& evidence, const Json& result, Findings& findings) {
   findings.judged();
-  const auto is_about_it = [&](const Json& entry) { return member(entry, "message_id") == member(result, "message_id"); };
+  const auto is_about_it = [&](const Json& entry) {
+    return member(entry, "message_id") == member(result, "message_id");
+  };
   const auto grants = [&](const Json* request) {
     const auto entry_grants = [&](const Json& entry) {
       return is_about_it(entry) && is_ok(has(entry, "status") ? entry : *request);
     };
     return answered_before(*request, result) &&
-           (has(*request, "entries") ? std::ranges::any_of(items(*request, "entries"), entry_grants) : entry_grants(*request));
+           (has(*request, "entries") ? std::ranges::any_of(items(*request, "entries"), entry_grants)
+                                     : entry_grants(*request));
   };
   const Records requests = during(evidence, result, text(result, "call"));
   if (std::ranges::none_of(requests, grants)) {
-    findings.blame(result, "the application saw success, but " +
-                               (requests.empty() ? "no request was made" : "the request was " + summarize(*requests.back())));
+    findings.blame(result,
+                   "the application saw success, but " +
+                       (requests.empty() ? "no request was made" : "the request was " + summarize(*requests.back())));
   }
 }
 
@@ -109,8 +114,8 @@ Json wire_value(const Json& attempt, std::string_view field, size_t index, bool 
 std::string receipt_difference(const JsonArray& receipts, const Json& attempt) {
   const bool whole_batch = receipts.size() == 1 && items(attempt, "receipts").size() > 1;
   for (size_t index = 0; index < receipts.size(); ++index) {
-    for (const std::string_view field : {"status", "message_id", "offset_message_id", "topic", "broker", "queue",
-                                         "queue_offset", "recall_handle"}) {
+    for (const std::string_view field :
+         {"status", "message_id", "offset_message_id", "topic", "broker", "queue", "queue_offset", "recall_handle"}) {
       const Json& ours = member(receipts[index], field);
       const Json theirs = wire_value(attempt, field, index, whole_batch);
       const bool agrees = ours == theirs || (field == "topic" && same_resource(as_text(ours), as_text(theirs)));
@@ -132,7 +137,8 @@ std::string sent_difference(Json application, const Json& wire, bool remoting) {
       return fmt::format("property {} is missing or changed", std::string_view(property.key()));
     }
   }
-  constexpr std::array<std::string_view, 6> always = {"tag", "lite_topic", "flag", "delay_level", "deliver_at_ms", "priority"};
+  constexpr std::array<std::string_view, 6> always = {"tag",         "lite_topic",    "flag",
+                                                      "delay_level", "deliver_at_ms", "priority"};
   return message_difference(application, wire, always);
 }
 
@@ -162,7 +168,9 @@ void find_wrong_receipts(const Evidence& evidence, Findings& findings) {
       continue;
     }
     findings.judged();
-    const auto difference = [&](const Json* attempt) { return receipt_difference(items(result, "receipts"), *attempt); };
+    const auto difference = [&](const Json* attempt) {
+      return receipt_difference(items(result, "receipts"), *attempt);
+    };
     if (std::ranges::none_of(attempts, [&](const Json* attempt) { return difference(attempt).empty(); })) {
       findings.blame(result, difference(attempts.back()));
     }
@@ -211,8 +219,9 @@ void find_changed_ids(const Evidence& evidence, Findings& findings) {
     findings.judged();
     for (const Json* attempt : attempts) {
       if (member(*attempt, "message_id") != member(*attempts.front(), "message_id")) {
-        findings.blame(*attempt, fmt::format("message_id is {}; the first attempt had {}", text(*attempt, "message_id", "absent"),
-                                             text(*attempts.front(), "message_id", "none")));
+        findings.blame(*attempt,
+                       fmt::format("message_id is {}; the first attempt had {}", text(*attempt, "message_id", "absent"),
+                                   text(*attempts.front(), "message_id", "none")));
       }
     }
   }

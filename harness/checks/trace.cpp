@@ -10,8 +10,10 @@ namespace {
 
 bool is_routine(const Json& record) {
   if (has(record, "event")) {
-    const bool is_empty_poll = is(record, "call", "receive") && !has(record, "error") && items(record, "messages").empty();
-    return is_empty_poll || is(record, "event", "connected") || (is(record, "event", "step") && !has(record, "command"));
+    const bool is_empty_poll =
+        is(record, "call", "receive") && !has(record, "error") && items(record, "messages").empty();
+    return is_empty_poll || is(record, "event", "connected") ||
+           (is(record, "event", "step") && !has(record, "command"));
   }
   const auto background = {"heartbeat", "route", "members", "members_changed", "assignment", "commit", "lock"};
   const bool is_quiet = granted(record) || !is(record, "outcome", "answered");
@@ -22,8 +24,11 @@ bool is_routine(const Json& record) {
 }
 
 TraceEntry entry_of(const Json& record, double start_ms) {
-  TraceEntry entry{.seq = static_cast<uint64_t>(seq_of(record)), .time_ms = real(record, "time_ms") - start_ms,
-                   .from = "client", .to = text(record, "node"), .request = summarize_record(record)};
+  TraceEntry entry{.seq = static_cast<uint64_t>(seq_of(record)),
+                   .time_ms = real(record, "time_ms") - start_ms,
+                   .from = "client",
+                   .to = text(record, "node"),
+                   .request = summarize_record(record)};
   if (!has(record, "event")) {
     constexpr std::string_view arrow = " -> ";
     if (const size_t at = entry.request.find(arrow); at != std::string::npos) {

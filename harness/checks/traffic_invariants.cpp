@@ -23,7 +23,8 @@ void find_hot_loops(const Evidence& evidence, Findings& findings) {
                                             text(exchange, "node"), text(exchange, "group"), text(exchange, "topic"),
                                             integer(exchange, "queue"), text(exchange, "message_id"));
     // These answer a question; they refuse nothing.
-    const bool is_answer = is(exchange, "status", "MESSAGE_NOT_FOUND") || is(exchange, "status", "PULL_RETRY_IMMEDIATELY");
+    const bool is_answer =
+        is(exchange, "status", "MESSAGE_NOT_FOUND") || is(exchange, "status", "PULL_RETRY_IMMEDIATELY");
     if (granted(exchange) || is_answer) {
       streaks.erase(request);
       continue;
@@ -33,7 +34,8 @@ void find_hot_loops(const Evidence& evidence, Findings& findings) {
     const double pause_ms = real(exchange, "time_ms") - streak.ended_ms;
     streak.ended_ms = real(exchange, "time_ms") + real(exchange, "latency_ms");
     if (pause_ms >= 0 && pause_ms < hasty_ms && ++streak.hasty_repeats == most_hasty_repeats) {
-      findings.blame(exchange, fmt::format("it was repeated {} times, each within {} ms of a refusal", most_hasty_repeats, hasty_ms));
+      findings.blame(exchange, fmt::format("it was repeated {} times, each within {} ms of a refusal",
+                                           most_hasty_repeats, hasty_ms));
     }
   }
 }

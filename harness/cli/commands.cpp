@@ -1,6 +1,7 @@
 #include "harness/cli/commands.hpp"
 
 #include <CLI/CLI.hpp>
+#include <cerrno>
 #include <csignal>
 #include <iostream>
 
@@ -21,6 +22,10 @@ std::string_view version() {
   return RMQCONFORM_VERSION;
 }
 
+std::string_view program_name() {
+  return program_invocation_name;
+}
+
 void on_run(CLI::App& command, std::function<int()> action) {
   command.callback([action = std::move(action)] { throw Finished{action()}; });
 }
@@ -31,6 +36,10 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", "rmqconform " + std::string(version()));
   app.require_subcommand(0, 1);
   add_capture(app);
+  add_run(app);
+  add_prove(app);
+  add_catalogue(app);
+  add_drivers(app);
   add_report(app);
 
   try {

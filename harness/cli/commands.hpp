@@ -11,12 +11,18 @@ namespace rmqconform::cli {
 
 int main(int argc, char** argv);
 std::string_view version();
+// The program as the user called it, for commands that we print.
+std::string_view program_name();
 
 // Makes `action` what `command` does. It returns the exit status; an exception from it is printed and exits 2.
 void on_run(CLI::App& command, std::function<int()> action);
 
 // Each adds its subcommands, and lives in the file of that name.
 void add_capture(CLI::App& app);
+void add_run(CLI::App& app);
+void add_prove(CLI::App& app);
+void add_catalogue(CLI::App& app);
+void add_drivers(CLI::App& app);
 void add_report(CLI::App& app);
 
 }  // namespace rmqconform::cli

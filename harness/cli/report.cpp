@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <fmt/chrono.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <memory>
@@ -122,6 +124,12 @@ void add_report_form(CLI::App& parent, const std::string& name, const std::strin
 }
 
 }  // namespace
+
+Report begin_report(std::string command) {
+  return {.command = std::move(command),
+          .tool_version = std::string(version()),
+          .started_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
+}
 
 void add_report_options(CLI::App& command, ReportPaths& paths) {
   add_report_path(command, "--report", paths.json, "Write the JSON report");

@@ -74,7 +74,8 @@ void Driver::greet(std::chrono::milliseconds patience) {
       break_down({fmt::format("it did not greet within {} s", patience.count() / 1000)});
     }
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, reader_.joinable() ? interrupt_poll : 0 * interrupt_poll, [&] { return greeted_ || breakdown_; });
+    changed_.wait_for(lock, reader_.joinable() ? interrupt_poll : 0 * interrupt_poll,
+                      [&] { return greeted_ || breakdown_; });
     if (greeted_) {
       return;
     }
@@ -96,7 +97,9 @@ void Driver::read_lines() {
     const auto status = breakdown() ? std::nullopt : child_->wait_for(std::chrono::seconds(2));
     break_down({status ? fmt::format("it exited with status {}", *status) : "it closed its connection"});
   } catch (const std::exception& error) {
-    break_down({fmt::format("it broke the protocol: {}, in `{}`", error.what(), line.value_or("").substr(0, shown_line)), true});
+    break_down(
+        {fmt::format("it broke the protocol: {}, in `{}`", error.what(), line.value_or("").substr(0, shown_line)),
+         true});
   }
 }
 
@@ -179,7 +182,8 @@ void Driver::check_alive(std::chrono::milliseconds patience) {
   lock.unlock();
   call({{"call", "ping"}, {"client", ""}}, [](const Json&) {});
   lock.lock();
-  while (!changed_.wait_for(lock, interrupt_poll, [&] { return breakdown_ || lines_read_ > lines_before || interrupted(); })) {
+  while (!changed_.wait_for(lock, interrupt_poll,
+                            [&] { return breakdown_ || lines_read_ > lines_before || interrupted(); })) {
     if (std::chrono::steady_clock::now() > deadline) {
       lock.unlock();
       break_down({"it hung: the whole process stopped answering"});

@@ -40,7 +40,9 @@ struct Origin {
 bool is_exact_version(std::string_view word) {
   const auto packages = {".tgz", ".gz", ".jar", ".whl", ".crate", ".zip"};
   const std::string_view number = word.substr(word.starts_with('v') ? 1 : 0);
-  const auto fits = [](unsigned char c) { return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '+' || c == '_'; };
+  const auto fits = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '+' || c == '_';
+  };
   return !number.empty() && std::isdigit(number[0]) != 0 && std::ranges::all_of(word, fits) &&
          std::ranges::count(word, '.') >= 2 && !word.ends_with(".x") && !word.ends_with("SNAPSHOT") &&
          std::ranges::none_of(packages, [&](const char* ending) { return word.ends_with(ending); });
@@ -76,19 +78,24 @@ Descriptor lock_on(const fs::path& path) {
 }
 
 // Returns the content hash of the client that went in.
-std::string run_build(const DriverSources& sources, const Origin& origin, const fs::path& folder, const std::string& client) {
+std::string run_build(const DriverSources& sources, const Origin& origin, const fs::path& folder,
+                      const std::string& client) {
   constexpr size_t shown_output = 6000;
   remove_tree(folder);
   sources.write_to(folder);
-  Launch launch{.command = {"bash", "build"}, .folder = folder / sources.client(),
-                .environment = {{"RMQCONFORM_CACHE", cache_folder()}, {"CLIENT_VERSION", std::nullopt}, {"CLIENT_PATH", std::nullopt}}};
+  Launch launch{
+      .command = {"bash", "build"},
+      .folder = folder / sources.client(),
+      .environment = {
+          {"RMQCONFORM_CACHE", cache_folder()}, {"CLIENT_VERSION", std::nullopt}, {"CLIENT_PATH", std::nullopt}}};
   if (origin.version.empty()) {
     const fs::path copy = folder / "under-test" / origin.workspace.filename();
     copy_sources(origin.workspace, copy);
     if (content_hash(copy) != origin.content_hash) {
       throw UserError(origin.workspace.string() + " changed while it was being copied; try again");
     }
-    launch.environment["CLIENT_PATH"] = origin.path == origin.workspace ? copy : copy / origin.path.lexically_relative(origin.workspace);
+    launch.environment["CLIENT_PATH"] =
+        origin.path == origin.workspace ? copy : copy / origin.path.lexically_relative(origin.workspace);
   } else {
     launch.environment["CLIENT_VERSION"] = origin.version;
   }
@@ -125,14 +132,17 @@ DriverProgram build_driver(const std::string& client, const fs::path& edited,
   constexpr size_t key_bytes = 10;
   const size_t at = client.find('@');
   const DriverSources sources(client.substr(0, at), edited);
-  const Origin origin = origin_of(client, at == std::string::npos ? text(sources.manifest(), "version") : client.substr(at + 1));
+  const Origin origin =
+      origin_of(client, at == std::string::npos ? text(sources.manifest(), "version") : client.substr(at + 1));
   if (const auto missing = sources.missing_tools(); !missing.empty()) {
-    throw UserError(fmt::format("the {} client needs {}; install that and try again", sources.client(), join(missing, " and ")));
+    throw UserError(
+        fmt::format("the {} client needs {}; install that and try again", sources.client(), join(missing, " and ")));
   }
 
   const std::string key = sha256(sources.hash() + origin.version + origin.content_hash +
                                  origin.path.lexically_relative(origin.workspace).string());
-  const fs::path folder = cache_folder() / "drivers" / (sources.client() + "-" + lower(to_hex(key.substr(0, key_bytes))));
+  const fs::path folder =
+      cache_folder() / "drivers" / (sources.client() + "-" + lower(to_hex(key.substr(0, key_bytes))));
   if (std::error_code error; !fs::create_directories(folder.parent_path(), error) && error) {
     throw UserError(fmt::format("cannot make the cache {}: {}; set RMQCONFORM_CACHE to another folder",
                                 folder.parent_path().string(), error.message()));

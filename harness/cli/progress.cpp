@@ -1,0 +1,42 @@
+#include "harness/cli/progress.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "reports/terminal.hpp"
+
+namespace rmqconform::cli {
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+bool can_redraw() {
+  const char* terminal = std::getenv("TERM");
+  return isatty(STDOUT_FILENO) != 0 && std::getenv("CI") == nullptr && terminal != nullptr &&
+         std::string_view(terminal) != "dumb";
+}
+
+}  // namespace
+
+Progress::Progress(size_t total) : total_(total), is_live_(can_redraw()), colour_(use_colour(STDOUT_FILENO)) {
+  print("", 0);
+}
+
+Progress::~Progress() {
+  std::cout << (is_live_ ? erase_line : "") << std::flush;
+}
+
+void Progress::print(std::string_view lines, size_t newly_done) {
+  done_ += newly_done;
+  std::cout << (is_live_ ? erase_line : "") << lines;
+  if (is_live_) {
+    std::cout << fmt::format("{} of {} done, {} s", done_, total_,
+                             (std::chrono::steady_clock::now() - began_) / std::chrono::seconds(1));
+  }
+  std::cout << std::flush;
+}
+
+}  // namespace rmqconform::cli

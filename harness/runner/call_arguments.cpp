@@ -1,0 +1,97 @@
+#include "harness/runner/call_arguments.hpp"
+
+#include <boost/algorithm/string/replace.hpp>
+#include <cmath>
+
+#include "fakes/base/text.hpp"
+
+namespace rmqconform {
+namespace {
+
+constexpr int64_t second_ms = 1000;
+
+JsonObject with_defaults(JsonObject given, const JsonObject& defaults) {
+  given.insert(defaults.begin(), defaults.end());
+  return given;
+}
+
+JsonObject subscription(const Json& given) {
+  return with_defaults(given.as_object(), {{"expression", "*"}, {"filter", "tag"}});
+}
+
+JsonObject message_to_send(const Step& step, const Json& given, const std::string& label, const Cluster& cluster) {
+  JsonObject message = with_defaults(given.as_object(), {{"topic", step.topic}});
+  std::string body = text(given, "body", label);
+  body.resize(static_cast<size_t>(integer(given, "body_size", static_cast<int64_t>(body.size()))), '.');
+  message.emplace("body_base64", to_base64(body));
+  if (has(given, "deliver_in_ms")) {
+    // Some clients take only whole seconds.
+    const int64_t due_ms = cluster.now_us() / 1000 + integer(given, "deliver_in_ms");
+    message["deliver_at_ms"] = (due_ms + second_ms - 1) / second_ms * second_ms;
+  }
+  for (const char* ours : {"body", "body_size", "deliver_in_ms"}) {
+    message.erase(ours);
+  }
+  return message;
+}
+
+}  // namespace
+
+Json with_round(const Json& value, int64_t round) {
+  return parse_json(boost::replace_all_copy(compact(value), "{n}", std::to_string(round)));
+}
+
+JsonObject start_arguments(const Step& step, const Cluster& cluster, double time_scale) {
+  constexpr double request_timeout_seconds = 10;
+  JsonObject options = members(step.source, "options");
+  options.emplace("request_timeout_ms", std::llround(std::ceil(request_timeout_seconds * time_scale)) * second_ms);
+  if (step.kind.ends_with("simple")) {
+    options.emplace("await_ms", second_ms);
+  }
+  const std::string proxies = cluster.proxy();
+  JsonObject arguments{{"kind", step.kind},
+                       {"nameserver", cluster.nameserver()},
+                       {"proxy", flag(step.source, "all_proxies") ? proxies : proxies.substr(0, proxies.find(';'))},
+                       {"group", member(step.source, "group")},
+                       {"timers", with_defaults(members(step.source, "timers"),
+                                                {{"route_ms", 500}, {"heartbeat_ms", 1000}, {"persist_ms", 300}})},
+                       {"options", std::move(options)}};
+  if (step.kind == "producer") {
+    arguments["topics"] = member(step.source, "topic");
+    return arguments;
+  }
+  JsonArray& subscriptions = arguments["subscriptions"].emplace_array();
+  for (const Json& given : items(step.source, "subscriptions")) {
+    subscriptions.push_back(subscription(given));
+  }
+  return arguments;
+}
+
+JsonObject call_arguments(const Step& step, int64_t round, const Cluster& cluster) {
+  const Json given = with_round(step.argument(), round);
+  if (step.verb == "send" || step.verb == "request") {
+    JsonArray messages;
+    for (const Json& message : as_list(given)) {
+      const std::string label = step.name + "." + std::to_string(round) + "." + std::to_string(messages.size() + 1);
+      messages.push_back(message_to_send(step, message, label, cluster));
+    }
+    if (step.verb == "request") {
+      return {{"message", messages.front()}, {"timeout_ms", integer(step.source, "within_ms", 10 * second_ms) / 2}};
+    }
+    return {{"mode", text(step.source, "mode", "sync")}, {"messages", std::move(messages)}};
+  }
+  JsonObject arguments = given.as_object();
+  if (step.verb == "receive") {
+    arguments.erase("count");
+    arguments.erase("until");
+    return with_defaults(std::move(arguments), step.kind == "pull"
+                                                   ? JsonObject{{"timeout_ms", 200}}
+                                                   : JsonObject{{"max", 16}, {"invisible_ms", 60 * second_ms}});
+  }
+  if (step.verb == "seek" || step.verb == "queues" || step.verb == "unsubscribe") {
+    arguments.emplace("topic", step.topic);
+  }
+  return step.verb == "subscribe" ? subscription(given) : arguments;
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,149 @@
+#include "harness/runner/pool.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <thread>
+
+#include "harness/process/interrupt.hpp"
+
+namespace rmqconform {
+namespace {
+
+using Instant = std::chrono::steady_clock::time_point;
+
+constexpr std::chrono::milliseconds start_interval{25};
+constexpr std::chrono::seconds just_finished{3};
+constexpr size_t most_suspects_at_once = 4;
+
+void in_parallel(size_t count, size_t width, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  std::vector<std::jthread> workers;
+  while (workers.size() < std::min(count, width)) {
+    workers.emplace_back([&] {
+      for (size_t index = next++; index < count && !interrupted(); index = next++) {
+        work(index);
+      }
+    });
+  }
+}
+
+// Each cluster keeps its ports until its driver exits.
+void allow_many_descriptors() {
+  if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+  }
+}
+
+}  // namespace
+
+// A trial's stay on a shared driver.
+struct TrialPool::Visit {
+  std::shared_ptr<Driver> driver;
+  Instant ended;
+  bool cut_short = false;
+};
+
+TrialPool::TrialPool(DriverProgram program, TrialSettings settings, int jobs)
+    : program_(std::move(program)), settings_(std::move(settings)), jobs_(static_cast<size_t>(jobs)) {
+  allow_many_descriptors();
+  hello_ = shared_driver()->hello();
+}
+
+std::shared_ptr<Driver> TrialPool::start_driver() const {
+  const auto patience = std::chrono::duration<double>(60 * settings_.time_scale);
+  return std::make_shared<Driver>(program_, certificate_authority_pem(),
+                                  std::chrono::ceil<std::chrono::milliseconds>(patience));
+}
+
+std::shared_ptr<Driver> TrialPool::shared_driver() {
+  const std::lock_guard lock(driver_mutex_);
+  if (!driver_ || driver_->breakdown()) {
+    driver_ = start_driver();
+  }
+  return driver_;
+}
+
+void TrialPool::wait_for_turn() {
+  std::unique_lock lock(mutex_);
+  const Instant turn = next_start_ = std::max(next_start_ + start_interval, std::chrono::steady_clock::now());
+  lock.unlock();
+  std::this_thread::sleep_until(turn);
+}
+
+TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visit) {
+  TrialOutcome outcome{.result = trial.scenario->blank_result()};
+  if (auto unsupported = unsupported_result(*trial.scenario, hello_)) {
+    outcome.result = std::move(*unsupported);
+    return outcome;
+  }
+  wait_for_turn();
+  try {
+    const auto driver = company == Company::shared ? shared_driver() : start_driver();
+    outcome = run_trial(trial, *driver, company, settings_);
+    if (company == Company::shared) {
+      visit = {driver, std::chrono::steady_clock::now(), outcome.breakdown.has_value()};
+    }
+  } catch (const std::exception& error) {
+    outcome.result.reason = error.what();
+  }
+  return outcome;
+}
+
+void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) {
+  std::vector<Visit> visits(trials.size());
+  in_parallel(trials.size(), jobs_, [&](size_t index) {
+    const bool alone = flag(trials[index].scenario->source, "isolated");
+    TrialOutcome outcome = run_one(trials[index], alone ? Company::alone : Company::shared, visits[index]);
+    if (!visits[index].cut_short) {
+      const std::lock_guard lock(mutex_);
+      listener(index, std::move(outcome));
+    }
+  });
+  run_again(trials, visits, listener);
+  driver_.reset();
+}
+
+void TrialPool::run_again(const std::vector<Trial>& trials, const std::vector<Visit>& visits,
+                          const Listener& listener) {
+  std::map<std::shared_ptr<Driver>, Instant> broke_at;
+  for (const Visit& visit : visits) {
+    if (visit.cut_short) {
+      broke_at.emplace(visit.driver, visit.ended);
+    }
+  }
+  for (const auto& [driver, instant] : broke_at) {
+    std::vector<size_t> suspects;
+    for (size_t index = 0; index < visits.size(); ++index) {
+      if (visits[index].driver == driver &&
+          (visits[index].cut_short || visits[index].ended + just_finished > instant)) {
+        suspects.push_back(index);
+      }
+    }
+    std::vector<TrialOutcome> outcomes(suspects.size());
+    in_parallel(suspects.size(), std::min(jobs_, most_suspects_at_once), [&](size_t place) {
+      Visit unshared;
+      outcomes[place] = run_one(trials[suspects[place]], Company::suspect, unshared);
+    });
+    const bool recurred =
+        std::ranges::any_of(outcomes, [](const TrialOutcome& outcome) { return outcome.breakdown.has_value(); });
+    for (size_t place = 0; place < suspects.size(); ++place) {
+      ScenarioResult& result = outcomes[place].result;
+      if (result.id.empty()) {
+        continue;
+      }
+      if (!recurred && visits[suspects[place]].cut_short && result.verdict != Verdict::fail) {
+        result.verdict = Verdict::error;
+        result.reason = "the driver broke down (" + driver->breakdown().value_or(Breakdown()).cause +
+                        "), but not when its scenarios ran again alone";
+        result.log = driver->output(reported_log_bytes);
+      }
+      listener(suspects[place], std::move(outcomes[place]));
+    }
+  }
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,84 @@
+#include "harness/runner/results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fakes/base/text.hpp"
+
+namespace rmqconform {
+namespace {
+
+ptrdiff_t gravity(Verdict verdict) {
+  constexpr std::array order = {Verdict::unsupported, Verdict::pass,  Verdict::known_failure,
+                                Verdict::warn,        Verdict::error, Verdict::fail};
+  return std::ranges::find(order, verdict) - order.begin();
+}
+
+int64_t likely_duration_ms(const Scenario& scenario) {
+  int64_t duration_ms = scenario.slow() ? 60'000 : 0;
+  for (const Step& step : scenario.steps) {
+    duration_ms += integer(step.source, "quiet_ms") + (step.verb == "wait" || step.verb == "start" ? 500 : 0);
+  }
+  return duration_ms;
+}
+
+}  // namespace
+
+std::vector<Trial> longest_first(const std::vector<Scenario>& scenarios,
+                                 const std::function<bool(const Scenario&)>& expected_to_time_out) {
+  std::multimap<int64_t, Trial, std::greater<>> by_duration;
+  for (const Scenario& scenario : scenarios) {
+    by_duration.emplace(likely_duration_ms(scenario) + (expected_to_time_out(scenario) ? 15'000 : 0), Trial{&scenario});
+  }
+  std::vector<Trial> trials;
+  trials.reserve(by_duration.size());
+  for (const auto& entry : by_duration) {
+    trials.push_back(entry.second);
+  }
+  return trials;
+}
+
+ResultTable::Added ResultTable::add(int round, const ScenarioResult& result) {
+  auto& rounds = rounds_[result.id];
+  const bool is_news =
+      std::ranges::none_of(rounds, [&](const auto& earlier) { return earlier.second.verdict == result.verdict; });
+  return {rounds.insert_or_assign(round, result).second, is_news};
+}
+
+std::vector<ScenarioResult> ResultTable::worst() const {
+  std::vector<ScenarioResult> results;
+  for (const Scenario& scenario : scenarios_) {
+    if (const auto rounds = rounds_.find(scenario.id); rounds != rounds_.end()) {
+      results.push_back(std::ranges::max_element(rounds->second, {}, [](const auto& round) {
+                          return gravity(round.second.verdict);
+                        })->second);
+    } else {
+      results.push_back(scenario.blank_result());
+      results.back().reason = "interrupted";
+    }
+  }
+  return results;
+}
+
+std::vector<std::string> ResultTable::unsteady() const {
+  std::vector<std::string> lines;
+  for (const auto& [id, rounds] : rounds_) {
+    std::map<Verdict, int> counts;
+    for (const auto& round : rounds) {
+      ++counts[round.second.verdict];
+    }
+    std::vector<std::string> parts;
+    parts.reserve(counts.size());
+    for (const auto& [verdict, count] : counts) {
+      parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+    }
+    if (parts.size() > 1) {
+      lines.push_back(fmt::format("the verdict of {} changed between repeats: {}", id, join(parts, ", ")));
+    }
+  }
+  return lines;
+}
+
+}  // namespace rmqconform

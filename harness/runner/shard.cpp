@@ -1,0 +1,27 @@
+#include "harness/runner/shard.hpp"
+
+#include "fakes/base/digest.hpp"
+#include "fakes/base/text.hpp"
+
+namespace rmqconform {
+
+Shard keep_shard(ScenarioSelection& selection, const std::string& which) {
+  constexpr int64_t most_shards = 10'000;
+  const size_t slash = which.find('/');
+  const int64_t index = to_integer(which.substr(0, slash)).value_or(0);
+  const int64_t count = slash == std::string::npos ? 0 : to_integer(which.substr(slash + 1)).value_or(0);
+  if (index < 1 || index > count || count > most_shards) {
+    throw UserError("--shard " + which + ": write I/N, with I from 1 to N, such as 2/4");
+  }
+  std::string shared_out;
+  int64_t position = 0;
+  for (Scenario& scenario : std::exchange(selection.scenarios, {})) {
+    shared_out += scenario.id + compact(scenario.source);
+    if (position++ % count == index - 1) {
+      selection.scenarios.push_back(std::move(scenario));
+    }
+  }
+  return {static_cast<int>(index), static_cast<int>(count), "sha256:" + lower(to_hex(sha256(shared_out)))};
+}
+
+}  // namespace rmqconform

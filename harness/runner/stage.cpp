@@ -1,0 +1,68 @@
+#include "harness/runner/stage.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <thread>
+
+#include "harness/process/interrupt.hpp"
+
+namespace rmqconform {
+namespace {
+
+void stop_at_trouble(const Json& event) {
+  if (is(event, "event", "unsupported")) {
+    throw NotSupported{text(event, "error")};
+  }
+  if (is(event, "event", "driver_error")) {
+    throw std::runtime_error(
+        fmt::format("the driver could not do step \"{}\": {}", text(event, "step"), text(event, "error")));
+  }
+  if (is(event, "event", "internal_error")) {
+    throw std::runtime_error("the fake failed: " + text(event, "message"));
+  }
+}
+
+}  // namespace
+
+std::chrono::milliseconds Stage::scaled(int64_t duration_ms) const {
+  return std::chrono::milliseconds(std::llround(static_cast<double>(duration_ms) * time_scale));
+}
+
+bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done) {
+  constexpr size_t most_records = 50'000;
+  for (uint64_t seen = UINT64_MAX;;) {
+    const auto began = std::chrono::steady_clock::now();
+    const bool broke_down = driver.breakdown().has_value();
+    application->answer_due();
+    const size_t known_events = evidence.events.size();
+    evidence.catch_up(cluster->journal(), detail);
+    std::for_each(evidence.events.begin() + static_cast<ptrdiff_t>(known_events), evidence.events.end(),
+                  stop_at_trouble);
+    if (interrupted()) {
+      throw Interrupted();
+    }
+    if (broke_down) {
+      throw DriverBrokeDown{};
+    }
+    if (std::exchange(seen, evidence.last_seq) != evidence.last_seq && done()) {
+      return true;
+    }
+    if (evidence.exchanges.size() + evidence.events.size() > most_records) {
+      throw StepFailed{"fewer than 50,000 requests and callbacks", "the client made more"};
+    }
+    const auto now = std::chrono::steady_clock::now();
+    if (began >= deadline) {
+      return false;
+    }
+    // A flood of traffic must not turn this loop into a rival of the client for the processor.
+    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(3 * (now - began), interrupt_poll));
+    cluster->journal().wait_past(evidence.last_seq, std::min(deadline, now + interrupt_poll));
+  }
+}
+
+void Stage::pause(std::chrono::milliseconds duration) {
+  wait_until(std::chrono::steady_clock::now() + duration, [] { return false; });
+}
+
+}  // namespace rmqconform

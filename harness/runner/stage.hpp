@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "harness/checks/evidence.hpp"
+#include "harness/runner/application.hpp"
+
+namespace rmqconform {
+
+// Ways in which a scenario ends before its last step. Any other exception is our own fault.
+struct StepFailed {
+  std::string expected;
+  std::string saw;
+  int64_t blamed_seq = 0;
+};
+struct NotSupported {
+  std::string why;
+};
+struct DriverBrokeDown {};
+
+// What the steps of one scenario act on and watch.
+struct Stage {
+  std::shared_ptr<Cluster> cluster;
+  Driver& driver;
+  std::shared_ptr<Application> application;
+  Detail detail = Detail::fields;
+  double time_scale = 1;
+  Evidence evidence;
+
+  std::chrono::milliseconds scaled(int64_t duration_ms) const;
+  // Keeps the evidence current until `done` holds, and returns false if the deadline came first. Throws Interrupted,
+  // NotSupported and DriverBrokeDown.
+  bool wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done);
+  void pause(std::chrono::milliseconds duration);
+};
+
+}  // namespace rmqconform

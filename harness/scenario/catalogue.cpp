@@ -1,0 +1,143 @@
+#include "harness/scenario/catalogue.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "fakes/base/text.hpp"
+#include "harness/scenario/variants.hpp"
+
+namespace rmqconform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view catalogue_folder = "scenarios/";
+constexpr std::string_view extension = ".json";
+
+Document document_of(const EmbeddedFile& file) {
+  return {std::string(file.path), std::string(file.content)};
+}
+
+std::string id_of_path(std::string_view path) {
+  return std::string(path.substr(0, path.size() - (path.ends_with(extension) ? extension.size() : 0)));
+}
+
+std::string id_of(const EmbeddedFile& file) {
+  return id_of_path(file.path.substr(catalogue_folder.size()));
+}
+
+// A glob that names a file or a folder of the catalogue also selects what is under it.
+bool selects(const std::string& glob, const std::string& id) {
+  return glob_matches(glob, id) || glob_matches(glob + (glob.ends_with('/') ? "*" : "/*"), id);
+}
+
+std::vector<Scenario> from_file(const fs::path& path, bool must_be_runnable) {
+  auto scenarios = read_scenarios(Document::read(path), id_of_path(path.lexically_normal().string()), must_be_runnable);
+  for (Scenario& scenario : scenarios) {
+    scenario.file = path.string();
+  }
+  return scenarios;
+}
+
+std::vector<Scenario> from_folder(const fs::path& folder, bool must_be_runnable) {
+  std::vector<Scenario> scenarios;
+  for (const fs::path& path : fs::recursive_directory_iterator(folder)) {
+    if (path.extension() == extension) {
+      std::ranges::move(from_file(path, must_be_runnable), std::back_inserter(scenarios));
+    }
+  }
+  return scenarios;
+}
+
+std::vector<Scenario> from_catalogue(const std::string& glob) {
+  std::vector<Scenario> scenarios;
+  const EmbeddedFile* last_read = nullptr;
+  for (const CatalogueEntry& entry : catalogue_entries()) {
+    if (entry.file != last_read && selects(glob, entry.id)) {
+      last_read = entry.file;
+      std::ranges::move(read_scenarios(document_of(*entry.file), id_of(*entry.file)), std::back_inserter(scenarios));
+    }
+  }
+  std::erase_if(scenarios, [&](const Scenario& scenario) { return !selects(glob, scenario.id); });
+  return scenarios;
+}
+
+std::vector<Scenario> named_by(const std::string& argument, bool must_be_runnable) {
+  std::error_code ignored;
+  const size_t hash = argument.rfind(".json#");
+  std::vector<Scenario> scenarios;
+  if (hash != std::string::npos) {
+    const std::string variant = "/" + argument.substr(hash + extension.size() + 1);
+    scenarios = from_file(argument.substr(0, hash + extension.size()), must_be_runnable);
+    std::erase_if(scenarios, [&](const Scenario& scenario) { return !scenario.id.ends_with(variant); });
+  } else if (argument.ends_with(extension)) {
+    scenarios = from_file(argument, must_be_runnable);
+  } else if (scenarios = from_catalogue(argument); scenarios.empty() && fs::exists(argument, ignored)) {
+    scenarios = (fs::is_directory(argument) ? from_folder : from_file)(argument, must_be_runnable);
+  }
+  if (scenarios.empty()) {
+    std::vector<std::string> ids;
+    std::ranges::transform(catalogue_entries(), std::back_inserter(ids), &CatalogueEntry::id);
+    throw UserError(
+        fmt::format("nothing matches: {} (`rmqconform list` shows them all)", unknown_name("scenario", argument, ids)));
+  }
+  return scenarios;
+}
+
+}  // namespace
+
+const std::vector<CatalogueEntry>& catalogue_entries() {
+  static const auto entries = [] {
+    std::vector<CatalogueEntry> all;
+    for (const EmbeddedFile& file : embedded_catalogue()) {
+      if (file.path.starts_with(catalogue_folder)) {
+        for (const Variant& variant : document_of(file).interpret(variants_of)) {
+          all.push_back({variant.id_under(id_of(file)), &file});
+        }
+      }
+    }
+    return all;
+  }();
+  return entries;
+}
+
+ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bool slow) {
+  std::map<std::string, Scenario> chosen;
+  std::map<std::string, bool> wanted;
+  for (const std::string& argument : arguments.empty() ? std::vector<std::string>{"*"} : arguments) {
+    for (Scenario& scenario : named_by(argument, true)) {
+      const bool named_alone = argument == scenario.file || argument == argument_for(scenario);
+      wanted[scenario.id] |= slow || named_alone || !scenario.slow();
+      const auto [first, added] = chosen.emplace(scenario.id, scenario);
+      if (!added && first->second.source != scenario.source) {
+        throw UserError(fmt::format("two different scenarios have the id \"{}\"; rename one", scenario.id));
+      }
+    }
+  }
+  ScenarioSelection selection;
+  for (auto& [id, scenario] : chosen) {
+    wanted[id] ? selection.scenarios.push_back(std::move(scenario)) : selection.left_in_slow_tier.push_back(id);
+  }
+  return selection;
+}
+
+Scenario select_setting(const std::string& argument) {
+  std::vector<Scenario> scenarios = named_by(argument, false);
+  if (scenarios.size() > 1) {
+    throw UserError(fmt::format("\"{}\" names {} scenarios; pick one, such as {}", argument, scenarios.size(),
+                                argument_for(scenarios.front())));
+  }
+  return std::move(scenarios.front());
+}
+
+std::string argument_for(const Scenario& scenario) {
+  if (scenario.file.empty()) {
+    return scenario.id;
+  }
+  const size_t file_id_size = id_of_path(fs::path(scenario.file).lexically_normal().string()).size();
+  return scenario.file + (scenario.id.size() > file_id_size ? "#" + scenario.id.substr(file_id_size + 1) : "");
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fakes/base/embedded.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace rmqconform {
+
+// scenarios/ and known-failures/.
+EmbeddedFiles embedded_catalogue();
+
+struct CatalogueEntry {
+  std::string id;
+  const EmbeddedFile* file;
+};
+// Every variant of every built-in scenario.
+const std::vector<CatalogueEntry>& catalogue_entries();
+
+struct ScenarioSelection {
+  std::vector<Scenario> scenarios;
+  std::vector<std::string> left_in_slow_tier;
+};
+
+// Each argument is a glob over ids, a file (`FILE#VARIANT` for one variant) or a folder of files; none means the whole
+// catalogue. Without `slow`, a slow scenario is selected only by its own id or file. Throws a UserError for an
+// argument that matches nothing.
+ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bool slow);
+
+// The one scenario that `serve` or `exec` is given, which needs no steps or checks.
+Scenario select_setting(const std::string& argument);
+
+// The argument that selects this scenario again.
+std::string argument_for(const Scenario& scenario);
+
+}  // namespace rmqconform
