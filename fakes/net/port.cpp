@@ -23,13 +23,18 @@ using Endpoint = asio::ip::tcp::endpoint;
 constexpr int new_socket_flags = SOCK_CLOEXEC | SOCK_NONBLOCK;
 constexpr int free_port_attempts = 200;
 
-asio::ip::address ip_of(const std::string& host) {
+std::optional<asio::ip::address> parse_ip(const std::string& host) {
   boost::system::error_code error;
-  auto ip = asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host, error);
-  if (error) {
+  const auto ip = asio::ip::make_address(host == "localhost" ? "127.0.0.1" : host, error);
+  return error ? std::nullopt : std::optional(ip);
+}
+
+asio::ip::address ip_of(const std::string& host) {
+  const auto ip = parse_ip(host);
+  if (!ip) {
     throw UserError(fmt::format("cannot listen on \"{}\": it is not an IP address", host));
   }
-  return ip;
+  return *ip;
 }
 
 Address address_of(int socket, int (*query)(int, sockaddr*, socklen_t*)) {
@@ -133,7 +138,8 @@ int accept_connection(int listener) {
 }
 
 bool is_loopback(const std::string& host) {
-  return ip_of(host).is_loopback();
+  const auto ip = parse_ip(host);
+  return ip && ip->is_loopback();
 }
 
 std::string host_to_dial(const std::string& listen_host) {

@@ -112,7 +112,10 @@ void Socket::gather_output() {
   if (!open_) {
     return;
   }
-  codec_->produce();
+  // A server's HTTP/2 settings are ready from the start, but must wait for the handshake.
+  if (!tls_ || tls_->is_established()) {
+    codec_->produce();
+  }
   if (tls_) {
     const std::string records = tls_->encrypt(plain_output_);
     empty_buffer(plain_output_);

@@ -149,8 +149,12 @@ std::string TlsSession::encrypt(std::string_view plain) {
   return drain(SSL_get_wbio(ssl_.get()));
 }
 
+bool TlsSession::is_established() const {
+  return SSL_is_init_finished(ssl_.get()) == 1;
+}
+
 bool TlsSession::is_midway() const {
-  return SSL_is_init_finished(ssl_.get()) != 1 || SSL_has_pending(ssl_.get()) == 1;
+  return !is_established() || SSL_has_pending(ssl_.get()) == 1;
 }
 
 }  // namespace rmqconform::net

@@ -21,6 +21,7 @@ class TlsSession {
   std::string decrypt(std::string_view records);
   // Returns all that is due to the peer, handshake messages included.
   std::string encrypt(std::string_view plain);
+  bool is_established() const;
   // Whether the peer owes the rest of a handshake or a record.
   bool is_midway() const;
 

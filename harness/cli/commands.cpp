@@ -40,6 +40,7 @@ int main(int argc, char** argv) {
   add_prove(app);
   add_catalogue(app);
   add_drivers(app);
+  add_serve(app);
   add_report(app);
 
   try {

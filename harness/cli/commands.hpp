@@ -24,5 +24,6 @@ void add_prove(CLI::App& app);
 void add_catalogue(CLI::App& app);
 void add_drivers(CLI::App& app);
 void add_report(CLI::App& app);
+void add_serve(CLI::App& app);
 
 }  // namespace rmqconform::cli

@@ -1,0 +1,292 @@
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <condition_variable>
+#include <filesystem>
+#include <mutex>
+#include <random>
+#include <set>
+
+#include "fakes/base/errors.hpp"
+#include "fakes/net/codecs.hpp"
+#include "fakes/net/port.hpp"
+#include "fakes/net/tls.hpp"
+#include "fakes/probe/grpc_client.hpp"
+#include "fakes/probe/remoting_client.hpp"
+#include "fakes/wire/binary.hpp"
+
+namespace rmqconform::net {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace std::string_literals;
+using Kind = probe::Failure::Kind;
+using testing::HasSubstr;
+
+// What the loop's thread has to tell the test's.
+class Mailbox {
+ public:
+  void put(std::string_view message) {
+    const std::lock_guard lock(mutex_);
+    messages_.emplace_back(message);
+    filled_.notify_all();
+  }
+
+  std::string first() {
+    std::unique_lock lock(mutex_);
+    return filled_.wait_for(lock, 30s, [&] { return !messages_.empty(); }) ? messages_.front() : "nothing came";
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable filled_;
+  std::vector<std::string> messages_;
+};
+
+template <class Observer>
+class Reporting : public Observer {
+ public:
+  explicit Reporting(Mailbox& problems) : problems_(problems) {}
+  void refused(std::string_view /*bytes*/, std::string_view reason) override { problems_.put(reason); }
+  void closed(bool /*by_client*/) override {}
+
+ private:
+  Mailbox& problems_;
+};
+
+// Answers with the request's body, or with as many bytes as its "size" field asks for.
+class FrameEcho final : public Reporting<wire::FrameObserver> {
+ public:
+  FrameEcho(wire::Link& link, Mailbox& problems) : Reporting(problems), link_(link) {}
+
+  void frame(Bytes bytes) override {
+    const wire::Frame request = wire::decode_frame(bytes);
+    if (request.find("throw") != nullptr) {
+      throw std::logic_error("the handler broke");
+    }
+    wire::Frame reply = wire::reply_to(request);
+    reply.body = request.find("size") == nullptr ? request.body : Bytes(std::string(request.number("size"), 'x'));
+    link_.write(wire::encode_frame(reply));
+  }
+
+ private:
+  wire::Link& link_;
+};
+
+class CallEcho final : public Reporting<wire::CallObserver> {
+ public:
+  CallEcho(std::shared_ptr<wire::Streams> streams, Mailbox& problems)
+      : Reporting(problems), streams_(std::move(streams)) {}
+
+  void call_began(int32_t /*stream*/, std::string_view /*path*/, wire::Metadata /*metadata*/) override {}
+  void message(int32_t stream, Bytes message) override {
+    std::string bytes;
+    wire::append_grpc_message(bytes, message.view());
+    streams_->write(stream, bytes);
+  }
+  void half_closed(int32_t stream) override { streams_->finish(stream, 5, "50% d\xC3\xA9j\xC3\xA0\n"); }
+  void cancelled(int32_t /*stream*/) override {}
+
+ private:
+  std::shared_ptr<wire::Streams> streams_;
+};
+
+class EchoServer {
+ public:
+  explicit EchoServer(Limits limits = {}, const std::string& host = "127.0.0.1")
+      : loop([this](std::string_view error) { problems.put(error); }, limits),
+        frames(loop, {host, 0}, {0, -2}),
+        calls(loop, {host, 0}) {
+    listen_for_frames();
+    calls.listen([this](const std::shared_ptr<Channel>& channel) {
+      return grpc_codec(channel, [&](auto streams) { return std::make_shared<CallEcho>(streams, problems); });
+    });
+    loop.start();
+  }
+  ~EchoServer() { loop.stop(); }
+  EchoServer(const EchoServer&) = delete;
+  EchoServer& operator=(const EchoServer&) = delete;
+
+  void listen_for_frames() {
+    frames.listen([this](const std::shared_ptr<Channel>& channel) {
+      return remoting_codec(*channel, std::make_shared<FrameEcho>(*channel, problems));
+    });
+  }
+  std::string remoting() const { return frames.address().to_string(); }
+  std::string grpc() const { return calls.address().to_string(); }
+  bool serves() const { return probe::RemotingClient(remoting()).call({.body = Bytes("hi")}).body.view() == "hi"; }
+
+  Mailbox problems;
+  Loop loop;
+  Port frames;
+  Port calls;
+};
+
+std::string random_bytes(std::mt19937& random, size_t size) {
+  std::string bytes(size, '\0');
+  std::ranges::generate(bytes, [&] { return static_cast<char>(random()); });
+  return bytes;
+}
+
+TEST(Reassembler, GivesTheSameUnitsHoweverTheBytesArrive) {
+  std::mt19937 random(7);
+  for (int round = 0; round < 100; ++round) {
+    std::vector<std::string> sent(random() % 20);
+    std::string stream;
+    for (std::string& unit : sent) {
+      wire::append_grpc_message(unit, random_bytes(random, random() % 3 == 0 ? 0 : random() % 300));
+      stream += unit;
+    }
+    Reassembler reassembler(wire::grpc_message_size);
+    std::vector<std::string> received;
+    for (size_t start = 0, size = 0; start < stream.size(); start += size) {
+      size = 1 + random() % (round % 2 == 0 ? 4 : 700);
+      std::string_view piece = std::string_view(stream).substr(start, size);
+      while (const auto unit = reassembler.take(piece)) {
+        received.emplace_back(unit->view());
+      }
+    }
+    ASSERT_EQ(received, sent) << "round " << round;
+  }
+}
+
+TEST(Transport, CarriesBothProtocolsPlainAndOverVerifiedTlsOnOnePort) {
+  std::mt19937 random(1);
+  const std::string large = random_bytes(random, size_t{3} << 20U);
+  for (const char* host : {"127.0.0.1", "::1"}) {
+    const EchoServer server({}, host);
+    for (const bool tls : {false, true}) {
+      const probe::Options options{.tls = tls, .authority_pem = authority_pem()};
+      EXPECT_TRUE(probe::RemotingClient(server.remoting(), options).call({.body = Bytes(large)}).body.view() == large);
+      probe::GrpcClient client(server.grpc(), options);
+      const probe::GrpcResult result = client.finish(client.begin_bytes("Echo", large));
+      ASSERT_EQ(result.messages.size(), 1);
+      EXPECT_TRUE(result.messages[0].view() == large);
+      EXPECT_EQ(result.grpc_status, 5);
+      EXPECT_EQ(result.grpc_message, "50%25%20d%C3%A9j%C3%A0%0A");
+    }
+  }
+}
+
+TEST(Transport, AStoppedPortRefusesButStaysOurs) {
+  EchoServer server;
+  const Address vip{"127.0.0.1", static_cast<uint16_t>(server.frames.address().port - 2)};
+  EXPECT_EQ(probe::RemotingClient(vip.to_string()).call({}).code, 0);
+  for (int round = 0; round < 2; ++round) {
+    server.loop.call([&] { server.frames.stop(); });
+    for (const Address& address : {server.frames.address(), vip}) {
+      EXPECT_EQ(probe::failure_of([&] { probe::Connection{address.to_string()}; }), Kind::refused);
+      EXPECT_THAT([&] { Port(server.loop, address); },
+                  testing::ThrowsMessage<UserError>(HasSubstr(address.to_string() + ": Address already in use")));
+    }
+    server.loop.call([&] { server.listen_for_frames(); });
+    EXPECT_TRUE(server.serves());
+  }
+}
+
+TEST(Transport, RefusesBytesThatAreNoRequest) {
+  struct Case {
+    bool grpc;
+    std::string bytes;
+    const char* reason;
+  };
+  const std::string preface = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
+  for (const Case& bad : std::vector<Case>{{false, "GET / HTTP/1.1\r\n\r\n", "a frame cannot be"},
+                                           {false, "\x7F\xFF\xFF\xFF-"s, "the limit is 16777216"},
+                                           {false, "\0\0\0\x06\0\0\0\x02{]"s, "not JSON"},
+                                           {false, "\x16 is not how TLS goes on", "TLS"},
+                                           {true, "GET / HTTP/1.1\r\n\r\n", "HTTP/2"},
+                                           {true, preface + "\xFF\xFF\xFF\0\0\0\0\0\x01"s, "HTTP/2"}}) {
+    EchoServer server;
+    probe::Connection peer(bad.grpc ? server.grpc() : server.remoting());
+    peer.write(bad.bytes);
+    peer.read_to_end();
+    EXPECT_THAT(server.problems.first(), HasSubstr(bad.reason));
+    EXPECT_TRUE(server.serves());
+  }
+}
+
+TEST(Transport, RefusesAPeerThatStallsInsideARequestButNotAnIdleOne) {
+  for (const auto& [grpc, start] : {std::pair{false, "\0\0\1\0\0"s}, {false, "\x16\3\1"s}, {true, "PRI * "s}}) {
+    EchoServer server({.patience = 50ms});
+    probe::RemotingClient idle(server.remoting());
+    idle.call({});
+    probe::Connection slow(grpc ? server.grpc() : server.remoting());
+    slow.write(start);
+    slow.read_to_end();
+    EXPECT_THAT(server.problems.first(), HasSubstr("began a request and then sent less than 1 KiB"));
+    EXPECT_EQ(idle.call({}).code, 0);
+  }
+}
+
+TEST(Transport, RefusesAPeerThatNeverReads) {
+  const auto expect_refusal = [](const Limits& limits, const char* reason) {
+    EchoServer server(limits);
+    probe::Connection deaf(server.remoting());
+    std::string requests;
+    for (int i = 0; i < 40; ++i) {
+      requests += wire::encode_frame(wire::Frame().set("size", 1 << 20));
+    }
+    deaf.write(requests);
+    EXPECT_THAT(server.problems.first(), HasSubstr(reason));
+    EXPECT_TRUE(server.serves());
+  };
+  expect_refusal({.buffered_bytes = size_t{4} << 20U}, "unread replies hold");
+  expect_refusal({.patience = 200ms}, "read less than 1 KiB");
+}
+
+TEST(Transport, OutlivesAnExceptionInAHandler) {
+  EchoServer server;
+  EXPECT_EQ(probe::failure_of([&] { probe::RemotingClient(server.remoting()).call(wire::Frame().set("throw", 1)); }),
+            Kind::closed);
+  EXPECT_EQ(server.problems.first(), "the handler broke");
+  EXPECT_TRUE(server.serves());
+}
+
+std::set<int> open_descriptors() {
+  std::set<int> descriptors;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    descriptors.insert(std::stoi(entry.path().filename()));
+  }
+  std::erase_if(descriptors, [](int descriptor) { return fcntl(descriptor, F_GETFD) < 0; });
+  return descriptors;
+}
+
+TEST(Transport, EveryDescriptorIsCloseOnExecAndNoneIsLeft) {
+  EXPECT_TRUE(EchoServer().serves());
+  const std::set<int> before = open_descriptors();
+  {
+    const EchoServer server;
+    probe::RemotingClient client(server.remoting());
+    client.call({});
+    for (const int descriptor : open_descriptors()) {
+      EXPECT_TRUE(before.contains(descriptor) || (fcntl(descriptor, F_GETFD) & FD_CLOEXEC) != 0) << descriptor;
+    }
+  }
+  EXPECT_EQ(open_descriptors(), before);
+}
+
+TEST(Transport, TurnsAwayNewPeersWhenDescriptorsRunOutAndServesTheOld) {
+  EchoServer server;
+  probe::RemotingClient earlier(server.remoting());
+  earlier.call({});
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const int last_free = dup(0);
+  close(last_free);
+  const rlimit tight{.rlim_cur = static_cast<rlim_t>(last_free) + 1, .rlim_max = usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &tight);
+  const auto failure = probe::failure_of([&] { probe::Connection(server.remoting()).read(); });
+  const int32_t code = earlier.call({}).code;
+  setrlimit(RLIMIT_NOFILE, &usual);
+
+  EXPECT_EQ(failure, Kind::closed);
+  EXPECT_EQ(code, 0);
+  EXPECT_THAT(server.problems.first(), HasSubstr("no file descriptors left"));
+  EXPECT_TRUE(server.serves());
+}
+
+}  // namespace
+}  // namespace rmqconform::net

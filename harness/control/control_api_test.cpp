@@ -1,0 +1,170 @@
+#include "harness/control/control_api.hpp"
+
+#include <fmt/format.h>
+
+#include <future>
+
+#include "fakes/base/errors.hpp"
+#include "fakes/base/text.hpp"
+#include "fakes/cluster_fixture.hpp"
+#include "harness/control/routes.hpp"
+
+namespace rmqconform::control {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::string_view usual_headers = "Host: localhost:8079\r\nContent-Type: application/json\r\n";
+constexpr std::string_view busy_rule = R"({"on": "send", "times": 1, "do": {"status": "SYSTEM_BUSY"}})";
+
+struct Answer {
+  int64_t status = 0;
+  std::string head;
+  Json body;
+};
+
+std::string address_of(const ControlApi& api) {
+  return api.url().substr(std::string_view("http://").size());
+}
+
+Answer ask(const ControlApi& api, std::string_view request_line, std::string_view body = {},
+           std::string_view headers = usual_headers) {
+  probe::Connection connection(address_of(api));
+  connection.write(fmt::format("{} HTTP/1.1\r\n{}Connection: close\r\nContent-Length: {}\r\n\r\n{}", request_line,
+                               headers, body.size(), body));
+  const std::string all = connection.read_to_end();
+  const size_t head_size = all.find("\r\n\r\n");
+  return {*to_integer(all.substr(9, 3)), all.substr(0, head_size), parse_json(all.substr(head_size))};
+}
+
+class Control : public ClusterFixture {
+ protected:
+  ControlApi api{cluster};
+};
+
+TEST_F(Control, AddsCountsAndClearsFaults) {
+  EXPECT_EQ(text(ask(api, "POST /faults", busy_rule).body, "id"), "fault-1");
+  EXPECT_EQ(send().code, 2);
+  EXPECT_EQ(integer(ask(api, "GET /faults/fault-1").body, "hits"), 1);
+  ask(api, "POST /faults", busy_rule);
+  EXPECT_EQ(ask(api, "DELETE /faults").status, 200);
+  EXPECT_EQ(send().code, 0);
+  EXPECT_EQ(ask(api, "DELETE /faults/fault-1").status, 404);
+}
+
+TEST_F(Control, DrivesTopicsNodesAndTheClock) {
+  EXPECT_EQ(text(ask(api, "GET /health").body, "proxy"), cluster.proxy());
+  EXPECT_EQ(ask(api, "POST /topics", R"({"name": "A%B"})").status, 200);
+  EXPECT_EQ(ask(api, "POST /topics/A%25B/messages", R"({"body": "one"})").status, 200);
+  EXPECT_EQ(text(ask(api, "GET /topics/A%25B/messages").body.at(0), "body"), "one");
+  EXPECT_EQ(ask(api, "POST /nodes/proxy/stop", "", "Host: [::1]\r\n").status, 200);
+  EXPECT_FALSE(flag(ask(api, "POST /commands/nodes").body.at(2), "running"));
+  const int64_t before = integer(ask(api, "GET /clock").body, "now_ms");
+  EXPECT_GE(integer(ask(api, "POST /clock", R"({"advance_ms": 7200000})").body, "now_ms"), before + 7'200'000);
+  EXPECT_EQ(ask(api, "POST /reset").status, 200);
+  EXPECT_EQ(ask(api, "GET /topics/A%25B/messages").status, 404);
+}
+
+TEST_F(Control, FiltersTheJournalAndWaitsOnIt) {
+  send("one");
+  send("2");
+  const Answer all = ask(api, "GET /journal");
+  EXPECT_EQ(all.body.get_array().size(), 2);
+  EXPECT_EQ(ask(api, "GET /journal?op=send&body=2&queue=0&tls=false").body.get_array().size(), 1);
+  EXPECT_EQ(text(ask(api, "GET /journal?limit=1&where=%7B%22status%22:%22send_ok%22%7D").body.at(0), "body"), "one");
+  EXPECT_FALSE(ask(api, "GET /events?event=connected&node=broker-a").body.get_array().empty());
+
+  const std::string later = fmt::format("GET /journal?since={}", integer(all.body.at(1), "reply_seq"));
+  EXPECT_THAT(all.head, HasSubstr("X-Journal-Lost: 0"));
+  EXPECT_EQ(ask(api, later + "&wait_ms=1").status, 504);
+  auto waiting = std::async([&] { return ask(api, later + "&wait_ms=15000&count=2&outcome=answered"); });
+  send("three");
+  send("four");
+  EXPECT_EQ(waiting.get().body.get_array().size(), 2);
+}
+
+TEST_F(Control, ABadRequestNamesItsCauseAndChangesNothing) {
+  const std::vector<std::tuple<const char*, const char*, int, const char*>> cases = {
+      {"POST /faults", R"({"on": "send", "do": {"status": "BUSSY"}})", 400, "/do/status"},
+      {"POST /faults", R"({"on": "send", "on": "ack", "do": {"drop": true}})", 400, "body:1:"},
+      {"POST /faults", "{", 400, "body:1:"},
+      {"POST /faults", "[]", 400, "must be a JSON object"},
+      {"POST /clock", R"({"advance_ms": -1})", 400, "advance_ms"},
+      {"POST /clock", R"({"advance_ms": 9223372036854775807})", 400, "advance_ms"},
+      {"POST /clock", R"({"advance": 1})", 400, "unknown key"},
+      {"DELETE /faults?id=fault-1", "", 400, "takes no parameters"},
+      {"GET /journal?topik=T", "", 400, "unknown field"},
+      {"GET /journal?since=x", "", 400, "whole number"},
+      {"GET /topics/%RETRY%G/messages", "", 400, "write % as %25"},
+      {"POST /nodes/broker-z/stop", "", 404, "unknown node"},
+      {"GET /fault", "", 404, "GET /faults"},
+      {"GET /reset", "", 405, "POST"},
+      {"what is this", "", 400, "not HTTP"}};
+  for (const auto& [line, body, status, cause] : cases) {
+    const Answer answer = ask(api, line, body);
+    EXPECT_EQ(answer.status, status) << line;
+    EXPECT_THAT(compact(answer.body), HasSubstr(cause)) << line;
+  }
+  EXPECT_EQ(command("faults"), JsonArray());
+}
+
+TEST_F(Control, RefusesWhatAWebPageCouldSend) {
+  const std::string json = "Content-Type: application/json\r\n";
+  const std::vector<std::pair<std::string, int>> cases = {
+      {"Host: pages.invalid:8079\r\n" + json, 403},
+      {"Host: 127.0.0.1.pages.invalid\r\n" + json, 403},
+      {json, 403},
+      {"Host: localhost\r\nOrigin: null\r\n" + json, 403},
+      {"Host: localhost\r\nSec-Fetch-Site: cross-site\r\n" + json, 403},
+      {"Host: localhost\r\nContent-Type: text/plain; x=application/json\r\n", 415},
+      {"Host: localhost\r\n", 415}};
+  for (const auto& [headers, status] : cases) {
+    EXPECT_EQ(ask(api, "POST /faults", busy_rule, headers).status, status) << headers;
+  }
+  EXPECT_EQ(command("faults"), JsonArray());
+}
+
+TEST_F(Control, NeedsATokenBeyondLoopbackAndThenChecksIt) {
+  EXPECT_THAT(
+      [&] {
+        ControlApi(cluster, {.address = {"0.0.0.0", 0}});
+      },
+      testing::ThrowsMessage<UserError>(HasSubstr("needs a token")));
+  const ControlApi guarded(cluster, {.token = "secret"});
+  EXPECT_EQ(ask(guarded, "GET /health").status, 401);
+  EXPECT_EQ(ask(guarded, "GET /health", "", "Authorization: Bearer secre\r\n").status, 401);
+  EXPECT_EQ(ask(guarded, "GET /health", "", "Host: mq.invalid\r\nAuthorization: Bearer secret\r\n").status, 200);
+}
+
+TEST_F(Control, KeepsAConnectionAliveAndRefusesAHugeBodyUnread) {
+  probe::Connection connection(address_of(api));
+  connection.write(fmt::format(
+      "GET /health HTTP/1.1\r\n{0}\r\nPOST /faults HTTP/1.1\r\n{0}Content-Length: 2000000000\r\n\r\n", usual_headers));
+  EXPECT_THAT(connection.read_to_end(), testing::AllOf(HasSubstr("HTTP/1.1 200"), HasSubstr("HTTP/1.1 413")));
+}
+
+TEST_F(Control, StopsWhileAClientWaits) {
+  auto second = std::make_unique<ControlApi>(cluster);
+  probe::Connection waiting(address_of(*second));
+  waiting.write(fmt::format("GET /journal?wait_ms=600000 HTTP/1.1\r\n{}\r\n", usual_headers));
+  ask(*second, "GET /health");
+  second.reset();
+  EXPECT_THAT(waiting.read_to_end(), testing::Not(HasSubstr("200")));
+}
+
+TEST_F(Control, TheOpenApiFileListsEveryRoute) {
+  const Json document = ask(api, "GET /openapi.json").body;
+  std::vector<std::string> listed;
+  for (const auto& path : members(document, "paths")) {
+    for (const auto& method : path.value().get_object()) {
+      if (method.key() != "parameters") {
+        listed.push_back(upper(method.key()) + " " + std::string(path.key()));
+      }
+    }
+  }
+  EXPECT_THAT(listed, testing::UnorderedElementsAreArray(route_names()));
+  EXPECT_EQ(ask(api, "GET /schemas/rule.schema.json").status, 200);
+}
+
+}  // namespace
+}  // namespace rmqconform::control

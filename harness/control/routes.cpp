@@ -1,0 +1,207 @@
+#include "harness/control/routes.hpp"
+
+#include <algorithm>
+
+#include "fakes/base/document.hpp"
+#include "fakes/base/embedded.hpp"
+#include "fakes/base/text.hpp"
+#include "harness/control/journal_query.hpp"
+
+namespace rmqconform {
+EmbeddedFiles embedded_openapi();
+}
+
+namespace rmqconform::control {
+namespace {
+
+// A request that has found its route.
+struct Call {
+  Cluster& cluster;
+  const Request& request;
+  const Query& query;
+  std::string key;    // The name in the route's braces, if it has any,
+  std::string value;  // and what the path has there.
+  Json body;
+};
+
+struct Route {
+  std::string_view method;
+  std::string_view path;
+  std::function<Response(Call&)> answer;
+};
+
+Response json_response(const Json& value) {
+  return {.body = compact(value) + "\n"};
+}
+
+// The command's arguments are the body, and what the path names.
+std::function<Response(Call&)> command(std::string_view name) {
+  return [name](Call& call) {
+    if (!call.key.empty() && !call.body.get_object().emplace(call.key, call.value).second) {
+      throw UserError("the path already gives \"" + call.key + "\", so the body must not");
+    }
+    return json_response(call.cluster.command(name, call.body));
+  };
+}
+
+Response health(Call& call) {
+  JsonObject fields = addresses_of(call.cluster);
+  fields["status"] = "ok";
+  return json_response(fields);
+}
+
+Response one_fault(Call& call) {
+  const Json rules = call.cluster.command("faults");
+  const auto* found =
+      std::ranges::find_if(rules.get_array(), [&](const Json& rule) { return text(rule, "id") == call.value; });
+  return found != rules.get_array().end() ? json_response(*found)
+                                          : error_response(404, "there is no rule \"" + call.value + "\"");
+}
+
+Response advance_clock(Call& call) {
+  constexpr std::string_view key = "advance_ms";
+  for (const auto& given : call.body.get_object()) {
+    if (given.key() != key) {
+      throw ValueError("/" + std::string(given.key()), unknown_name("key", given.key(), {std::string(key)}));
+    }
+  }
+  try {
+    return json_response(call.cluster.command("advance", JsonObject{{"ms", member(call.body, key)}}));
+  } catch (const ValueError&) {
+    throw ValueError("/advance_ms", "\"advance_ms\" must be a whole number of milliseconds, from 0 to 100 years");
+  }
+}
+
+Response any_command(Call& call) {
+  const auto& names = command_names();
+  if (std::ranges::find(names, call.value) == names.end()) {
+    return error_response(404, unknown_name("command", call.value, names));
+  }
+  return json_response(call.cluster.command(call.value, call.body));
+}
+
+Response schema(Call& call) {
+  const EmbeddedFile* file = find_embedded(embedded_schemas(), "schemas/" + call.value);
+  return file != nullptr ? Response{.body = std::string(file->content)}
+                         : error_response(404, "there is no schema \"" + call.value + "\"");
+}
+
+std::function<Response(Call&)> journal(Entries entries) {
+  return [entries](Call& call) { return query_journal(call.cluster.journal(), entries, call.query, call.request); };
+}
+
+const std::vector<Route>& routes() {
+  static const std::vector<Route> all = {
+      {"GET", "/health", health},
+      {"GET", "/faults", command("faults")},
+      {"POST", "/faults", command("fault")},
+      {"DELETE", "/faults", command("clear_faults")},
+      {"GET", "/faults/{id}", one_fault},
+      {"DELETE", "/faults/{id}", command("clear_faults")},
+      {"POST", "/faults/{id}/lift", command("lift")},
+      {"POST", "/faults/{id}/release", command("release")},
+      {"GET", "/journal", journal(Entries::exchanges)},
+      {"GET", "/events", journal(Entries::events)},
+      {"GET", "/clock",
+       [](Call& call) {
+         return json_response(JsonObject{{"now_ms", call.cluster.now_us() / 1000}});
+       }},
+      {"POST", "/clock", advance_clock},
+      {"POST", "/reset", command("reset")},
+      {"POST", "/topics", command("topic")},
+      {"DELETE", "/topics/{name}", command("delete_topic")},
+      {"GET", "/topics/{topic}/messages", command("messages")},
+      {"POST", "/topics/{topic}/messages", command("inject")},
+      {"POST", "/groups", command("group")},
+      {"GET", "/groups/{group}/offsets", command("offsets")},
+      {"POST", "/groups/{group}/offsets", command("set_offset")},
+      {"GET", "/nodes", command("nodes")},
+      {"POST", "/nodes/{node}/stop", command("stop")},
+      {"POST", "/nodes/{node}/start", command("start")},
+      {"POST", "/nodes/{node}/restart", command("restart")},
+      {"POST", "/nodes/{node}/forget", command("forget")},
+      {"POST", "/nodes/{node}/black_hole", command("black_hole")},
+      {"POST", "/commands/{command}", any_command},
+      {"GET", "/ca.pem",
+       [](Call& /*call*/) { return Response{.body = certificate_authority_pem(), .content_type = "text/plain"}; }},
+      {"GET", "/openapi.json",
+       [](Call& /*call*/) { return Response{.body = std::string(embedded_openapi().front().content)}; }},
+      {"GET", "/schemas/{file}", schema},
+  };
+  return all;
+}
+
+bool fits(const Route& route, const std::vector<std::string>& path, Call& call) {
+  call.key.clear();
+  return std::ranges::equal(split(route.path, '/'), path, [&](std::string_view wanted, const std::string& given) {
+    if (wanted.starts_with('{')) {
+      call.key = wanted.substr(1, wanted.size() - 2);
+      call.value = given;
+    }
+    return wanted.starts_with('{') || wanted == given;
+  });
+}
+
+Response follow(const Route& route, Call& call) {
+  if (!call.query.empty() && route.path != "/journal" && route.path != "/events") {
+    throw UserError("this takes no parameters, but got \"" + call.query.begin()->first + "\"");
+  }
+  call.body = call.request.body.empty() ? Json(JsonObject()) : Document("body", call.request.body).root();
+  if (!call.body.is_object()) {
+    throw UserError("the body must be a JSON object");
+  }
+  try {
+    return route.answer(call);
+  } catch (const ValueError& error) {
+    const bool path_names_nothing = !call.key.empty() && error.pointer() == "/" + call.key;
+    return path_names_nothing ? error_response(404, error.what()) : error_response(400, error.what(), error.pointer());
+  }
+}
+
+Response find_and_follow(Cluster& cluster, const Request& request) {
+  const Target target(request.target);
+  Call call{.cluster = cluster, .request = request, .query = target.query};
+  std::vector<std::string> allowed;
+  for (const Route& route : routes()) {
+    if (!fits(route, target.path, call)) {
+      continue;
+    }
+    if (route.method == (request.method == "HEAD" ? "GET" : request.method)) {
+      return follow(route, call);
+    }
+    allowed.emplace_back(route.method);
+  }
+  if (allowed.empty()) {
+    return error_response(404, unknown_name("route", request.method + " /" + join(target.path, "/"), route_names()));
+  }
+  Response response = error_response(405, "this path takes " + join(allowed, " or "));
+  response.headers.emplace_back("Allow", join(allowed, ", "));
+  return response;
+}
+
+}  // namespace
+
+Response route(Cluster& cluster, const Request& request) {
+  try {
+    return find_and_follow(cluster, request);
+  } catch (const UserError& error) {
+    return error_response(400, error.what());
+  }
+}
+
+std::vector<std::string> route_names() {
+  std::vector<std::string> names;
+  for (const Route& route : routes()) {
+    names.push_back(std::string(route.method).append(" ").append(route.path));
+  }
+  return names;
+}
+
+JsonObject addresses_of(const Cluster& cluster) {
+  const std::vector<std::string> brokers = cluster.brokers();
+  return {{"nameserver", cluster.nameserver()},
+          {"brokers", JsonArray(brokers.begin(), brokers.end())},
+          {"proxy", cluster.proxy()}};
+}
+
+}  // namespace rmqconform::control

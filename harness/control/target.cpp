@@ -1,0 +1,49 @@
+#include "harness/control/target.hpp"
+
+#include <algorithm>
+
+#include "fakes/base/errors.hpp"
+#include "fakes/base/text.hpp"
+
+namespace rmqconform::control {
+namespace {
+
+std::string unescape(std::string_view escaped, char plus_means) {
+  std::string plain;
+  for (size_t i = 0; i < escaped.size(); ++i) {
+    if (escaped[i] != '%') {
+      plain += escaped[i] == '+' ? plus_means : escaped[i];
+      continue;
+    }
+    const auto byte = from_hex(escaped.substr(i + 1, 2));
+    if (!byte || byte->empty()) {
+      throw UserError("\"" + std::string(escaped) + "\" has a bad escape; write % as %25");
+    }
+    plain += *byte;
+    i += 2;
+  }
+  return plain;
+}
+
+// What comes before and after the first `separator`.
+std::pair<std::string_view, std::string_view> halves(std::string_view whole, char separator) {
+  const size_t position = std::min(whole.find(separator), whole.size());
+  return {whole.substr(0, position), whole.substr(std::min(position + 1, whole.size()))};
+}
+
+}  // namespace
+
+Target::Target(std::string_view encoded) {
+  const auto [segments, parameters] = halves(encoded, '?');
+  for (const std::string_view segment : split(segments, '/')) {
+    path.push_back(unescape(segment, '+'));
+  }
+  for (const std::string_view parameter : split(parameters, '&')) {
+    const auto [name, value] = halves(parameter, '=');
+    if (!query.emplace(unescape(name, ' '), unescape(value, ' ')).second) {
+      throw UserError("the parameter \"" + std::string(name) + "\" is given twice");
+    }
+  }
+}
+
+}  // namespace rmqconform::control
