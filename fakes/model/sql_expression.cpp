@@ -134,6 +134,9 @@ class SqlEvaluation {
     // Two texts can be ordered only as numbers.
     const bool as_reals =
         kind != Kind::equal && std::holds_alternative<std::string>(left) && std::holds_alternative<std::string>(right);
+    if (std::holds_alternative<bool>(left) && !std::holds_alternative<bool>(right)) {
+      return false;  // Only text on the left becomes a boolean.
+    }
     const Value first = converted(left, as_reals ? Value(0.0) : right);
     const Value second = converted(right, as_reals ? Value(0.0) : left);
     const auto order = first.index() == second.index() ? first <=> second : std::partial_ordering::less;

@@ -58,6 +58,10 @@ size_t read_sql_number(std::string_view rest, SqlToken& token) {
     token.value = real;
     return size;
   }
+  if (size > 1 && rest.starts_with('0')) {
+    token.value = int64_t{0};  // The real grammar has no leading zeros, so the rest is another token.
+    return 1;
+  }
   token.value = *whole;
   return size + (upper(rest.substr(size, 1)) == "L" ? 1 : 0);
 }
