@@ -25,7 +25,12 @@ void run_for_each(model::Model& model, const Json& description, std::string_view
   for (const auto& entry : members(description, table)) {
     Json arguments = entry.value();
     arguments.as_object()["name"] = entry.key();
-    within(fmt::format("/{}/{}", table, std::string_view(entry.key())), [&] { command(model, arguments); });
+    try {
+      command(model, arguments);
+    } catch (const ValueError& error) {
+      const std::string inside = error.pointer() == "/name" ? "" : error.pointer();
+      throw ValueError(fmt::format("/{}/{}{}", table, std::string_view(entry.key()), inside), error.what());
+    }
   }
 }
 

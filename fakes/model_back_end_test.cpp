@@ -44,7 +44,8 @@ class BackEndTest : public testing::Test {
     const Json route = reply.code == 0 ? parse_json(reply.body.view()) : Json();
     std::string summary;
     for (const Json& share : items(route, "queueDatas")) {
-      summary += (summary.empty() ? "" : ", ") + text(share, "brokerName") + " " + compact(share.at("writeQueueNums")) + " " + compact(share.at("perm"));
+      summary += (summary.empty() ? "" : ", ") + text(share, "brokerName") + " " + compact(share.at("writeQueueNums")) +
+                 " " + compact(share.at("perm"));
     }
     return summary;
   }
@@ -74,8 +75,10 @@ TEST_F(BackEndTest, ARouteIsByteForByteTheRealOne) {
 }
 
 TEST_F(BackEndTest, ADescriptionThatContradictsItselfSaysWhere) {
-  EXPECT_THAT([&] { describe_as(R"({"topics": {"T": {"brokers": ["broker-b"]}}})"); }, blames("/topics/T/brokers", "broker-a"));
-  EXPECT_THAT([&] { describe_as(R"({"brokers": {"b": {"proxy": "proxy-2"}}})"); }, blames("/brokers/b/proxy", "proxy-2"));
+  EXPECT_THAT([&] { describe_as(R"({"topics": {"T": {"brokers": ["broker-b"]}}})"); },
+              blames("/topics/T/brokers", "broker-a"));
+  EXPECT_THAT([&] { describe_as(R"({"brokers": {"b": {"proxy": "proxy-2"}}})"); },
+              blames("/brokers/b/proxy", "proxy-2"));
   EXPECT_THAT([&] { describe_as(R"({"brokers": {"proxy": {}}})"); }, blames("/brokers", "a name of its own"));
   EXPECT_THAT([&] { describe_as(R"({"groups": {"a b": {}}})"); }, blames("/groups/a b", "illegal characters"));
   EXPECT_THAT([&] { describe_as(R"({"topics": {"T": {"queus": 1}}})"); }, blames("/topics/T/queus", "queues"));
@@ -130,7 +133,8 @@ TEST_F(BackEndTest, InjectsWhatMessagesLists) {
   const Json second = run("inject", R"({"topic": "T", "body_size": 300})");
   EXPECT_EQ(text(run("inject", R"({"topic": "T", "body_base64": "bGF0ZQ==", "deliver_at_ms": 5000})"), "topic"), "T");
   EXPECT_EQ(run("messages", R"({"topic": "T"})"), (JsonArray{first, second}));
-  const Json expected = parse_json(R"({"broker": "broker-a", "queue": 3, "body": "one", "tag": "red", "keys": ["a", "b"],
+  const Json expected =
+      parse_json(R"({"broker": "broker-a", "queue": 3, "body": "one", "tag": "red", "keys": ["a", "b"],
       "properties": {"own": "1"}, "compression": "lz4"})");
   for (const auto& field : expected.as_object()) {
     EXPECT_EQ(member(first, field.key()), field.value());
@@ -144,9 +148,12 @@ TEST_F(BackEndTest, ABadCommandSaysWhyAndChangesNothing) {
   EXPECT_THAT([&] { run("inject", R"({"topic": "Order", "body": "x"})"); }, blames("/topic", "Orders"));
   EXPECT_THAT([&] { run("inject", R"({"topic": "Orders"})"); }, blames("", "exactly one"));
   EXPECT_THAT([&] { run("inject", R"({"topic": "Orders", "body": "x", "queue": 4})"); }, blames("/queue", "4 queues"));
-  EXPECT_THAT([&] { run("inject", R"({"topic": "Orders", "body": "x", "tag": "\u0002"})"); }, blames("/tag", "separate"));
-  EXPECT_THAT([&] { run("inject", R"({"topic": "Orders", "body": "x", "born_host": "here"})"); }, blames("/born_host", "IP"));
-  EXPECT_THAT([&] { run("topic", R"({"name": "Orders", "queues": 1, "brokers": ["none"]})"); }, blames("/brokers", "none"));
+  EXPECT_THAT([&] { run("inject", R"({"topic": "Orders", "body": "x", "tag": "\u0002"})"); },
+              blames("/tag", "separate"));
+  EXPECT_THAT([&] { run("inject", R"({"topic": "Orders", "body": "x", "born_host": "here"})"); },
+              blames("/born_host", "IP"));
+  EXPECT_THAT([&] { run("topic", R"({"name": "Orders", "queues": 1, "brokers": ["none"]})"); },
+              blames("/brokers", "none"));
   EXPECT_THAT([&] { run("forget", R"({"node": "broker-b"})"); }, blames("/node", "broker-a"));
   EXPECT_EQ(run("messages", R"({"topic": "Orders"})"), JsonArray());
   EXPECT_EQ(route_of("Orders"), "broker-a 4 6");
@@ -165,9 +172,17 @@ TEST_F(BackEndTest, SetsAndListsOffsets) {
 TEST_F(BackEndTest, AConnectedConsumerGoesOnAfterAReset) {
   describe_as(R"({"topics": {"T": {}}})");
   const auto pull_at = [&](const std::string& offset) {
-    return ask("broker-a", 11, {{"consumerGroup", "G"}, {"topic", "T"}, {"queueId", "0"}, {"queueOffset", offset}, {"maxMsgNums", "9"}, {"sysFlag", "0"}}).code;
+    return ask("broker-a", 11,
+               {{"consumerGroup", "G"},
+                {"topic", "T"},
+                {"queueId", "0"},
+                {"queueOffset", offset},
+                {"maxMsgNums", "9"},
+                {"sysFlag", "0"}})
+        .code;
   };
-  ask("broker-a", 34, {}, R"({"clientID": "a", "consumerDataSet": [{"groupName": "G", "subscriptionDataSet": [{"topic": "T"}]}]})");
+  ask("broker-a", 34, {},
+      R"({"clientID": "a", "consumerDataSet": [{"groupName": "G", "subscriptionDataSet": [{"topic": "T"}]}]})");
   run("member", R"({"group": "G", "client_id": "silent"})");
   run("topic", R"({"name": "Later"})");
   run("inject", R"({"topic": "T", "body": "old"})");

@@ -8,7 +8,8 @@ namespace {
 class AdminTest : public NodeTest {
  protected:
   wire::Frame update_topic(const Fields& changes) {
-    return ask(frame_of(17, {{"topic", "New"}, {"readQueueNums", "2"}, {"writeQueueNums", "2"}, {"perm", "6"}}, {}, changes));
+    return ask(
+        frame_of(17, {{"topic", "New"}, {"readQueueNums", "2"}, {"writeQueueNums", "2"}, {"perm", "6"}}, {}, changes));
   }
 };
 
@@ -59,7 +60,8 @@ TEST_F(AdminTest, ReportsProgressInTablesKeyedByQueue) {
   ask(pull_frame({{"sysFlag", "5"}, {"commitOffset", "1"}}));
   const std::string queue = R"({"brokerName":"broker-a","queueId":0,"topic":"T"}:)";
   EXPECT_THAT(ask(208, {{"consumerGroup", "G"}}).body.view(),
-              testing::HasSubstr(queue + R"({"brokerOffset":2,"consumerOffset":1,"lastTimestamp":1700000000000,"pullOffset":2})"));
+              testing::HasSubstr(
+                  queue + R"({"brokerOffset":2,"consumerOffset":1,"lastTimestamp":1700000000000,"pullOffset":2})"));
   EXPECT_THAT(ask(202, {{"topic", "T"}}).body.view(),
               testing::HasSubstr(queue + R"({"lastUpdateTimestamp":1700000000000,"maxOffset":2,"minOffset":0})"));
   EXPECT_EQ(ask(300, {{"topic", "T"}}).body.view(), R"({"groupList":["G"]})");
@@ -107,10 +109,46 @@ TEST_F(AdminTest, OnlyTheBrokersPermissionCanBeChanged) {
 }
 
 TEST_F(AdminTest, NoMixOfFieldsMakesAHandlerThrow) {
-  const auto keys = std::to_array<std::string>({"topic", "consumerGroup", "group", "groupName", "queueId", "queueOffset", "offset", "commitOffset", "sysFlag", "maxMsgNums", "timestamp", "beginTimestamp", "endTimestamp", "maxNum", "key", "clientId", "clientID", "msgId", "delayLevel", "recallHandle", "suspendTimeoutMillis", "commitOrRollback", "commitLogOffset", "tranStateTableOffset", "producerGroup", "b", "e", "f", "g", "h", "i", "j", "m"});
-  const auto values = std::to_array<std::string>({"T", "T", "G", "0", "0", "1", "7", "8", "-1", "true", "", "2147483647", "9223372036854775807", "-9223372036854775808", "DELAY\0011"});
-  const auto bodies = std::to_array<std::string>({"", "x", "{}", "[1]", R"({"consumerDataSet": [1, {"groupName": "G"}], "mqSet": [null]})"});
-  const auto codes = std::to_array<int32_t>({11, 12, 14, 15, 18, 25, 29, 32, 33, 34, 35, 36, 37, 41, 46, 200, 202, 207, 208, 222, 223, 225, 307, 309, 310, 320, 325, 370});
+  const auto keys = std::to_array<std::string>({"topic",
+                                                "consumerGroup",
+                                                "group",
+                                                "groupName",
+                                                "queueId",
+                                                "queueOffset",
+                                                "offset",
+                                                "commitOffset",
+                                                "sysFlag",
+                                                "maxMsgNums",
+                                                "timestamp",
+                                                "beginTimestamp",
+                                                "endTimestamp",
+                                                "maxNum",
+                                                "key",
+                                                "clientId",
+                                                "clientID",
+                                                "msgId",
+                                                "delayLevel",
+                                                "recallHandle",
+                                                "suspendTimeoutMillis",
+                                                "commitOrRollback",
+                                                "commitLogOffset",
+                                                "tranStateTableOffset",
+                                                "producerGroup",
+                                                "b",
+                                                "e",
+                                                "f",
+                                                "g",
+                                                "h",
+                                                "i",
+                                                "j",
+                                                "m"});
+  const auto values =
+      std::to_array<std::string>({"T", "T", "G", "0", "0", "1", "7", "8", "-1", "true", "", "2147483647",
+                                  "9223372036854775807", "-9223372036854775808", "DELAY\0011"});
+  const auto bodies = std::to_array<std::string>(
+      {"", "x", "{}", "[1]", R"({"consumerDataSet": [1, {"groupName": "G"}], "mqSet": [null]})"});
+  const auto codes = std::to_array<int32_t>({11, 12,  14,  15,  18,  25,  29,  32,  33,  34,  35,  36,  37,  41,
+                                             46, 200, 202, 207, 208, 222, 223, 225, 307, 309, 310, 320, 325, 370});
   std::mt19937 random(3);
   int succeeded = 0;
   for (int round = 0; round < 4000; ++round) {

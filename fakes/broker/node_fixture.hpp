@@ -38,12 +38,14 @@ class NodeTest : public testing::Test {
   }
 
   static wire::Frame send_frame(std::string body, const Fields& changes = {}, int32_t code = 310) {
-    return frame_of(code, {{"a", "P"}, {"b", "T"}, {"e", "0"}, {"f", "0"}, {"g", "5"}, {"h", "0"}}, std::move(body), changes);
+    return frame_of(code, {{"a", "P"}, {"b", "T"}, {"e", "0"}, {"f", "0"}, {"g", "5"}, {"h", "0"}}, std::move(body),
+                    changes);
   }
 
   static wire::Frame pull_frame(const Fields& changes = {}) {
-    const Fields usual = {{"consumerGroup", "G"}, {"topic", "T"},   {"queueId", "0"},      {"queueOffset", "0"},
-                          {"maxMsgNums", "32"},   {"sysFlag", "4"}, {"subscription", "*"}, {"suspendTimeoutMillis", "15000"}};
+    const Fields usual = {
+        {"consumerGroup", "G"}, {"topic", "T"},   {"queueId", "0"},      {"queueOffset", "0"},
+        {"maxMsgNums", "32"},   {"sysFlag", "4"}, {"subscription", "*"}, {"suspendTimeoutMillis", "15000"}};
     return frame_of(11, usual, {}, changes);
   }
 
@@ -52,8 +54,12 @@ class NodeTest : public testing::Test {
                                      std::string_view type = "TAG", int64_t version = 1) {
     Json body = parse_json(R"({"producerDataSet": [{"groupName": "P"}], "consumerDataSet": [{"groupName": "G"}]})");
     body.as_object()["clientID"] = client_id;
-    body.at("consumerDataSet").at(0).as_object()["subscriptionDataSet"].emplace_array().push_back(
-        JsonObject{{"topic", "T"}, {"subString", expression}, {"expressionType", type}, {"subVersion", version}});
+    body.at("consumerDataSet")
+        .at(0)
+        .as_object()["subscriptionDataSet"]
+        .emplace_array()
+        .push_back(
+            JsonObject{{"topic", "T"}, {"subString", expression}, {"expressionType", type}, {"subVersion", version}});
     return frame_of(34, {}, compact(body));
   }
 

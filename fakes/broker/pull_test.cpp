@@ -160,7 +160,8 @@ TEST_F(PullTest, ANoticeMayCloseItsConnection) {
 TEST_F(PullTest, ALockHoldsUntilItIsReleasedOrAMinuteOld) {
   const auto granted = [&](int32_t code, const std::string& client_id) {
     const wire::Frame reply =
-        ask(code, {}, R"({"consumerGroup": "G", "mqSet": [{"topic": "T", "queueId": 0}], "clientId": ")" + client_id + "\"}");
+        ask(code, {},
+            R"({"consumerGroup": "G", "mqSet": [{"topic": "T", "queueId": 0}], "clientId": ")" + client_id + "\"}");
     return code == 41 && !items(json_of(reply), "lockOKMQSet").empty();
   };
   EXPECT_TRUE(granted(41, "a"));
@@ -175,8 +176,11 @@ TEST_F(PullTest, ALockHoldsUntilItIsReleasedOrAMinuteOld) {
 
 TEST_F(PullTest, PushReachesOnlyTheNamedGroup) {
   ask(heartbeat_frame("a"));
-  for (const auto& [operation, code] : std::map<std::string, int32_t>{
-           {"members_changed", 40}, {"reset_offset", 220}, {"consumer_status", 221}, {"running_info", 307}, {"verify_message", 309}}) {
+  for (const auto& [operation, code] : std::map<std::string, int32_t>{{"members_changed", 40},
+                                                                      {"reset_offset", 220},
+                                                                      {"consumer_status", 221},
+                                                                      {"running_info", 307},
+                                                                      {"verify_message", 309}}) {
     EXPECT_CALL(*peer, send(has_code(code), _));
     EXPECT_EQ(push(node, JsonObject{{"op", operation}, {"group", "G"}}), 1);
     EXPECT_EQ(push(node, JsonObject{{"op", operation}, {"group", "Other"}}), 0);

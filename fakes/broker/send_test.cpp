@@ -39,8 +39,9 @@ TEST_F(SendTest, ABatchGetsAnOffsetIdForEachMessage) {
 }
 
 TEST_F(SendTest, RefusalsHaveTheRealRemarks) {
-  EXPECT_EQ(ask(send_frame("x", {{"b", "Missing"}})).remark,
-            "topic[Missing] not exist, apply first please!\nSee https://rocketmq.apache.org/docs/faq/ for further details.");
+  EXPECT_EQ(
+      ask(send_frame("x", {{"b", "Missing"}})).remark,
+      "topic[Missing] not exist, apply first please!\nSee https://rocketmq.apache.org/docs/faq/ for further details.");
   EXPECT_EQ(ask(send_frame("x", {{"e", "2"}})).remark,
             "request queueId[2] is illegal, TopicConfig [topicName=T, readQueueNums=2, writeQueueNums=2, perm=RW-, "
             "topicFilterType=SINGLE_TAG, topicSysFlag=0, order=false, attributes={}] Producer: 127.0.0.1:40000");
@@ -82,7 +83,8 @@ TEST_F(SendTest, RecallsByTheHandleOfTheReceipt) {
 }
 
 TEST_F(SendTest, AProducerCommitsWhatItIsAskedAbout) {
-  model.transaction_checkers.emplace_back([&](model::Broker&, const Message& half) { return check_transaction(node, half); });
+  model.transaction_checkers.emplace_back(
+      [&](model::Broker&, const Message& half) { return check_transaction(node, half); });
   ask(heartbeat_frame("a"));
   ask(send_frame("one", {{"f", "4"}, {"i", "TRAN_MSG\001true\002PGROUP\001P\002"}}));
   wire::Frame check;
@@ -97,7 +99,8 @@ TEST_F(SendTest, AProducerCommitsWhatItIsAskedAbout) {
 }
 
 TEST_F(SendTest, AReplySucceedsOnlyOnceTheRequesterHasIt) {
-  const wire::Frame reply = send_frame("pong", {{"b", "DefaultCluster_REPLY_TOPIC"}, {"i", "REPLY_TO_CLIENT\001a\002"}}, 325);
+  const wire::Frame reply =
+      send_frame("pong", {{"b", "DefaultCluster_REPLY_TOPIC"}, {"i", "REPLY_TO_CLIENT\001a\002"}}, 325);
   EXPECT_EQ(ask(reply).remark, "push reply message fail, channel of <a> not found.");
 
   ask(heartbeat_frame("a"), other_peer);

@@ -18,22 +18,92 @@ Message message_with(std::initializer_list<std::pair<std::string_view, std::stri
 }
 
 // What the SQL tests expect of this message is what RocketMQ 5.5.1 did with it.
-const Message sql_subject = message_with({{"TAGS", "red"}, {"n", "5"}, {"m", "10"}, {"r", "1.5"}, {"w", "word"}, {"t", "true"}, {"big", "5000000000"}, {"q", "it's"}});
+const Message sql_subject = message_with({{"TAGS", "red"},
+                                          {"n", "5"},
+                                          {"m", "10"},
+                                          {"r", "1.5"},
+                                          {"w", "word"},
+                                          {"t", "true"},
+                                          {"big", "5000000000"},
+                                          {"q", "it's"}});
 
 TEST(SqlFilter, MatchesWhatTheRealBrokerMatches) {
-  for (const char* expression : {"n = 5", "n = '5'", "n > 4 and n < 6", "n >= 5.0", "r > 1.0", "n = 5 or r > 1", "none is null", "n is not null", "none = 1 or n = 5", "not (none = 1 and n = 6)", "n between 5 and 6", "n between -1 and 5", "TAGS in ('blue', 'red')", "TAGS not in ('blue')", "w contains 'or'", "w not contains 'x'", "not (none contains 'x')", "w startswith 'wo'", "t = true", "not t", "not w", "w = false", "big > 4000000000", "q = 'it''s'", "m > n", "n <> none", "1 = 1", "1.0 = 1", "n = 5 AND true", "n = 5 garbage", "n = /* c */ 5", "n = 5L", "5 = n", "4 < n", "1.0 < r", "r = 1.5", "r = 15e-1", "n > .5", "n = 5.0"}) {
+  for (const char* expression : {"n = 5",
+                                 "n = '5'",
+                                 "n > 4 and n < 6",
+                                 "n >= 5.0",
+                                 "r > 1.0",
+                                 "n = 5 or r > 1",
+                                 "none is null",
+                                 "n is not null",
+                                 "none = 1 or n = 5",
+                                 "not (none = 1 and n = 6)",
+                                 "n between 5 and 6",
+                                 "n between -1 and 5",
+                                 "TAGS in ('blue', 'red')",
+                                 "TAGS not in ('blue')",
+                                 "w contains 'or'",
+                                 "w not contains 'x'",
+                                 "not (none contains 'x')",
+                                 "w startswith 'wo'",
+                                 "t = true",
+                                 "not t",
+                                 "not w",
+                                 "w = false",
+                                 "big > 4000000000",
+                                 "q = 'it''s'",
+                                 "m > n",
+                                 "n <> none",
+                                 "1 = 1",
+                                 "1.0 = 1",
+                                 "n = 5 AND true",
+                                 "n = 5 garbage",
+                                 "n = /* c */ 5",
+                                 "n = 5L",
+                                 "5 = n",
+                                 "4 < n",
+                                 "1.0 < r",
+                                 "r = 1.5",
+                                 "r = 15e-1",
+                                 "n > .5",
+                                 "n = 5.0"}) {
     EXPECT_TRUE(Filter::sql(expression).matches(sql_subject)) << expression;
   }
 }
 
 TEST(SqlFilter, PassesOverWhatTheRealBrokerPassesOver) {
-  for (const char* expression : {"n <> 5", "r > 1", "r > 1 or n = 5", "w > 1", "not (w > 1)", "none = 1", "not (none = 1)", "none <> 1", "n not between 5 and 6", "none not in ('a')", "none not contains 'x'", "w endswith 'wo'", "t", "big > 1", "w > n", "n = m", "n = none", "-n = -5", "N = 5", "n = 5 -- note\n and false", "n = 05", "m = 010", "not n = 5", "true = t"}) {
+  for (const char* expression : {"n <> 5",
+                                 "r > 1",
+                                 "r > 1 or n = 5",
+                                 "w > 1",
+                                 "not (w > 1)",
+                                 "none = 1",
+                                 "not (none = 1)",
+                                 "none <> 1",
+                                 "n not between 5 and 6",
+                                 "none not in ('a')",
+                                 "none not contains 'x'",
+                                 "w endswith 'wo'",
+                                 "t",
+                                 "big > 1",
+                                 "w > n",
+                                 "n = m",
+                                 "n = none",
+                                 "-n = -5",
+                                 "N = 5",
+                                 "n = 5 -- note\n and false",
+                                 "n = 05",
+                                 "m = 010",
+                                 "not n = 5",
+                                 "true = t"}) {
     EXPECT_FALSE(Filter::sql(expression).matches(sql_subject)) << expression;
   }
 }
 
 TEST(SqlFilter, RefusesWhatTheRealBrokerRefuses) {
-  for (const char* expression : {"a >", "a = 1 and", "a = \"x\"", "a in (1,2)", "a > 'x'", "a between 3 and 1", "a = NULL", "a > true", "a != 1", "a startswith b", "5", "'a'", "1 in ('a')", "true = 1"}) {
+  for (const char* expression :
+       {"a >", "a = 1 and", "a = \"x\"", "a in (1,2)", "a > 'x'", "a between 3 and 1", "a = NULL", "a > true", "a != 1",
+        "a startswith b", "5", "'a'", "1 in ('a')", "true = 1"}) {
     EXPECT_THROW(Filter::sql(expression), Refusal) << expression;
   }
 }
@@ -46,14 +116,18 @@ TEST(SqlFilter, RefusesDeepNestingButTakesLongChains) {
     }
     return all;
   };
-  for (const std::string& deep : {repeated("(", 100'000) + "a", repeated("not ", 100'000) + "a", "a" + repeated(" = b", 100'000)}) {
-    EXPECT_THAT([&] { Filter::sql(deep); }, testing::ThrowsMessage<Refusal>(testing::HasSubstr("nests deeper than 64")));
+  for (const std::string& deep :
+       {repeated("(", 100'000) + "a", repeated("not ", 100'000) + "a", "a" + repeated(" = b", 100'000)}) {
+    EXPECT_THAT([&] { Filter::sql(deep); },
+                testing::ThrowsMessage<Refusal>(testing::HasSubstr("nests deeper than 64")));
   }
   EXPECT_TRUE(Filter::sql(repeated("n = 4 or ", 2000) + "n = 5").matches(sql_subject));
 }
 
 TEST(SqlFilter, AnExpressionAndItsNegationNeverBothMatch) {
-  const auto words = std::to_array<std::string_view>({"n", "w", "none", "5", "1.5", "'word'", "true", "null", "=", "<>", ">", "<=", "and", "or", "not", "is", "between", "in", "contains", "-", ",", "'"});
+  const auto words = std::to_array<std::string_view>(
+      {"n",  "w",   "none", "5",   "1.5", "'word'",  "true", "null",     "=", "<>", ">",
+       "<=", "and", "or",   "not", "is",  "between", "in",   "contains", "-", ",",  "'"});
   std::mt19937 random(7);
   int matched = 0;
   for (int round = 0; round < 5000; ++round) {

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <utility>
+
 #include "fakes/model/model.hpp"
 
 namespace rmqconform::model {
@@ -24,7 +26,8 @@ class SendingTest : public testing::Test {
   }
 
   Receipt send_to(std::string topic, Pairs properties = {}, int32_t queue_id = 0, size_t size = 4) {
-    Message message{.topic = std::move(topic), .body = Bytes(std::string(size, 'x')), .queue_id = queue_id, .born_ms = model.now()};
+    Message message{
+        .topic = std::move(topic), .body = Bytes(std::string(size, 'x')), .queue_id = queue_id, .born_ms = model.now()};
     for (const auto& [key, value] : properties) {
       message.properties.set(key, value);
     }
@@ -94,7 +97,8 @@ TEST_F(SendingTest, RecallsOnlyTheNamedMessageAndOnlyInTime) {
   const Receipt recalled = send_to("T", {{"TIMER_DELAY_SEC", "10"}, {"UNIQ_KEY", "A"}});
   const Receipt kept = send_to("T", {{"TIMER_DELAY_SEC", "10"}, {"UNIQ_KEY", "B"}});
   EXPECT_THAT([&] { broker.delays.recall("T", "nonsense"); }, is_refused_with(Code::illegal_operation));
-  EXPECT_THAT([&] { broker.delays.recall("BenchmarkTest", kept.recall_handle); }, is_refused_with(Code::illegal_operation));
+  EXPECT_THAT([&] { broker.delays.recall("BenchmarkTest", kept.recall_handle); },
+              is_refused_with(Code::illegal_operation));
   EXPECT_EQ(broker.delays.recall("T", recalled.recall_handle), "A");
   expect_arrival_after(10'000, "T");
   EXPECT_EQ(last_in("T")->properties.get("UNIQ_KEY"), "B");
@@ -181,6 +185,15 @@ TEST_F(QuickSendingTest, ShortensRetriesAndChecks) {
   prepare();
   timeline.advance(2000);
   EXPECT_EQ(checks.size(), 2);
+}
+
+TEST_F(QuickSendingTest, WaitsForAProducerToConnect) {
+  auto checkers = std::exchange(model.transaction_checkers, {});
+  prepare();
+  timeline.advance(30'000);
+  model.transaction_checkers = std::move(checkers);
+  timeline.advance(60'000);
+  EXPECT_EQ(checks.size(), 15);
 }
 
 TEST_F(QuickSendingTest, MakesATopicFromTheTemplate) {

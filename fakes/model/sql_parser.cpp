@@ -105,7 +105,8 @@ class SqlParser {
         if (is_constant<std::monostate>(left) || is_constant<std::monostate>(right)) {
           refuse_sql("'NULL' cannot be compared", token_.position);
         }
-        if (left.kind == Kind::constant && right.kind == Kind::constant && is_constant<bool>(left) != is_constant<bool>(right)) {
+        if (left.kind == Kind::constant && right.kind == Kind::constant &&
+            is_constant<bool>(left) != is_constant<bool>(right)) {
           refuse_sql("A boolean cannot be compared with another kind of value", token_.position);
         }
       }

@@ -8,7 +8,7 @@
 namespace rmqconform::model {
 namespace {
 
-constexpr size_t max_transaction_checks = 15;
+constexpr int max_transaction_checks = 15;
 constexpr int64_t quick_check_ms = 1000;
 constexpr int64_t first_check_ms = 6000;
 constexpr int64_t later_check_ms = 30'000;
@@ -77,21 +77,27 @@ void Transactions::check_after(int64_t id, int64_t delay_ms) {
 bool Transactions::check(int64_t id) {
   Open& open = open_.at(id);
   Message renewed = *open.copies.back();
-  if (open.copies.size() > max_transaction_checks) {
+  // Quick checks that find no producer do not count, so that one has as long to connect as on a stock broker.
+  constexpr size_t max_quick_checks = max_transaction_checks * later_check_ms / quick_check_ms;
+  if (open.checks == max_transaction_checks || open.copies.size() > max_quick_checks) {
     renewed.topic = broker_.ensure_topic(abandoned_transaction_topic, 1).name;
     settle(id);
     broker_.append(std::move(renewed));
     return false;
   }
-  renewed.properties.set("TRANSACTION_CHECK_TIMES", std::to_string(open.copies.size()));
+  renewed.properties.set("TRANSACTION_CHECK_TIMES", std::to_string(++open.checks));
   renewed.properties.set("WAIT", "false");
   const MessagePtr copy = broker_.append(std::move(renewed));
   open.copies.push_back(copy);
   id_of_copy_[copy->log_offset] = id;
   check_after(id, broker_.model.settings.quick ? quick_check_ms : later_check_ms);
   const Message asked_about = with_real_address(*copy);
-  return std::ranges::any_of(broker_.model.transaction_checkers,
-                             [&](const auto& ask) { return ask(broker_, asked_about); });
+  const bool asked = std::ranges::any_of(broker_.model.transaction_checkers,
+                                         [&](const auto& ask) { return ask(broker_, asked_about); });
+  if (!asked && broker_.model.settings.quick) {
+    --open.checks;
+  }
+  return asked;
 }
 
 int64_t Transactions::check_now(std::string_view producer_group) {

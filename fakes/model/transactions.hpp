@@ -40,6 +40,7 @@ class Transactions {
   struct Open {
     std::vector<MessagePtr> copies;  // Each check stores the half message again.
     Timeline::Timer timer;
+    int checks = 0;
   };
   void check_after(int64_t id, int64_t delay_ms);
   bool check(int64_t id);
