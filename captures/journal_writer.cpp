@@ -18,44 +18,46 @@ class CallWriter {
     return out;
   }
 
+  // The client's headers, if this exchange is the first on its stream.
+  std::string start(const Exchange& exchange) {
+    std::string out;
+    const auto stream = static_cast<uint32_t>(exchange.stream);
+    if (!started_.insert(stream).second) {
+      return out;
+    }
+    wire::Metadata headers = {{":method", "POST"},
+                              {":scheme", "http"},
+                              {":path", std::string(wire::grpc_service_path) + exchange.method},
+                              {":authority", exchange.connection->server.to_string()}};
+    if (exchange.metadata) {
+      std::ranges::copy_if(*exchange.metadata, std::back_inserter(headers),
+                           [](const auto& header) { return !header.first.starts_with(':'); });
+    }
+    if (wire::metadata_value(headers, "content-type").empty()) {
+      headers.emplace_back("content-type", "application/grpc");
+    }
+    append_split(out, http2::Type::headers, 0, stream, client_headers_.write(headers));
+    return out;
+  }
+
   std::string request(const Exchange& exchange) {
     std::string out;
     const auto stream = static_cast<uint32_t>(exchange.stream);
     if (exchange.from_server) {
       append_reply(out, stream, exchange.request);
-      return out;
-    }
-    if (!exchange.later_command) {
-      wire::Metadata headers = {{":method", "POST"},
-                                {":scheme", "http"},
-                                {":path", std::string(wire::grpc_service_path) + exchange.method},
-                                {":authority", exchange.connection->server.to_string()}};
-      const wire::Metadata none;
-      const wire::Metadata& metadata = exchange.metadata ? *exchange.metadata : none;
-      std::ranges::copy_if(metadata, std::back_inserter(headers),
-                           [](const auto& header) { return !header.first.starts_with(':'); });
-      if (wire::metadata_value(metadata, "content-type").empty()) {
-        headers.emplace_back("content-type", "application/grpc");
-      }
-      append_split(out, http2::Type::headers, 0, stream, client_headers_.write(headers));
-    }
-    if (!is_telemetry(exchange) || !exchange.request.empty()) {
+    } else if (!is_telemetry(exchange) || !exchange.request.empty()) {
       append_message(out, stream, exchange.request, is_telemetry(exchange) ? 0 : http2::end_stream);
     }
     return out;
   }
 
-  // The server's part of the end of an exchange.
   std::string reply(const Exchange& exchange) {
     std::string out;
     const auto stream = static_cast<uint32_t>(exchange.stream);
     for (const Bytes& message : exchange.replies) {
       append_reply(out, stream, message);
     }
-    if (exchange.outcome == Outcome::reset) {
-      out += reset(exchange);
-    } else if (exchange.grpc_status != 0 ||
-               (exchange.outcome == Outcome::answered && (!is_telemetry(exchange) || exchange.replies.empty()))) {
+    if (exchange.grpc_status != 0 || !is_telemetry(exchange) || exchange.replies.empty()) {
       wire::Metadata trailers = answering_.erase(stream) == 0 ? reply_headers() : wire::Metadata();
       trailers.emplace_back("grpc-status", std::to_string(exchange.grpc_status));
       append_split(out, http2::Type::headers, http2::end_stream, stream, server_headers_.write(trailers));
@@ -104,6 +106,7 @@ class CallWriter {
 
   http2::HeaderWriter client_headers_;
   http2::HeaderWriter server_headers_;
+  std::set<uint32_t> started_;
   std::set<uint32_t> answering_;
 };
 
@@ -158,13 +161,21 @@ class JournalWriter {
       send(Sender::server, CallWriter::greeting(Sender::server));
     }
     const Sender asker = exchange.from_server ? Sender::server : Sender::client;
-    if (!moment.is_end) {
-      send(asker, written.calls ? written.calls->request(exchange) : std::string(exchange.request.view()));
-    } else if (exchange.outcome != Outcome::dropped && written.calls) {
+    // An exchange that ended in any other way may hold a reply that was never sent.
+    const bool answered = exchange.outcome == Outcome::answered;
+    if (!written.calls) {
+      if (!moment.is_end) {
+        send(asker, exchange.request.view());
+      } else if (answered && !exchange.replies.empty()) {
+        send(exchange.from_server ? Sender::client : Sender::server, exchange.replies.front().view());
+      }
+    } else if (!moment.is_end) {
+      send(Sender::client, written.calls->start(exchange));
+      send(asker, written.calls->request(exchange));
+    } else if (answered) {
       send(Sender::server, written.calls->reply(exchange));
-      send(Sender::client, exchange.outcome == Outcome::cancelled ? CallWriter::reset(exchange) : "");
-    } else if (exchange.outcome == Outcome::answered && !exchange.replies.empty()) {
-      send(exchange.from_server ? Sender::client : Sender::server, exchange.replies.front().view());
+    } else if (exchange.outcome == Outcome::reset || exchange.outcome == Outcome::cancelled) {
+      send(exchange.outcome == Outcome::reset ? Sender::server : Sender::client, CallWriter::reset(exchange));
     }
     written.closed = written.closed || exchange.outcome == Outcome::closed;
     if (--written.moments_left == 0 && written.closed) {

@@ -43,7 +43,7 @@ class TcpWriter {
   uint32_t conversations_ = 0;
 };
 
-// A pcap file of these exchanges as the client saw them, so without replies that were dropped. gRPC is written as
+// A pcap file of these exchanges as the client saw them, so without replies that were never sent. gRPC is written as
 // HTTP/2 in the clear, even where the connection used TLS.
 std::string write_capture(const std::vector<Exchange>& exchanges);
 

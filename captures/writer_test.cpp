@@ -48,8 +48,10 @@ TEST(Writer, KeepsHowGrpcCallsEnded) {
   calls[4].metadata = std::make_shared<wire::Metadata>(wire::Metadata{{"x-mq-client-id", std::string(40000, '~')}});
   EXPECT_EQ(contents_of(round_trip(calls)), contents_of(capture));
 
-  calls[5].outcome = Outcome::dropped;
-  EXPECT_THAT(round_trip(calls).exchanges.at(5).replies, testing::IsEmpty());
+  for (const Outcome unsent : {Outcome::dropped, Outcome::reset, Outcome::closed}) {
+    calls[5].outcome = unsent;
+    EXPECT_THAT(round_trip(calls).exchanges.at(5).replies, testing::IsEmpty());
+  }
 }
 
 TEST(Writer, KeepsTelemetryCommandsInBothDirections) {
