@@ -6,6 +6,7 @@ crates=(rocketmq-client-rust rocketmq-error rocketmq-model rocketmq-protocol roc
 detect_apis() {
   api client_error 'pub type ClientResult<'
   api recall 'pub async fn recall_message\b'
+  api shared_sends 'pub async fn send<M>\(&self'
   api runtime_plan 'RuntimeOwner::plan\('
   api attempt_timeout 'pub fn send_msg_max_timeout_per_request\(mut self'
 }

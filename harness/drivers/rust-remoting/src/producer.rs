@@ -78,17 +78,17 @@ impl Client for Producer<DefaultMQProducer> {
                 done()
             }
             "send" => match arguments.required::<String>("mode")?.as_str() {
-                "sync" => self.send(&producer, arguments.only_message()?),
-                "async" => self.send_async(&producer, arguments.only_message()?, call.harness.clone()),
-                "oneway" => self.send_oneway(&producer, arguments.only_message()?),
-                "batch" => self.send_batch(&producer, arguments.required("messages")?),
+                "sync" => self.send(&mut producer, arguments.only_message()?),
+                "async" => self.send_async(&mut producer, arguments.only_message()?, call.harness.clone()),
+                "oneway" => self.send_oneway(&mut producer, arguments.only_message()?),
+                "batch" => self.send_batch(&mut producer, arguments.required("messages")?),
                 other => Err(Failure::Driver(format!("a producer without transactions has no {other:?} send"))),
             },
             "queues" => {
                 let topic: String = arguments.required("topic")?;
                 queues(self.runtime.wait(producer.fetch_publish_message_queues(&topic))?)
             }
-            "request" => self.request(&producer, arguments.required("message")?, arguments.required("timeout_ms")?),
+            "request" => self.request(&mut producer, arguments.required("message")?, arguments.required("timeout_ms")?),
             "reply" => {
                 let request = RECEIVED.named_by(call)?.ok_or(Failure::Driver("that ref names no request".into()))?;
                 let reply = MessageUtil::create_reply_message(&request, &call.arguments.body()?);
@@ -106,8 +106,9 @@ impl Client for Producer<DefaultMQProducer> {
     }
 }
 
+// The sends of some builds borrow the producer mutably.
 impl Producer<DefaultMQProducer> {
-    fn send(&self, producer: &DefaultMQProducer, outgoing: Fields) -> Outcome {
+    fn send(&self, producer: &mut DefaultMQProducer, outgoing: Fields) -> Outcome {
         let result = match new_message(outgoing)? {
             (message, Target::Any) => self.runtime.wait(producer.send(message)),
             (message, Target::Queue(queue)) => self.runtime.wait(producer.send_to_queue(message, queue)),
@@ -116,7 +117,7 @@ impl Producer<DefaultMQProducer> {
         sent(result?.as_ref())
     }
 
-    fn send_async(&self, producer: &DefaultMQProducer, outgoing: Fields, harness: Harness) -> Outcome {
+    fn send_async(&self, producer: &mut DefaultMQProducer, outgoing: Fields, harness: Harness) -> Outcome {
         let on_sent = move |result: Option<&SendResult>, error: Option<&ClientError>| {
             harness.answer(error.map_or_else(|| sent(result), |error| Err(failure(error))));
         };
@@ -135,7 +136,7 @@ impl Producer<DefaultMQProducer> {
         Err(Failure::AnsweredLater)
     }
 
-    fn send_oneway(&self, producer: &DefaultMQProducer, outgoing: Fields) -> Outcome {
+    fn send_oneway(&self, producer: &mut DefaultMQProducer, outgoing: Fields) -> Outcome {
         match new_message(outgoing)? {
             (message, Target::Any) => self.runtime.wait(producer.send_oneway(message)),
             (message, Target::Queue(queue)) => self.runtime.wait(producer.send_oneway_to_queue(message, queue)),
@@ -147,7 +148,7 @@ impl Producer<DefaultMQProducer> {
     }
 
     /// The first message's target is the batch's.
-    fn send_batch(&self, producer: &DefaultMQProducer, outgoing: Vec<Fields>) -> Outcome {
+    fn send_batch(&self, producer: &mut DefaultMQProducer, outgoing: Vec<Fields>) -> Outcome {
         let (messages, targets): (Vec<_>, Vec<_>) = outgoing.into_iter().map(new_message).collect::<Result<_, _>>()?;
         let result = match targets.into_iter().next() {
             None | Some(Target::Any) => self.runtime.wait(producer.send_batch(messages)),
@@ -157,7 +158,7 @@ impl Producer<DefaultMQProducer> {
         sent(Some(&result?))
     }
 
-    fn request(&self, producer: &DefaultMQProducer, outgoing: Fields, timeout_ms: u64) -> Outcome {
+    fn request(&self, producer: &mut DefaultMQProducer, outgoing: Fields, timeout_ms: u64) -> Outcome {
         let reply = match new_message(outgoing)? {
             (message, Target::Any) => self.runtime.wait(producer.request(message, timeout_ms)),
             (message, Target::Queue(queue)) => self.runtime.wait(producer.request_to_queue(message, queue, timeout_ms)),
@@ -186,7 +187,10 @@ impl Client for Producer<TransactionMQProducer> {
         let (message, Target::Any) = new_message(call.arguments.only_message()?)? else {
             return Err(Failure::Unsupported("a transaction takes no queue and no selector".into()));
         };
+        #[cfg(feature = "shared_sends")]
         let producer = self.producer.read().unwrap();
+        #[cfg(not(feature = "shared_sends"))]
+        let mut producer = self.producer.write().unwrap();
         sent(self.runtime.wait(producer.send_message_in_transaction::<(), _>(message, None))?.send_result.as_ref())
     }
 }
