@@ -79,7 +79,7 @@ void Passage::pause_before(Step step) {
 }
 
 void Passage::add_to_journal() {
-  exchange_.reply_time_us = exchange_.time_us;
+  exchange_.reply_time_us = exchange_.outcome == Outcome::open ? 0 : exchange_.time_us;
   exchange_.seq = session_->tap().journal.add(exchange_);
   ended_ = exchange_.outcome != Outcome::open;
 }

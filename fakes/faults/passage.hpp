@@ -20,6 +20,7 @@ class Passage : public std::enable_shared_from_this<Passage> {
   void answer(Reply reply, bool gap = false);
   // The call or its connection ended first.
   void abandon(Outcome outcome);
+  size_t request_bytes() const { return exchange_.request.size(); }
 
  protected:
   Session& session() const { return *session_; }

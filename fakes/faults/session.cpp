@@ -45,10 +45,19 @@ void Session::note_malformed(std::string_view bytes, std::string_view reason) {
 
 void Session::track(uint64_t seq, std::shared_ptr<Passage> passage) {
   constexpr size_t max_open_requests = 65'536;
+  constexpr size_t max_open_bytes = size_t{256} << 20U;
+  open_bytes_ += passage->request_bytes();
   open_.emplace(seq, std::move(passage));
-  if (open_.size() > max_open_requests && link_->is_open()) {
-    note_malformed({}, fmt::format("more than {} requests are open on one connection", max_open_requests));
+  if ((open_.size() > max_open_requests || open_bytes_ > max_open_bytes) && link_->is_open()) {
+    note_malformed({}, fmt::format("{} requests of {} bytes are open on one connection; the limits are {} and {}",
+                                   open_.size(), open_bytes_, max_open_requests, max_open_bytes));
     link_->close();
+  }
+}
+
+void Session::untrack(uint64_t seq) {
+  if (const auto taken = open_.extract(seq)) {
+    open_bytes_ -= taken.mapped()->request_bytes();
   }
 }
 

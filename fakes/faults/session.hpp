@@ -32,7 +32,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Open exchanges end with their connection.
   void track(uint64_t seq, std::shared_ptr<Passage> passage);
-  void untrack(uint64_t seq) { open_.erase(seq); }
+  void untrack(uint64_t seq);
   // Once the link has closed. Does nothing the second time.
   void end(bool by_client);
 
@@ -49,6 +49,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::shared_ptr<wire::Link> link_;
   std::shared_ptr<const Connection> connection_;
   std::map<uint64_t, std::shared_ptr<Passage>> open_;
+  size_t open_bytes_ = 0;
   bool silent_ = false;
   bool ended_ = false;
 };

@@ -12,6 +12,11 @@ size_t bytes_of(const Exchange& exchange) {
   for (const Bytes& reply : exchange.replies) {
     bytes += reply.size();
   }
+  if (exchange.metadata) {
+    for (const auto& entry : *exchange.metadata) {
+      bytes += sizeof entry + entry.first.size() + entry.second.size();
+    }
+  }
   return bytes;
 }
 

@@ -25,7 +25,8 @@ GrpcClient::GrpcClient(const std::string& address, const Options& options)
       connection_(address, options),
       http2_(std::make_unique<net::Http2>(net::Http2::Side::client)) {
   static std::atomic<uint64_t> clients = 0;
-  metadata = {{"x-mq-client-id", "probe-" + std::to_string(++clients)}, {"x-mq-language", "CPP"}};
+  metadata = {
+      {"x-mq-client-id", "probe-" + std::to_string(++clients)}, {"x-mq-language", "CPP"}, {"grpc-timeout", "60S"}};
 }
 
 GrpcClient::~GrpcClient() = default;

@@ -38,7 +38,7 @@ class GrpcClient {
   GrpcClient(const GrpcClient&) = delete;
   GrpcClient& operator=(const GrpcClient&) = delete;
 
-  // Goes with every call, and starts with a client id of this object's own.
+  // Goes with every call, and starts with a client id of this object's own and a deadline of 60 s.
   wire::Metadata metadata;
 
   GrpcResult call(std::string_view method, const Json& request) { return finish(begin(method, request)); }

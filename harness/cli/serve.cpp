@@ -4,11 +4,12 @@
 #include <csignal>
 #include <iostream>
 
-#include "fakes/base/document.hpp"
+#include "fakes/base/errors.hpp"
 #include "fakes/base/files.hpp"
 #include "fakes/base/text.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/control/control_api.hpp"
+#include "harness/scenario/catalogue.hpp"
 
 namespace rmqconform::cli {
 namespace {
@@ -104,29 +105,6 @@ control::ControlOptions control_options_of(const ServeFlags& flags) {
   return options;
 }
 
-// What `serve` uses of a scenario.
-struct Stage {
-  JsonObject description;
-  JsonArray faults;
-};
-
-Stage read_stage(const std::string& path) {
-  return Document::read(path).interpret([](const Json& root) {
-    if (!has(root, "cluster") && !has(root, "faults") && !has(root, "steps")) {
-      throw ValueError("", R"(this is no scenario: it has neither "cluster" nor "faults")");
-    }
-    if (has(root, "faults") && !member(root, "faults").is_array()) {
-      throw ValueError("/faults", R"("faults" must be a list of rules)");
-    }
-    within("/cluster", [&] { check_description(member(root, "cluster")); });
-    const JsonArray& faults = items(root, "faults");
-    for (size_t i = 0; i < faults.size(); ++i) {
-      within("/faults/" + std::to_string(i), [&] { check_command("fault", faults[i]); });
-    }
-    return Stage{members(root, "cluster"), faults};
-  });
-}
-
 // Before any thread starts, so that every thread inherits it.
 sigset_t block_stop_signals() {
   sigset_t signals;
@@ -138,11 +116,12 @@ sigset_t block_stop_signals() {
 }
 
 int serve(const ServeFlags& flags) {
-  Stage stage = flags.scenario.empty() ? Stage() : read_stage(flags.scenario);
-  add_flags_to_description(stage.description, flags);
+  const Json setting = flags.scenario.empty() ? Json() : select_setting(flags.scenario).source;
+  JsonObject description = members(setting, "cluster");
+  add_flags_to_description(description, flags);
   ClusterOptions options{.standard_ports = !flags.free_ports, .listen_host = flags.listen, .seed = flags.seed};
-  if (!stage.description.empty()) {
-    options.description = std::move(stage.description);
+  if (!description.empty()) {
+    options.description = std::move(description);
   }
   add_address_flags(options, flags);
   const control::ControlOptions control_options = control_options_of(flags);
@@ -152,7 +131,7 @@ int serve(const ServeFlags& flags) {
 
   const sigset_t stop_signals = block_stop_signals();
   Cluster cluster(std::move(options));
-  for (const Json& rule : stage.faults) {
+  for (const Json& rule : items(setting, "faults")) {
     cluster.command("fault", rule);
   }
   const control::ControlApi api(cluster, control_options);
@@ -170,7 +149,7 @@ void add_serve(CLI::App& app) {
   const auto add = [&](const char* name, auto& value, const char* kind, const char* help) {
     return command.add_option(name, value, help)->type_name(kind);
   };
-  add("--scenario", flags->scenario, "FILE", "Take the cluster and the faults from this scenario");
+  add("--scenario", flags->scenario, "ID|FILE", "Take the cluster and the faults from this scenario");
   add("--cluster", flags->cluster, "NAME", "The cluster's name (default: DefaultCluster)");
   add("--broker", flags->brokers, "NAME", "A broker (default: broker-a)");
   add("--topic", flags->topics, "NAME[:TYPE]", "A topic: normal, fifo, delay, transaction, lite or priority");
