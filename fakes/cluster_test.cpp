@@ -1,3 +1,5 @@
+#include <deque>
+
 #include "fakes/base/errors.hpp"
 #include "fakes/cluster_fixture.hpp"
 
@@ -127,6 +129,15 @@ TEST_F(RunningCluster, ResetLeavesNothingAndClientsKeepWorking) {
   EXPECT_EQ(probe::RemotingClient(cluster.nameserver()).call(probe::route_request("T")).code, 0);
 }
 
+TEST_F(RunningCluster, APollFromBeforeAResetIsJournalledWhenItDelivers) {
+  const int32_t poll = broker.send(probe::pull_request("T", "G", 0, 0, 60'000));
+  ASSERT_TRUE(journals(R"({"op": "receive"})"));
+  command("reset");
+  inject("new");
+  EXPECT_EQ(broker.reply_to(poll).code, 0);
+  EXPECT_TRUE(journals(R"({"op": "receive", "outcome": "answered", "messages.body": "new"})"));
+}
+
 TEST_F(RunningCluster, TheClockRunsByItselfAndCanBeMoved) {
   EXPECT_EQ(broker.call(probe::pull_request("T", "G", 0, 0, 20)).code, 19);
   const int64_t before = cluster.now_us();
@@ -146,6 +157,14 @@ TEST(ClusterAddresses, RoutesNameWhatIsAdvertised) {
   const Json queues =
       probe::GrpcClient(text(nodes.at(2), "bound")).call("QueryRoute", probe::query_route_request("T")).reply();
   EXPECT_THAT(compact(queues), HasSubstr("\"port\":38081"));
+}
+
+TEST(ClusterAddresses, ManyClustersShareAProcess) {
+  std::deque<Cluster> clusters(150);
+  for (Cluster& cluster : clusters) {
+    EXPECT_EQ(probe::RemotingClient(cluster.nameserver()).call(probe::route_request("T")).code, 17);
+    EXPECT_EQ(cluster.journal().since(0).exchanges.size(), 1);
+  }
 }
 
 TEST(ClusterAddresses, ListensOnIpv6) {

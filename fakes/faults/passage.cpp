@@ -91,7 +91,9 @@ void Passage::end(Outcome outcome, const Reply& reply) {
   ended_ = answered_ = true;
   exchange_.outcome = outcome;
   exchange_.reply_time_us = session_->tap().now_us();
-  session_->tap().journal.update(exchange_.seq, [this, &reply](Exchange& entry) {
+  bool found = false;
+  const auto complete = [&](Exchange& entry) {
+    found = true;
     entry.outcome = exchange_.outcome;
     entry.reply_time_us = exchange_.reply_time_us;
     entry.replies = reply.messages;
@@ -99,7 +101,15 @@ void Passage::end(Outcome outcome, const Reply& reply) {
     entry.gap = exchange_.gap;
     entry.faults = exchange_.faults;
     entry.note = exchange_.note;
-  });
+  };
+  Journal& journal = session_->tap().journal;
+  journal.update(exchange_.seq, std::cref(complete));
+  // A poll may outlast a reset of the journal, and what it then delivers must still show.
+  if (!found) {
+    Exchange whole = exchange_;
+    complete(whole);
+    journal.add(std::move(whole));
+  }
   session_->untrack(exchange_.seq);
 }
 
