@@ -13,7 +13,8 @@ void Findings::blame(const Json& record, const std::string& why) {
   if (blamed_.size() < most_blamed) {
     blamed_.push_back(static_cast<uint64_t>(seq_of(record)));
   }
-  miss(fmt::format("{} [{}]", why, summarize_record(record)));
+  // A report of a run shows the events around a failure anyway; an exchange may stand alone, as in a capture.
+  miss(has(record, "event") ? why : fmt::format("{} [{}]", why, summarize(record)));
 }
 
 void Findings::miss(const std::string& what) {

@@ -116,6 +116,10 @@ std::string receipt_difference(const JsonArray& receipts, const Json& attempt) {
   for (size_t index = 0; index < receipts.size(); ++index) {
     for (const std::string_view field :
          {"status", "message_id", "offset_message_id", "topic", "broker", "queue", "queue_offset", "recall_handle"}) {
+      // The proxy picks the queue itself, and does not say which.
+      if (field == "queue" && is(attempt, "protocol", "grpc")) {
+        continue;
+      }
       const Json& ours = member(receipts[index], field);
       const Json theirs = wire_value(attempt, field, index, whole_batch);
       const bool agrees = ours == theirs || (field == "topic" && same_resource(as_text(ours), as_text(theirs)));

@@ -124,10 +124,11 @@ void Application::on_answer(const Client& client, JsonObject facts, const Json& 
     add_receipts(facts, items(result, "receipts"));
   }
   if (has(result, "messages")) {
-    const JsonArray& messages = (facts["messages"] = described(items(result, "messages"))).get_array();
-    for (size_t index = 0; facts["call"] == "receive" && index < messages.size(); ++index) {
+    JsonArray messages = described(items(result, "messages"));
+    for (size_t index = 0; facts.at("call") == "receive" && index < messages.size(); ++index) {
       record(client, "delivered", messages[index].get_object());
     }
+    facts["messages"] = std::move(messages);
   }
   record(client, "result", std::move(facts));
 }

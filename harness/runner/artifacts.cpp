@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "captures/writer.hpp"
 #include "fakes/base/files.hpp"
 #include "fakes/base/text.hpp"
 
@@ -35,6 +36,7 @@ void write_artifacts(const std::filesystem::path& folder, const TrialOutcome& ou
   }
   write_file(own / "journal.jsonl", journal);
   write_file(own / "client.log", outcome.driver_output);
+  write_file(own / "traffic.pcap", captures::write_capture(outcome.exchanges));
 }
 
 }  // namespace rmqconform
