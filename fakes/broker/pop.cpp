@@ -13,6 +13,8 @@ namespace rmqconform::broker {
 namespace {
 
 constexpr int32_t polling_timeout = 210;
+// What the real broker's replies say until a handler gives them a remark.
+constexpr const char* unset_remark = "not set any response code";
 
 // The real broker sends these also with a refusal.
 wire::Frame with_lease(wire::Frame reply, int64_t pop_ms, int64_t invisible_ms, int64_t revive_queue) {
@@ -191,10 +193,10 @@ Answer change_invisible_time(Request& request) {
   try {
     const model::ReceiptHandle renewed = request.broker.pops.change_invisible(
         claim_of(request), request.number("invisibleTime"), request.flag("suspend"));
-    return with_lease(request.success(), renewed.pop_ms, renewed.invisible_ms, renewed.revive_queue);
+    return with_lease(wire::reply_to(request.frame, 0, unset_remark), renewed.pop_ms, renewed.invisible_ms, renewed.revive_queue);
   } catch (const model::Refusal& refused) {
     const bool is_explained = refused.code() != model::Code::no_message;
-    return with_lease(request.refusal({refused.code(), is_explained ? refused.what() : ""}), 0, 0, 0);
+    return with_lease(request.refusal({refused.code(), is_explained ? refused.what() : unset_remark}), 0, 0, 0);
   }
 }
 

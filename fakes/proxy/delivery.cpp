@@ -23,6 +23,8 @@ void describe_system_property(v2::SystemProperties& system, std::string_view key
     system.set_born_host(value.data(), value.size());
   } else if (key == "__SHARDINGKEY") {
     system.set_message_group(value.data(), value.size());
+  } else if (key == "TRACE_CONTEXT") {
+    system.set_trace_context(value.data(), value.size());
   } else if (key == "__LITE_TOPIC") {
     system.set_lite_topic(value.data(), value.size());
   } else if (key == "_SYS_MSG_PRIORITY_" && number() >= 0) {
@@ -42,13 +44,10 @@ void describe_properties(v2::Message& described, const Properties& properties, i
     if (key.empty() || value.empty()) {
       continue;
     }
-    if (is_system_property(key)) {
-      describe_system_property(system, key, value, now_ms);
-      continue;
-    }
-    (*described.mutable_user_properties())[std::string(key)] = value;
-    if (key == "TRACE_CONTEXT") {
-      system.set_trace_context(value.data(), value.size());
+    // A message group and a trace context reach the client both ways.
+    describe_system_property(system, key, value, now_ms);
+    if (!is_system_property(key)) {
+      (*described.mutable_user_properties())[std::string(key)] = value;
     }
   }
   system.set_message_type(grpc_type_of(model::type_of(properties)));

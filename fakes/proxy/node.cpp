@@ -29,7 +29,7 @@ bool parse_request(const Call& call, google::protobuf::MessageLite& request) {
   if (request.ParseFromArray(call.bytes.view().data(), static_cast<int>(call.bytes.size()))) {
     return true;
   }
-  call.grpc->finish(grpc_unknown, "Application error processing RPC");
+  call.grpc->finish(grpc_unknown, {});
   return false;
 }
 

@@ -30,6 +30,22 @@ TEST_F(ProxySend, AMessageArrivesWithAllThatItWasSentWith) {
   EXPECT_EQ(got.system(1).delivery_attempt(), 1);
 }
 
+TEST_F(ProxySend, EachTypeArrivesWithWhatMakesItThatType) {
+  add_topic(model::MessageType::mixed);
+  join();
+  const std::vector<std::pair<std::string, v2::MessageType>> cases = {{R"(message_group: "cart")", v2::FIFO},
+                                                                      {R"(lite_topic: "chat")", v2::LITE},
+                                                                      {"priority: 0", v2::PRIORITY},
+                                                                      {"delivery_timestamp { seconds: 5 }", v2::DELAY},
+                                                                      {R"(trace_context: "span")", v2::NORMAL}};
+  for (const auto& [field, type] : cases) {
+    send("one", field);
+    const Received got = receive();
+    EXPECT_THAT(got.system().ShortDebugString(), HasSubstr(field));
+    EXPECT_EQ(got.system().message_type(), type);
+  }
+}
+
 TEST_F(ProxySend, AMessageFromTheOtherProtocolArrivesAsText) {
   add_topic(model::MessageType::normal);
   join();
