@@ -193,7 +193,8 @@ Answer change_invisible_time(Request& request) {
   try {
     const model::ReceiptHandle renewed = request.broker.pops.change_invisible(
         claim_of(request), request.number("invisibleTime"), request.flag("suspend"));
-    return with_lease(wire::reply_to(request.frame, 0, unset_remark), renewed.pop_ms, renewed.invisible_ms, renewed.revive_queue);
+    return with_lease(wire::reply_to(request.frame, 0, unset_remark), renewed.pop_ms, renewed.invisible_ms,
+                      renewed.revive_queue);
   } catch (const model::Refusal& refused) {
     const bool is_explained = refused.code() != model::Code::no_message;
     return with_lease(request.refusal({refused.code(), is_explained ? refused.what() : unset_remark}), 0, 0, 0);

@@ -30,8 +30,7 @@ class PopTest : public NodeTest {
   }
 
   std::string assigned_to(std::string_view client_id, std::string_view strategy = "AVG") {
-    const JsonObject query{
-        {"topic", "T"}, {"consumerGroup", "G"}, {"clientId", client_id}, {"strategyName", strategy}};
+    const JsonObject query{{"topic", "T"}, {"consumerGroup", "G"}, {"clientId", client_id}, {"strategyName", strategy}};
     const Json reply = json_of(ask(400, {}, compact(query)));
     std::string listed = has(reply, "messageQueueAssignments") ? "" : "no list";
     for (const Json& assignment : items(reply, "messageQueueAssignments")) {
