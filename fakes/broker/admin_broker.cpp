@@ -70,7 +70,6 @@ Answer broker_status(Request& request) {
   table["earliestMessageTimeStamp"] = std::to_string(oldest ? oldest->stored_ms : -1);
   table["bootTimestamp"] = std::to_string(request.node.started_ms);
   table["brokerActive"] = request.node.is_slave() ? "false" : "true";
-  table["brokerVersion"] = std::to_string(wire::server_version);
   table["brokerVersionDesc"] = "V5_5_1";
   return request.success(JsonObject{{"table", std::move(table)}});
 }

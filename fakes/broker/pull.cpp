@@ -47,7 +47,7 @@ class Pull {
     try {
       check_access();
       wire::Frame reply = read(filter());
-      if (has_just_arrived && (flags_ & pull_flag::commit) != 0 && reply.remark != "OFFSET_RESET") {
+      if (has_just_arrived && (flags_ & pull_flag::commit) != 0) {
         broker_.store.commit(group_, topic_, queue_id_, request_.number("commitOffset"));
       }
       return reply;

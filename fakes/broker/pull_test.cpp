@@ -123,8 +123,8 @@ TEST_F(PullTest, AResetOutlastsTheConsumersOwnCommits) {
   EXPECT_THAT(ask(222, {{"topic", "T"}, {"group", "G"}, {"timestamp", "0"}}).body.view(),
               testing::HasSubstr(R"({"brokerName":"broker-a","queueId":0,"topic":"T"}:0)"));
   ask(frame_of(15, queue_of_group, {}, {{"commitOffset", "1"}}));
-  EXPECT_EQ(outcome_of({{"queueOffset", "1"}, {"sysFlag", "5"}, {"commitOffset", "1"}}), "21 OFFSET_RESET 0");
   EXPECT_EQ(ask(14, queue_of_group).get("offset"), "0");
+  EXPECT_EQ(outcome_of({{"queueOffset", "1"}}), "21 OFFSET_RESET 0");
   EXPECT_EQ(outcome_of({}), "0 FOUND 1");
 }
 

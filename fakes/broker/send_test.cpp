@@ -31,6 +31,7 @@ TEST_F(SendTest, ABatchGetsAnOffsetIdForEachMessage) {
   std::string batch;
   wire::append_batched_message(batch, {.body = Bytes("one")});
   wire::append_batched_message(batch, {.body = Bytes("two")});
+  batch.replace(0, 4, 4, '\0');  // A wrong size does not trouble the real broker.
   const wire::Frame reply = ask(send_frame(batch, {{"m", "true"}}, 320));
   EXPECT_EQ(split(reply.get("msgId"), ',').size(), 2);
   EXPECT_EQ(reply.get("queueOffset"), "1");

@@ -63,7 +63,6 @@ const GroupConfig& group_for_retry(Broker& broker, std::string_view group) {
 void turn_to_dead_letter(Broker& broker, Message& message, std::string_view group) {
   message.topic = broker.ensure_topic(dead_letter_topic(group), 1).name;
   message.queue_id = 0;
-  message.properties.set("DELAY", "0");
 }
 
 // A priority picks the queue, unless the message is of another type.
@@ -125,6 +124,7 @@ Receipt send(Broker& broker, Message message, const SendOptions& options) {
     const GroupConfig& group = group_for_retry(broker, std::string_view(topic.name).substr(retry_prefix.size()));
     if (message.reconsume_times > options.max_retries.value_or(group.max_retries) || options.group_is_orderly) {
       turn_to_dead_letter(broker, message, group.name);
+      properties.set("DELAY", "-1");
     }
   }
   properties.erase("POP_CK");
@@ -204,6 +204,7 @@ void send_back(Broker& broker, const SendBack& request) {
   copy.reconsume_times = static_cast<int32_t>(retried + 1);
   if (retried >= request.max_retries.value_or(group.max_retries) || request.delay_level < 0) {
     turn_to_dead_letter(broker, copy, group.name);
+    copy.properties.set("DELAY", "0");
   } else {
     copy.topic = retries.name;
     copy.queue_id = any_queue_of(broker, group.retry_queues);

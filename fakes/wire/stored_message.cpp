@@ -31,17 +31,6 @@ Address read_host(Reader& reader, bool ipv6) {
   return {host.data(), static_cast<uint16_t>(reader.read<int32_t>())};
 }
 
-// Each record starts with a size that counts itself.
-template <class Read>
-std::vector<Message> decode_records(const Bytes& bytes, Read read) {
-  std::vector<Message> messages;
-  for (Reader records(bytes.view()); !records.done();) {
-    Reader record(records.take(records.read<uint32_t>() - sizeof(uint32_t)));
-    read(record, messages.emplace_back());
-  }
-  return messages;
-}
-
 }  // namespace
 
 void append_stored_message(std::string& out, const Message& message) {
@@ -70,7 +59,10 @@ void append_stored_message(std::string& out, const Message& message) {
 }
 
 std::vector<Message> decode_stored_messages(const Bytes& bytes) {
-  return decode_records(bytes, [&](Reader& record, Message& message) {
+  std::vector<Message> messages;
+  for (Reader records(bytes.view()); !records.done();) {
+    Reader record(records.take(records.read<uint32_t>() - sizeof(uint32_t)));  // The size counts itself.
+    Message& message = messages.emplace_back();
     const auto kind = record.read<uint32_t>();
     if (kind != magic && kind != long_topic_magic) {
       throw DecodeError("a stored message has the wrong magic number");
@@ -90,7 +82,8 @@ std::vector<Message> decode_stored_messages(const Bytes& bytes) {
     message.body = bytes.share(record.take_sized<uint32_t>());
     message.topic = kind == magic ? record.take_sized<uint8_t>() : record.take_sized<uint16_t>();
     message.properties = Properties(std::string(record.take_sized<uint16_t>()));
-  });
+  }
+  return messages;
 }
 
 void append_batched_message(std::string& out, const Message& message) {
@@ -103,12 +96,15 @@ void append_batched_message(std::string& out, const Message& message) {
 }
 
 std::vector<Message> decode_batched_messages(const Bytes& bytes) {
-  return decode_records(bytes, [&](Reader& record, Message& message) {
-    record.take(2 * sizeof(uint32_t));
-    message.flag = record.read<int32_t>();
-    message.body = bytes.share(record.take_sized<uint32_t>());
-    message.properties = Properties(std::string(record.take_sized<uint16_t>()));
-  });
+  std::vector<Message> messages;
+  for (Reader batch(bytes.view()); !batch.done();) {
+    batch.take(3 * sizeof(uint32_t));  // The real broker skips the size, the magic number and the checksum.
+    Message& message = messages.emplace_back();
+    message.flag = batch.read<int32_t>();
+    message.body = bytes.share(batch.take_sized<uint32_t>());
+    message.properties = Properties(std::string(batch.take_sized<uint16_t>()));
+  }
+  return messages;
 }
 
 std::string encode_offset_id(const Address& store_host, int64_t log_offset) {
