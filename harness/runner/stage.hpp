@@ -28,7 +28,7 @@ struct Stage {
   std::shared_ptr<Application> application;
   Detail detail = Detail::fields;
   double time_scale = 1;
-  Evidence evidence;
+  Evidence evidence{.has_application = true};
 
   std::chrono::milliseconds scaled(int64_t duration_ms) const;
   // Keeps the evidence current until `done` holds, and returns false if the deadline came first. Throws Interrupted,
