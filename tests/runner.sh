@@ -1,0 +1,199 @@
+#!/usr/bin/env bash
+# The runner against bad input and bad drivers.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+driver="'$project/tests/bad-driver' ."
+
+# scenario NAME [MORE-KEYS]: the driver does what the name says, and the check wants the send refused.
+scenario() {
+  cat >"$1.json" <<JSON
+{"steps": [{"start": "producer"}, {"send": {"body": "${1%%.*}"}, "mode": "async", "may_fail": true}, {"quiet_ms": 300}],
+ "checks": [{"name": "refused", "result": "send", "is": {"ok": false}}]${2:+, $2}}
+JSON
+}
+
+judge() {
+  exits "$1" "$rmqconform" run --driver "$driver" --report report.json "${@:2}"
+}
+
+verdict_is() {
+  holds report.json ".scenarios[] | select(.id == \"$1\") | .verdict == \"$2\""
+}
+
+failed_check() {
+  holds report.json "any(.scenarios[].checks[]; .name == \"$1\" and .verdict == \"fail\")"
+}
+
+nothing_runs() {
+  local pid
+  while read -r pid; do
+    ! kill -0 "$pid" 2>/dev/null || return 1
+  done <pids
+}
+
+test_a_pass_exits_0_and_leaves_nothing_running() {
+  scenario refuse
+  judge 0 refuse.json
+  verdict_is refuse pass
+  nothing_runs
+  exits 0 "$rmqconform" validate report.json
+}
+
+test_a_success_that_the_wire_did_not_grant_fails_and_can_be_reproduced() {
+  scenario lie
+  judge 1 lie.json --artifacts kept
+  failed_check no-false-success
+  said "the message was never sent"
+  [[ -s kept/lie/journal.jsonl && -f kept/lie/client.log && -s kept/lie/traffic.pcap ]]
+  exits 1 sh -c "$(jq -r '.scenarios[0].reproduce' report.json)"
+}
+
+test_a_second_callback_fails_and_its_text_stays_text() {
+  scenario twice
+  judge 1 twice.json
+  failed_check answered-once
+  ! grep -q $'\e' out || fail "an escape code reached the terminal"
+}
+
+test_a_fault_that_never_fires_is_an_error() {
+  scenario refuse '"faults": [{"id": "idle", "on": "send", "do": {"drop": true}}]'
+  judge 2 refuse.json
+  said 'the fault "idle" never fired'
+}
+
+test_what_a_client_lacks_is_no_pass_and_fails_when_required() {
+  scenario lack
+  scenario refuse
+  judge 2 lack.json
+  verdict_is lack unsupported
+  judge 0 lack.json refuse.json
+  said "no such API"
+  judge 1 refuse.json --require lite_simple
+  said lite_simple
+}
+
+test_a_crash_is_blamed_on_the_scenario_that_causes_it() {
+  scenario crash
+  scenario refuse
+  judge 1 crash.json refuse.json
+  verdict_is crash fail
+  verdict_is refuse pass
+  failed_check no-crash
+  said "last words"
+  nothing_runs
+}
+
+test_a_crash_that_does_not_recur_is_an_error() {
+  scenario crash-once
+  judge 2 crash-once.json
+  said "but not when"
+}
+
+test_a_frozen_process_is_blamed_on_the_scenario_that_causes_it() {
+  scenario freeze
+  scenario refuse
+  judge 1 freeze.json refuse.json --time-scale 0.15
+  verdict_is freeze fail
+  verdict_is refuse pass
+  nothing_runs
+}
+
+test_a_call_that_never_returns_fails() {
+  scenario ignore
+  judge 1 ignore.json --time-scale 0.15
+  failed_check step:send
+}
+
+test_a_driver_that_breaks_the_protocol_is_an_error_in_that_scenario_alone() {
+  local name
+  for name in wrong-id garbage flood refuse; do
+    scenario "$name"
+  done
+  judge 2 ./*.json
+  holds report.json '.summary.error == 3 and .summary.pass == 1'
+  verdict_is refuse pass
+}
+
+test_an_interrupted_run_still_writes_its_report() {
+  scenario ignore
+  "$rmqconform" run ignore.json --driver "$driver" --report report.json >out &
+  eventually test -f waiting
+  kill -TERM $!
+  wait $! || [[ $? == 2 ]]
+  holds report.json '.verdict == "error" and .scenarios[0].verdict == "error"'
+  nothing_runs
+}
+
+test_nothing_outlives_a_killed_harness() {
+  scenario ignore
+  TMPDIR=$PWD "$rmqconform" run ignore.json --driver "$driver" >out &
+  eventually test -f waiting
+  kill -KILL $!
+  eventually nothing_runs
+}
+
+test_a_known_failure_list_accepts_only_what_it_names_and_cannot_rot() {
+  scenario lie
+  judge 1 lie.json --write-known-failures known.json
+  judge 0 lie.json --known-failures known.json
+  verdict_is lie known_failure
+  jq '.failures |= map(select(.check == "refused"))' known.json >fewer.json
+  judge 1 lie.json --known-failures fewer.json
+  sed -i 's/"lie"/"refuse"/' lie.json
+  judge 1 lie.json --known-failures fewer.json
+  said "now passes"
+}
+
+test_shards_merge_to_the_verdicts_of_one_run() {
+  local shard
+  mkdir all
+  (cd all && for name in refuse.1 refuse.2 refuse.3 lie.1 lack.1 twice.1; do scenario "$name"; done)
+  judge 1 ./all
+  for shard in 1 2 3 4; do
+    "$rmqconform" run ./all --driver "$driver" --shard "$shard/4" --report "shard-$shard.json" >out || true
+  done
+  exits 1 "$rmqconform" report merge shard-?.json -o merged.json
+  diff <(jq '[.scenarios[] | {id, verdict}] | sort' report.json) <(jq '[.scenarios[] | {id, verdict}] | sort' merged.json)
+  exits 2 "$rmqconform" report merge shard-[123].json -o short.json
+}
+
+test_prove_exposes_a_check_that_cannot_fail() {
+  scenario refuse
+  exits 0 "$rmqconform" prove refuse.json --driver "$driver"
+  sed -i 's/"is":/"where": {"ok": false}, "is":/' refuse.json
+  exits 1 "$rmqconform" prove refuse.json --driver "$driver"
+  said "NOT caught"
+}
+
+test_bad_usage_exits_2_and_names_the_cause() {
+  scenario refuse
+  exits 2 "$rmqconform" run --client nodejs
+  said 'unknown client "nodejs"'
+  exits 2 "$rmqconform" run --client node@./absent.tgz
+  said absent.tgz
+  exits 2 env PATH="$PWD" "$rmqconform" run --client java
+  said Maven
+  exits 2 "$rmqconform" run 'nothing/*' --client node
+  said 'nothing/*'
+  exits 2 "$rmqconform" run refuse.json --driver "$driver" --report absent/report.json
+  said "absent/report.json: cannot write"
+  exits 2 "$rmqconform" run refuse.json --driver "$driver" --shard 0/4
+  exits 2 "$rmqconform" run refuse.json --driver "$driver" --require lite
+  [[ ! -f pids ]] || fail "a driver was started"
+  judge 2 refuse.json --known-failures node
+  exits 2 "$rmqconform" run refuse.json --driver 'echo no runtime; exit 9' --report report.json
+  said "no runtime"
+  holds report.json '.verdict == "error"'
+}
+
+test_a_broken_scenario_names_its_file_line_and_cause() {
+  scenario refuse '"fualts": []'
+  exits 2 "$rmqconform" run refuse.json --driver "$driver"
+  said 'refuse.json:2: unknown key "fualts"; did you mean "faults"?'
+  scenario refuse '"steps": []'
+  exits 2 "$rmqconform" validate refuse.json
+  said 'refuse.json:2: the key "steps" is repeated'
+}
+
+run_tests
