@@ -10,7 +10,7 @@
 #include "fakes/model/config.hpp"
 #include "fakes/model/delays.hpp"
 #include "fakes/model/lite_subscriptions.hpp"
-#include "fakes/model/pops.hpp"
+#include "fakes/model/pop_polls.hpp"
 #include "fakes/model/refusal.hpp"
 #include "fakes/model/store.hpp"
 #include "fakes/model/transactions.hpp"
@@ -37,6 +37,7 @@ class Broker {
   Delays delays;
   Transactions transactions;
   Pops pops{*this};
+  PopPolls pop_polls{pops, waiters};
   LiteSubscriptions lite_subscriptions{*this};
 
   const Address& store_host() const { return addresses.front(); }

@@ -85,25 +85,6 @@ void Pops::admit(const PopRequest& request) {
   }
 }
 
-std::optional<Waiters::Id> Pops::poll(PopRequest request, std::function<void(PopResult)> answer) {
-  admit(request);
-  if (PopResult result = take(request); !result.messages.empty() || request.poll_ms <= 0) {
-    answer(std::move(result));
-    return std::nullopt;
-  }
-  std::vector<std::string> watched = request.watched_topics();
-  const int64_t poll_ms = request.poll_ms;
-  return broker_.waiters.add(std::move(watched), any_queue, poll_ms,
-                             [this, request = std::move(request), answer = std::move(answer)](bool last_chance) {
-                               PopResult result = take(request);
-                               if (result.messages.empty() && !last_chance) {
-                                 return false;
-                               }
-                               answer(std::move(result));
-                               return true;
-                             });
-}
-
 PopResult Pops::take(const PopRequest& request) {
   last_pop_ms_ = std::max(broker_.model.now(), first_valid_ms_);
   PopResult result{.pop_ms = last_pop_ms_, .revive_queue = ordered_revive_queue};

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -80,9 +79,6 @@ class Pops {
   // The checks that every pop begins with, and then the pop itself.
   void admit(const PopRequest& request);
   PopResult take(const PopRequest& request);
-  // Both, as a long poll. Calls `answer` once: now, or else when messages come or the poll time ends, and then returns
-  // the waiter.
-  std::optional<Waiters::Id> poll(PopRequest request, std::function<void(PopResult)> answer);
   // Like the real broker, succeeds also for a handle that no longer hides a message.
   void ack(const Claim& claim);
   // Returns the handle that replaces the claim's.

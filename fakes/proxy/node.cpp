@@ -124,7 +124,7 @@ Node::Node(model::Model& shared_state, const wire::Node& described, const Fleet&
 
 Node::~Node() {
   for (const auto& [call, poll] : polls) {
-    poll.broker->waiters.cancel(poll.waiter);
+    poll.broker->pop_polls.cancel(poll.waiter);
   }
 }
 
@@ -144,7 +144,7 @@ void Node::handle(const std::shared_ptr<wire::GrpcCall>& call, const Bytes& mess
 
 void Node::ended(wire::GrpcCall& call) {
   if (const auto poll = polls.extract(&call)) {
-    poll.mapped().broker->waiters.cancel(poll.mapped().waiter);
+    poll.mapped().broker->pop_polls.cancel(poll.mapped().waiter);
   } else if (call.method() == "Telemetry") {
     end_telemetry(*this, call);
   }

@@ -197,7 +197,7 @@ void start_receive(const Call& call, const v2::ReceiveMessageRequest& request) {
   }
   Receiver receiver{call.node, broker,          call.grpc,       std::string(call.client_id), pop.group,
                     pop.topic, std::move(tags), max_retries + 1, session->is_lite(),          request.auto_renew()};
-  if (const auto waiter = broker.pops.poll(std::move(pop), std::move(receiver))) {
+  if (const auto waiter = broker.pop_polls.poll(std::move(pop), std::move(receiver))) {
     call.node.polls[call.grpc.get()] = {&broker, *waiter};
   }
 }

@@ -54,6 +54,20 @@ TEST_F(ProxyReceive, ASendWakesOnePollThatWasNotCancelled) {
   EXPECT_TRUE(second->is_open());
 }
 
+TEST_F(ProxyReceive, ABatchReachesAsManyPollsAsItTakesAndEndingPollsAnswersTheRest) {
+  std::vector<CallPtr> polls;
+  for (const int size : {0, 1, 1, 1}) {
+    polls.push_back(poll(fmt::format("batch_size: {} auto_renew: true", size)));
+  }
+  start("SendMessage", message_text("a") + message_text("b"));
+  EXPECT_THAT(Received(*polls[1]).bodies, ElementsAre("a"));
+  EXPECT_THAT(Received(*polls[2]).bodies, ElementsAre("b"));
+  EXPECT_TRUE(polls[3]->is_open());
+  broker.waiters.end_polls();
+  EXPECT_EQ(Received(*polls[3]).status.code(), v2::MESSAGE_NOT_FOUND);
+  EXPECT_EQ(broker.waiters.size(), 0);
+}
+
 TEST_F(ProxyReceive, AnUnackedMessageComesBackUnderItsTopicAndItsOldHandleExpires) {
   send("acked");
   send("late");
