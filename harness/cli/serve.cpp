@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <pthread.h>
 
 #include <CLI/CLI.hpp>
@@ -128,6 +129,10 @@ int serve(const ServeFlags& flags) {
   if (!flags.authority_file.empty()) {
     write_file(flags.authority_file, certificate_authority_pem());
   }
+
+  // A thread's heap otherwise grows by one system call a page, which is a tenth of the cost of a send.
+  constexpr int heap_step_bytes = 64 << 20;
+  mallopt(M_TOP_PAD, heap_step_bytes);
 
   const sigset_t stop_signals = block_stop_signals();
   Cluster cluster(std::move(options));
