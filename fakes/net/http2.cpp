@@ -90,12 +90,16 @@ struct Http2::Callbacks {
     return guarded(owner, [&](Http2& self) { self.take_frame(*frame); });
   }
 
-  static int invalid_frame(nghttp2_session* /*session*/, const nghttp2_frame* /*frame*/, int error, void* owner) {
+  static int invalid_frame(nghttp2_session* /*session*/, const nghttp2_frame* frame, int error, void* owner) {
     // Frames that cross our reset or GOAWAY on the wire are nobody's fault.
     const bool late = error == NGHTTP2_ERR_STREAM_CLOSED || error == NGHTTP2_ERR_REFUSED_STREAM;
+    // grpc-go closes with a GOAWAY that names its own last stream and not the peer's, which the real proxy accepts.
+    const bool goodbye = frame->hd.type == NGHTTP2_GOAWAY;
     return guarded(owner, [&](Http2& self) {
       self.headers_.clear();
-      if (!late) {
+      if (goodbye) {
+        self.take_frame(*frame);
+      } else if (!late) {
         throw DecodeError(fmt::format("HTTP/2: {}", nghttp2_strerror(error)));
       }
     });

@@ -11,6 +11,7 @@
 
 #include "fakes/base/errors.hpp"
 #include "fakes/net/codecs.hpp"
+#include "fakes/net/http2.hpp"
 #include "fakes/net/port.hpp"
 #include "fakes/net/tls.hpp"
 #include "fakes/probe/grpc_client.hpp"
@@ -150,6 +151,15 @@ TEST(Reassembler, GivesTheSameUnitsHoweverTheBytesArrive) {
     }
     ASSERT_EQ(received, sent) << "round " << round;
   }
+}
+
+TEST(Http2, TakesAGoAwayThatNamesTheSendersOwnStreamForAGoodbye) {
+  const std::string settings = "\0\0\0\4\0\0\0\0\0"s;
+  const std::string go_away_after_stream_3 = "\0\0\10\7\0\0\0\0\0\0\0\0\3\0\0\0\0"s;
+  Http2 server(Http2::Side::server);
+  server.receive("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings + go_away_after_stream_3);
+  EXPECT_EQ(server.next_event().value_or(Http2::Event{}).kind, Http2::Event::Kind::go_away);
+  EXPECT_FALSE(server.next_event().has_value());
 }
 
 TEST(Transport, CarriesBothProtocolsPlainAndOverVerifiedTlsOnOnePort) {
