@@ -184,6 +184,12 @@ Answer ack_popped_batch(Request& request) {
     throw model::Refusal(model::Code::no_message, "");
   }
   for (const Json& entry : items(body, "acks")) {
+    // The real broker cannot read a list of bytes there, and then acks nothing.
+    if (member(entry, "b").is_array()) {
+      throw model::Refusal(model::Code::system_error, "the bit set of a batch ack is not base64 text");
+    }
+  }
+  for (const Json& entry : items(body, "acks")) {
     ack_bit_set(request.broker.pops, entry);
   }
   return request.success();

@@ -82,6 +82,7 @@ TEST_F(PopTest, ABatchAcksTheOffsetsWhoseBitsAreSet) {
       popped.get("popTime"));
   EXPECT_THAT(ask(200151, {}, first_and_third), has_code(0));
   EXPECT_THAT(ask(200151, {}), has_code(208));
+  EXPECT_THAT(ask(200151, {}, R"({"acks": [{"c": "G", "t": "T", "r": "0", "b": [2, 0]}]})"), has_code(1));
   timeline.advance(5000);
   EXPECT_THAT(bodies_of(ask(pop_frame())), ElementsAre("1"));
 }
