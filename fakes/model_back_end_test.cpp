@@ -143,6 +143,12 @@ TEST_F(BackEndTest, InjectsWhatMessagesLists) {
   EXPECT_EQ(text(run("messages", R"({"topic": "T"})").at(2), "body"), "late");
 }
 
+TEST_F(BackEndTest, ACutBodyStaysMarkedAsCompressed) {
+  describe_as(R"({"topics": {"T": {}}})");
+  EXPECT_EQ(text(run("inject", R"({"topic": "T", "body": "whole", "cut": 3})"), "body"), "who");
+  EXPECT_TRUE(has(run("inject", R"({"topic": "T", "body_size": 5000, "compression": "zlib", "cut": 8})"), "malformed"));
+}
+
 TEST_F(BackEndTest, ABadCommandSaysWhyAndChangesNothing) {
   describe_as(R"({"topics": {"Orders": {}}})");
   EXPECT_THAT([&] { run("inject", R"({"topic": "Order", "body": "x"})"); }, blames("/topic", "Orders"));

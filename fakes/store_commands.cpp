@@ -99,6 +99,9 @@ Json inject(model::Model& model, const Json& arguments) {
     message.body = Bytes(wire::compress(*codec, message.body.view()));
     message.sys_flag = wire::sys_flag_of(*codec);
   }
+  if (has(arguments, "cut")) {
+    message.body = Bytes(std::string(message.body.view().substr(0, static_cast<size_t>(integer(arguments, "cut")))));
+  }
   const model::MessagePtr stored = blaming("", [&] { return model::send(holder, std::move(message)).stored; });
   const bool is_waiting = holder.is_system_topic(stored->topic) && stored->topic != text(arguments, "topic");
   return listed_message(holder, is_waiting ? model::with_real_address(*stored) : *stored);
