@@ -1,0 +1,41 @@
+#include "fakes/journal/journal.hpp"
+
+#include <gmock/gmock.h>
+
+namespace rmqconform {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+
+TEST(Journal, ReportsAnOldExchangeAgainWhenItEnds) {
+  Journal journal;
+  const uint64_t poll = journal.add(Exchange());
+  journal.add(Exchange());
+  const uint64_t seen = journal.add(JsonObject{{"event", "step"}}, 0);
+  journal.update(poll, [](Exchange& exchange) { exchange.outcome = Outcome::answered; });
+
+  const Journal::Changes changes = journal.since(seen);
+  EXPECT_THAT(changes.exchanges,
+              ElementsAre(testing::AllOf(Field(&Exchange::seq, poll), Field(&Exchange::reply_seq, 4))));
+  EXPECT_TRUE(changes.events.empty());
+  EXPECT_TRUE(journal.wait_past(seen, {}));
+  EXPECT_FALSE(journal.wait_past(changes.last_seq, {}));
+}
+
+TEST(Journal, CountsWhatItForgets) {
+  Journal journal({.entries = 2});
+  for (int i = 0; i < 5; ++i) {
+    journal.add(Exchange());
+  }
+  EXPECT_THAT(journal.since(0).exchanges, ElementsAre(Field(&Exchange::seq, 4), Field(&Exchange::seq, 5)));
+  EXPECT_EQ(journal.since(0).lost, 3);
+
+  Journal small({.bytes = 10'000});
+  small.add(Exchange{.request = Bytes(std::string(9'000, 'x'))});
+  small.add(Exchange{.request = Bytes(std::string(9'000, 'x'))});
+  EXPECT_EQ(small.since(0).lost, 1);
+}
+
+}  // namespace
+}  // namespace rmqconform

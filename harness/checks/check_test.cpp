@@ -1,0 +1,68 @@
+#include "harness/checks/check.hpp"
+
+#include <gmock/gmock.h>
+
+#include "harness/checks/evidence_fixture.hpp"
+#include "harness/checks/journal_mutants.hpp"
+
+namespace rmqconform {
+namespace {
+
+const Evidence& two_sends() {
+  static const Evidence evidence = evidence_of(R"(
+      {'op': 'send', 'status': 'SYSTEM_BUSY', 'message_id': 'A', 'queue': 0},
+      {'event': 'step', 'step': 'later'},
+      {'op': 'send', 'message_id': 'A', 'queue': 1},
+      {'event': 'result', 'step': 'send', 'ok': true, 'message_id': 'A', 'queue': 1},
+      {'op': 'ack', 'lite_topic': 'a', 'entries': [{'lite_topic': 'a'}, {'message_id': 'B'}]})");
+  return evidence;
+}
+
+Check check_of(const std::string& source) {
+  ReadingContext context{.steps = {"send", "later"}};
+  return {quoted_json(source), context};
+}
+
+TEST(Check, EachKindOfAssertionPassesAndItsMutantsAreCaught) {
+  for (const char* source :
+       {"{'wire': 'send', 'is': {'message_id': 'A'}, 'not': {'queue': {'min': 2}}, 'some': {'status': 'OK'}}",
+        "{'wire': 'send', 'count': 2, 'same': 'message_id', 'min_gap_ms': 2000}",
+        "{'wire': 'send', 'distinct': {'queue': 2}, 'values': {'queue': [0, 1]}, 'set': {'message_id': ['A']}}",
+        "{'wire': 'send', 'after': 'later', 'where': {'queue': 0}, 'count': 0}",
+        "{'wire': 'send', 'before': {'wire': '*', 'where': {'status': 'OK'}}, 'is': {'status': 'TOO_MANY_REQUESTS'}}",
+        "{'wire': 'ack', 'each': 'entries', 'where': {'message_id': 'B'}, 'is': {'lite_topic': null}}",
+        "{'result': 'send', 'agrees': {'wire': 'send'}, 'fields': {'queue': 'queue', 'broker': 'broker'}}",
+        "{'either': [{'wire': 'send', 'count': 1}, {'result': '*', 'is': {'ok': true}}, {'wire': 'ack', 'count': "
+        "1}]}"}) {
+    const Check check = check_of(source);
+    EXPECT_EQ(check.judge(two_sends(), Verdict::fail).verdict, Verdict::pass) << source;
+    EXPECT_THAT(prove_on_journal(check, two_sends()), testing::Each(testing::Field(&Proof::caught, true))) << source;
+  }
+}
+
+TEST(Check, SaysWhatItSaw) {
+  for (const auto& [source, saw] :
+       {std::pair("{'wire': 'commit', 'not': {'queue': 1}}", "there were no commit requests"),
+        {"{'wire': 'commit', 'count': {'max': 3}}", "there were no commit requests"},
+        {"{'wire': 'send', 'count': 1}", "there were 2 [send"},
+        {"{'wire': 'send', 'same': 'tag'}", "tag is absent"},
+        {"{'wire': 'send', 'values': {'queue': [1, 0]}}", "queue was [0,1]"},
+        {"{'wire': 'send', 'set': {'queue': [0, 1, 2]}}", "queue was only [0,1]"},
+        {"{'wire': 'send', 'min_gap_ms': 2001}", "gap 1 was 2000 ms"},
+        {"{'wire': 'ack', 'min_gap_ms': 1}", "there was only one"},
+        {"{'wire': 'ack', 'each': 'entries', 'is': {'lite_topic': 'a'}}", "lite_topic is absent"},
+        {"{'result': 'send', 'agrees': {'wire': 'send'}, 'fields': {'broker': 'broker'}}",
+         "it has none of the fields"}}) {
+    const CheckResult result = check_of(source).judge(two_sends(), Verdict::warn);
+    EXPECT_EQ(result.verdict, Verdict::warn) << source;
+    EXPECT_THAT(result.saw, testing::StartsWith(saw));
+  }
+}
+
+TEST(Check, OneThatRepeatsItsOwnWhereCannotBeProven) {
+  const Check check = check_of("{'wire': 'send', 'where': {'status': 'OK'}, 'is': {'status': 'OK'}}");
+  EXPECT_THAT(prove_on_journal(check, two_sends()), testing::ElementsAre(testing::Field(&Proof::caught, false)));
+}
+
+}  // namespace
+}  // namespace rmqconform

@@ -1,0 +1,114 @@
+#include "harness/checks/invariants.hpp"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "harness/checks/evidence_fixture.hpp"
+
+namespace rmqconform {
+namespace {
+
+// A journal that keeps an invariant, and the edit that breaks it.
+struct Breach {
+  std::string invariant;
+  std::string records;
+  std::string right;
+  std::string wrong;
+  std::string saw;
+};
+
+std::string refusals(int count) {
+  std::string records;
+  for (int i = 0; i < count; ++i) {
+    records += std::string(i == 0 ? "" : ",") + "{'op': 'ack', 'status': 'SYSTEM_ERROR', 'latency_ms': 900}";
+  }
+  return records;
+}
+
+std::vector<Breach> breaches() {
+  const std::string sent = "'sent': [{'topic': 'T', 'body_hash': 'H', 'tag': 'red', 'properties': {'k': 'v'}}]";
+  const std::string message =
+      "'messages': [{'topic': 'T', 'body_hash': 'H', 'tag': 'red' , 'properties': {'k': 'v' }}]";
+  const std::string send =
+      "{'event': 'call', " + sent + "}, {'op': 'send', 'status': 'SYSTEM_BUSY', 'message_id': 'A' , " + message +
+      "}, {'op': 'send', 'message_id': 'A', 'receipts': [{'status': 'OK' , 'queue_offset': 7}], " + message +
+      "}, {'event': 'result', 'call': 'send', 'mode': 'async', 'call_seq': 1, 'ok': true, " + sent +
+      ", 'receipts': [{'status': 'OK', 'queue_offset': 7 }]}, {'event': 'step'}";
+  const std::string popped = R"(
+      {'op': 'receive', 'messages': [{'message_id': 'A', 'topic': 'T', 'body_hash': 'H', 'receipt_handle': 'h1', 'lite_topic': 'a'}]},
+      {'event': 'delivered', 'kind': 'push', 'message_id': 'A' , 'topic': 'T', 'body_hash': 'H' },
+      {'op': 'change_invisible', 'message_id': 'A', 'receipt_handle': 'h1', 'new_receipt_handle': 'h2', 'lite_topic': 'a'},
+      {'op': 'ack', 'entries': [{'message_id': 'A', 'receipt_handle': 'h2' , 'lite_topic': 'a' , 'status': 'OK'}]},
+      {'event': 'result', 'call': 'ack', 'call_seq': 3, 'ok': true, 'message_id': 'A'})";
+  const std::string acked = R"(
+      {'op': 'receive', 'messages': [{'message_id': 'A', 'receipt_handle': 'h'}]},
+      {'event': 'processed', 'message_id': 'A', 'answer': 'ok'}, {'op': 'ack', 'entries': [{'receipt_handle': 'h'}]})";
+  const std::string pulled = R"(
+      {'op': 'query_offset', 'offset': 4},
+      {'op': 'receive', 'offset': 4 , 'messages': [{'message_id': 'A', 'queue_offset': 4}, {'message_id': 'B', 'queue_offset': 5,
+                                                   'log_offset': 90}, {'message_id': 'C', 'queue_offset': 6}]},
+      {'event': 'processed', 'message_id': 'A', 'answer': 'ok'}, {'op': 'send_back', 'log_offset': 90 },
+      {'op': 'commit', 'commit_offset': 6})";
+  return {
+      {"no-false-success", send, "{'status': 'OK' ,", "{'status': 'FLUSH_DISK_TIMEOUT',",
+       "the application saw success"},
+      {"no-false-success", send, "'op': 'send', 'message_id'", "'op': 'send', 'reply_seq': 9, 'message_id'",
+       "saw success"},
+      {"no-false-success", popped, "'status': 'OK'", "'status': 'INVALID_RECEIPT_HANDLE'",
+       "the application saw success"},
+      {"receipts-agree", send, "7 }", "8}", "queue_offset is 8 in the result and 7 on the wire"},
+      {"sent-intact", send, "'red' ,", "null,", "tag is \"red\" for the application and null on the wire"},
+      {"sent-intact", send, "'v' }", "'w'}", "property k is missing or changed"},
+      {"resend-keeps-id", send, "'A' ,", "'B',", "the first attempt had B"},
+      {"answered-once", send, "'event': 'step'", "'event': 'result', 'mode': 'async', 'call_seq': 1", "fired again"},
+      {"delivered-intact", popped, "'H' }", "'other'}", "body_hash is \"other\""},
+      {"delivered-intact", popped, "'A' ,", "'B',", "delivered no message with the id B"},
+      {"lite-topic-kept", popped, "'lite_topic': 'a' ,", "", "lite_topic is missing"},
+      {"fresh-handles", popped, "'h2' ,", "'h1',", "was replaced"},
+      {"fresh-handles", popped, "'h2' ,", "'',", "is empty"},
+      {"no-loss", acked, "'ok'", "'fail'", "the client acked message A"},
+      {"no-loss", pulled, "'commit_offset': 6", "'commit_offset': 7", "passes message C"},
+      {"no-loss", pulled, "90 }", "90, 'status': 'SYSTEM_ERROR'}", "passes message B"},
+      {"offsets-advance", pulled, "'commit_offset': 6", "'commit_offset': 3", "goes back from 4"},
+      {"offsets-advance", pulled, "4 ,", "-1,", "starts at offset -1"},
+      {"no-hot-loop", refusals(40), "900", "999", "repeated 30 times"},
+      {"well-formed", pulled, "'op': 'commit'", "'op': 'unknown', 'outcome': 'malformed'", "could not be decoded"},
+  };
+}
+
+const Invariant& invariant_named(std::string_view name) {
+  return *std::ranges::find(invariants(), name, &Invariant::name);
+}
+
+TEST(Invariants, EachPassesARightJournalAndFailsAWrongOne) {
+  std::set<std::string> tested;
+  for (const Breach& breach : breaches()) {
+    SCOPED_TRACE(breach.invariant + ": " + breach.wrong);
+    const Invariant& invariant = invariant_named(breach.invariant);
+    const CheckResult kept = invariant.judge(evidence_of(breach.records));
+    EXPECT_EQ(kept.verdict, Verdict::pass) << kept.saw;
+    const CheckResult broken =
+        invariant.judge(evidence_of(boost::replace_all_copy(breach.records, breach.right, breach.wrong)));
+    EXPECT_EQ(broken.verdict, Verdict::fail);
+    EXPECT_THAT(broken.saw, testing::HasSubstr(breach.saw));
+    tested.insert(breach.invariant);
+  }
+  EXPECT_EQ(tested.size(), invariants().size());
+}
+
+TEST(Invariants, NothingToJudgeIsNoPass) {
+  for (const Invariant& invariant : invariants()) {
+    EXPECT_EQ(invariant.judge(evidence_of("")).verdict, Verdict::unsupported) << invariant.name;
+  }
+}
+
+TEST(Invariants, TheWireAloneCannotTellASeekFromABug) {
+  Evidence evidence = evidence_of("{'op': 'query_offset', 'offset': 4}, {'op': 'commit', 'commit_offset': 1}");
+  evidence.has_application = false;
+  EXPECT_EQ(invariant_named("offsets-advance").judge(evidence).verdict, Verdict::warn);
+  EXPECT_EQ(invariant_named("no-loss").judge(evidence).verdict, Verdict::unsupported);
+}
+
+}  // namespace
+}  // namespace rmqconform

@@ -1,0 +1,119 @@
+#include "harness/scenario/scenario.hpp"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "fakes/base/text.hpp"
+#include "fakes/cluster.hpp"
+#include "harness/checks/evidence_fixture.hpp"
+#include "harness/checks/invariants.hpp"
+#include "harness/scenario/catalogue.hpp"
+#include "reports/known_failures.hpp"
+
+namespace rmqconform {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+
+constexpr std::string_view plain_scenario = R"({
+  'cluster': {'topics': {'T': {'queues': 2}}},
+  'faults': [{'on': 'send', 'do': {'status': 'flush_disk_timeout'}}],
+  'steps': [{'start': 'producer'},
+            {'send': {'body': 'one'}, 'mode': 'async', 'as': 'first'}],
+  'checks': [{'name': 'seen', 'result': 'first', 'not': {'status': 'SEND_OK'}}],
+  'mutants': [{'on': 'send', 'do': {'status': 'OK'}, 'trips': 'seen'}]
+})";
+
+std::vector<Scenario> read_edited(const std::string& from, const std::string& to) {
+  const std::string source = boost::replace_first_copy(std::string(plain_scenario), from, to);
+  return read_scenarios(Document("s.json", boost::replace_all_copy(source, "'", "\"")), "s");
+}
+
+TEST(Scenario, ItsStepsImplyCapabilities) {
+  EXPECT_THAT(read_edited("one", "two"), ElementsAre(Field(&Scenario::needs, ElementsAre("producer", "send_async"))));
+}
+
+TEST(Scenario, EachMistakeNamesItsLineAndCause) {
+  const std::vector<std::array<std::string, 3>> mistakes = {
+      {"'queues'", "'queus'", "s.json:2: unknown key \"queus\"; did you mean \"queues\"?"},
+      {"2}", "'2'}", "s.json:2: \"cluster.topics.T.queues\" must be of type integer"},
+      {"flush_disk_timeout", "flush_timeout", "s.json:3: unknown status"},
+      {"'on': 'send'", "'on': 'sent'", "s.json:3: unknown operation \"sent\""},
+      {"'producer'", "'simple'", "s.json:5: \"send\" needs an earlier step that starts a producer"},
+      {"'async'", "'later'", "s.json:5: \"steps.1.mode\" must be one of: async, batch"},
+      {"'mode'", "'close': {}, 'mode'", "s.json:5: a step does exactly one thing"},
+      {"'as'", "'if_ok': 'nobody', 'as'", "s.json:5: unknown earlier step \"nobody\""},
+      {"'result': 'first'", "'result': 'frist'", "s.json:6: unknown step \"frist\"; did you mean \"first\"?"},
+      {"{'status': 'SEND_OK'}", "{'staus': 'SEND_OK'}", "s.json:6: unknown field \"staus\""},
+      {"'not'", "'where'", "s.json:6: this check asserts nothing"},
+      {"'name': 'seen'", "'name': 'no-loss'", "s.json:6: the name \"no-loss\" is taken"},
+      {"'trips': 'seen'", "'trips': 'sean'", "s.json:7: unknown check \"sean\""},
+      {"'cluster'", "'schema': 2, 'cluster'", "s.json:2: this scenario was written for a later rmqconform"},
+      {"'body': 'one'}", "'body': '${x}'}}], 'variants': {'v': {'y': 1}}, 'waive': [{'a': 1",
+       "s.json:5: unknown parameter \"x\""},
+  };
+  for (const auto& mistake : mistakes) {
+    EXPECT_THAT([&] { read_edited(mistake[0], mistake[1]); },
+                testing::ThrowsMessage<UserError>(testing::StartsWith(mistake[2])));
+  }
+}
+
+TEST(Scenario, VariantsAreEveryCombinationWithTypedParameters) {
+  const auto scenarios =
+      read_edited("'cluster': {'topics': {'T': {'queues': 2}}}",
+                  "'variants': [{'a': {'n': 1}, 'b': {'n': null}}, {'x': {'t': 'X'}, 'y': {'t': 'Y'}}], "
+                  "'cluster': {'topics': {'T${t}': {'queues': '${n}'}}}");
+  ASSERT_THAT(scenarios, ElementsAre(Field(&Scenario::id, "s/a-x"), Field(&Scenario::id, "s/a-y"),
+                                     Field(&Scenario::id, "s/b-x"), Field(&Scenario::id, "s/b-y")));
+  EXPECT_EQ(member(scenarios[1].source, "cluster"), quoted_json("{'topics': {'TY': {'queues': 1}}}"));
+  EXPECT_EQ(member(scenarios[2].source, "cluster"), quoted_json("{'topics': {'TX': {}}}"));
+}
+
+TEST(Catalogue, EveryScenarioHasATitleASourceAndAClusterThatStarts) {
+  for (const Scenario& scenario : select_scenarios({}, true).scenarios) {
+    SCOPED_TRACE(scenario.id);
+    EXPECT_TRUE(has(scenario.source, "title"));
+    EXPECT_FALSE(scenario.sources().empty());
+    for (const std::string& source : scenario.sources()) {
+      EXPECT_TRUE(source.starts_with("https://") || std::filesystem::exists(source)) << source;
+    }
+    EXPECT_NO_THROW(Cluster(ClusterOptions{.description = member(scenario.source, "cluster")}));
+  }
+}
+
+TEST(Catalogue, ASlowScenarioRunsOnlyWhenAskedFor) {
+  const std::string slow = "route/not-yet-propagated/no-message-type-then-right";
+  EXPECT_THAT(select_scenarios({"route/not-yet*"}, false).left_in_slow_tier, testing::Contains(slow));
+  EXPECT_THAT(select_scenarios({"route/not-yet*"}, true).left_in_slow_tier, testing::IsEmpty());
+  EXPECT_THAT(select_scenarios({slow}, false).scenarios, ElementsAre(Field(&Scenario::id, slow)));
+}
+
+bool has_check_named(const Scenario& scenario, const std::string& name) {
+  const auto is_its_step = [&](const Step& step) { return std::string(step_check_prefix) + step.name == name; };
+  return name == crash_check || std::ranges::count(invariants(), name, &Invariant::name) > 0 ||
+         std::ranges::count(scenario.checks, name, &Check::name) > 0 ||
+         std::ranges::any_of(scenario.steps, is_its_step);
+}
+
+TEST(Catalogue, EveryKnownFailureNamesACheckThatExistsAndACause) {
+  const std::vector<Scenario> scenarios = select_scenarios({}, true).scenarios;
+  for (const EmbeddedFile& file : embedded_catalogue()) {
+    if (!file.path.starts_with("known-failures/")) {
+      continue;
+    }
+    const Document list{std::string(file.path), std::string(file.content)};
+    KnownFailures(list).require_client(std::filesystem::path(file.path).stem().string());
+    for (const Json& entry : items(list.root(), "failures")) {
+      const auto has_it = [&](const Scenario& scenario) {
+        return glob_matches(text(entry, "scenario"), scenario.id) && has_check_named(scenario, text(entry, "check"));
+      };
+      EXPECT_TRUE(std::ranges::any_of(scenarios, has_it)) << file.path << ": " << compact(entry);
+      EXPECT_FALSE(text(entry, "cause").starts_with("Not yet examined")) << file.path << ": " << compact(entry);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rmqconform
