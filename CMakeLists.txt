@@ -22,14 +22,16 @@ if(PROJECT_IS_TOP_LEVEL)
     add_link_options(-fuse-ld=mold)
   endif()
   enable_testing()
+else()
+  set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE) # Only what the other project links is built.
 endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/folder.cmake)
 
-rmqconform_folder(base fakes/base ${RMQCONFORM_LIBRARY_boost_json} ${RMQCONFORM_LIBRARY_crypto}
-                  ${RMQCONFORM_LIBRARY_z} fmt::fmt Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
+rmqconform_folder(base fakes/base rmqconform::libboost_json rmqconform::libcrypto
+                  rmqconform::libz rmqconform_fmt Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(rmqconform_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_compile_features(rmqconform_base PUBLIC cxx_std_20)
 target_compile_definitions(rmqconform_base PRIVATE OPENSSL_SUPPRESS_DEPRECATED VALIJSON_USE_EXCEPTIONS=1)
@@ -43,17 +45,17 @@ add_custom_command(
   DEPENDS fakes/wire/rocketmq.proto VERBATIM)
 add_library(rmqconform_proto STATIC "${generated}/fakes/wire/rocketmq.pb.cc")
 target_include_directories(rmqconform_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
-target_link_libraries(rmqconform_proto PUBLIC ${RMQCONFORM_LIBRARY_protobuf} ${RMQCONFORM_LIBRARY_z})
+target_link_libraries(rmqconform_proto PUBLIC rmqconform::libprotobuf rmqconform::libz)
 
-rmqconform_folder(wire fakes/wire rmqconform_base rmqconform_proto ${RMQCONFORM_LIBRARY_lz4}
-                  ${RMQCONFORM_LIBRARY_zstd} ${RMQCONFORM_LIBRARY_nghttp2})
+rmqconform_folder(wire fakes/wire rmqconform_base rmqconform_proto rmqconform::liblz4
+                  rmqconform::libzstd rmqconform::libnghttp2)
 rmqconform_folder(model fakes/model rmqconform_base)
 rmqconform_folder(journal fakes/journal rmqconform_wire)
 rmqconform_folder(nameserver fakes/nameserver rmqconform_wire rmqconform_model)
 rmqconform_folder(broker fakes/broker rmqconform_wire rmqconform_model)
 rmqconform_folder(proxy fakes/proxy rmqconform_wire rmqconform_model)
 rmqconform_folder(faults fakes/faults rmqconform_journal)
-rmqconform_folder(net fakes/net rmqconform_wire ${RMQCONFORM_LIBRARY_ssl} ${RMQCONFORM_LIBRARY_crypto})
+rmqconform_folder(net fakes/net rmqconform_wire rmqconform::libssl rmqconform::libcrypto)
 rmqconform_folder(probe fakes/probe rmqconform_net)
 rmqconform_folder(upstream fakes/upstream rmqconform_net)
 rmqconform_folder(fakes fakes rmqconform_nameserver rmqconform_broker rmqconform_proxy rmqconform_faults
@@ -61,7 +63,7 @@ rmqconform_folder(fakes fakes rmqconform_nameserver rmqconform_broker rmqconform
 
 rmqconform_folder(captures captures rmqconform_journal)
 
-rmqconform_folder(reports reports rmqconform_base ${RMQCONFORM_LIBRARY_pugixml})
+rmqconform_folder(reports reports rmqconform_base rmqconform::libpugixml)
 file(GLOB page CONFIGURE_DEPENDS reports/page/*.html reports/page/*.css reports/page/*.js)
 rmqconform_embed(rmqconform_reports embedded_page ${page})
 
@@ -82,7 +84,18 @@ rmqconform_folder(import harness/import rmqconform_scenario rmqconform_captures)
 rmqconform_folder(cli harness/cli rmqconform_runner rmqconform_control rmqconform_import)
 target_compile_definitions(rmqconform_cli PRIVATE RMQCONFORM_VERSION="${PROJECT_VERSION}")
 
-foreach(test net_test fakes_test control_test cli_test)
+# The C++ library. Its users see include/ and none of the headers above.
+rmqconform_folder(library fakes/library Boost::headers PRIVATE rmqconform_fakes)
+target_include_directories(rmqconform_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(rmqconform_library PUBLIC cxx_std_20)
+add_library(rmqconform::fakes ALIAS rmqconform_library)
+if(TARGET GTest::gmock)
+  rmqconform_folder(gtest harness/gtest rmqconform_library GTest::gmock PRIVATE rmqconform_runner)
+  target_compile_options(rmqconform_gtest PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+  add_library(rmqconform::gtest ALIAS rmqconform_gtest)
+endif()
+
+foreach(test gtest_test net_test fakes_test control_test cli_test)
   if(TARGET ${test})
     target_link_libraries(${test} PRIVATE rmqconform_probe)
   endif()
@@ -91,3 +104,7 @@ endforeach()
 add_executable(rmqconform harness/cli/main.cpp)
 target_link_libraries(rmqconform PRIVATE rmqconform_cli)
 target_link_options(rmqconform PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
+endif()

@@ -13,7 +13,7 @@
 #include "harness/runner/artifacts.hpp"
 #include "harness/runner/results.hpp"
 #include "harness/runner/shard.hpp"
-#include "reports/known_failures.hpp"
+#include "harness/scenario/known_list.hpp"
 #include "reports/terminal.hpp"
 
 namespace rmqconform::cli {
@@ -31,15 +31,6 @@ struct RunOptions {
   int repeat = 1;
   bool slow = false;
 };
-
-std::optional<KnownFailures> read_known_failures(const std::string& name) {
-  if (name.empty()) {
-    return std::nullopt;
-  }
-  const EmbeddedFile* ours = find_embedded(embedded_catalogue(), "known-failures/" + name + ".json");
-  return KnownFailures(ours != nullptr ? Document(std::string(ours->path), std::string(ours->content))
-                                       : Document::read(name));
-}
 
 void check_before_starting(const RunOptions& options) {
   require_writable(options.reports);

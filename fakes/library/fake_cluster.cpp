@@ -1,0 +1,114 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "fakes/base/errors.hpp"
+#include "fakes/base/text.hpp"
+#include "fakes/cluster.hpp"
+#include "fakes/journal/fields.hpp"
+#include "fakes/library/input.hpp"
+
+namespace rmqconform {
+namespace {
+
+// Describes only what has changed, so that a wait does not decode the whole journal at each request.
+void bring_up_to_date(Calls& calls, const Journal::Changes& changes) {
+  if (changes.lost > 0) {
+    throw UserError(fmt::format("the journal has forgotten {} entries; raise its limits in FakeOptions", changes.lost));
+  }
+  const auto seq_of = [](const Call& call) { return static_cast<uint64_t>(integer(call.fields, "seq")); };
+  for (const Exchange& exchange : changes.exchanges) {
+    auto place = std::ranges::lower_bound(calls, exchange.seq, {}, seq_of);
+    if (place == calls.end() || seq_of(*place) != exchange.seq) {
+      place = calls.emplace(place);
+    }
+    place->fields = describe(exchange, Detail::raw);
+  }
+}
+
+}  // namespace
+
+FakeCluster::FakeCluster(const JsonInput& description, const FakeOptions& options) {
+  description.interpret("description", [&](const Json& value) {
+    cluster_ = std::make_unique<Cluster>(
+        ClusterOptions{.description = value,
+                       .standard_ports = options.standard_ports,
+                       .seed = options.seed,
+                       .journal_limits = {.entries = options.journal_entries, .bytes = options.journal_bytes}});
+  });
+}
+
+FakeCluster::~FakeCluster() = default;
+
+std::string FakeCluster::nameserver() const {
+  return cluster_->nameserver();
+}
+
+std::string FakeCluster::proxy() const {
+  return cluster_->proxy();
+}
+
+std::vector<std::string> FakeCluster::brokers() const {
+  return cluster_->brokers();
+}
+
+std::string FakeCluster::certificate_authority() {
+  return certificate_authority_pem();
+}
+
+std::string FakeCluster::fault(const JsonInput& rule) {
+  return text(command("fault", rule), "id");
+}
+
+int64_t FakeCluster::hits(std::string_view id) {
+  const Json rules = command("faults");
+  std::vector<std::string> ids;
+  for (const Json& rule : rules.get_array()) {
+    if (ids.emplace_back(text(rule, "id")) == id) {
+      return integer(rule, "hits");
+    }
+  }
+  throw UserError(unknown_name("rule", id, ids));
+}
+
+Json FakeCluster::command(std::string_view name, const JsonInput& arguments) {
+  Json result;
+  arguments.interpret(std::string(name), [&](const Json& value) { result = cluster_->command(name, value); });
+  return result;
+}
+
+Calls FakeCluster::journal() const {
+  return wait_until([](const Calls&) { return true; });
+}
+
+Calls FakeCluster::wait_until(const std::function<bool(const Calls&)>& done, std::chrono::milliseconds limit) const {
+  const auto now = std::chrono::steady_clock::now;
+  const auto deadline = now() + std::min<std::chrono::milliseconds>(limit, std::chrono::years(1));  // No overflow.
+  Calls calls;
+  for (uint64_t seq = 0;; cluster_->journal().wait_past(seq, deadline)) {
+    const Journal::Changes changes = cluster_->journal().since(seq);
+    bring_up_to_date(calls, changes);
+    seq = changes.last_seq;
+    if (done(calls) || now() >= deadline) {
+      return calls;
+    }
+  }
+}
+
+Calls FakeCluster::wait_for(const JsonInput& pattern, size_t count, std::chrono::milliseconds limit) const {
+  const Pattern wanted = pattern_from(pattern);
+  const auto matches = [&](const Call& call) { return wanted.matches(call.fields); };
+  const Calls all = wait_until(
+      [&](const Calls& calls) { return static_cast<size_t>(std::ranges::count_if(calls, matches)) >= count; }, limit);
+  Calls found = all.where(pattern);
+  if (found.size() < count) {
+    std::ostringstream complaint;
+    complaint << "waited " << limit.count() << " ms for " << count << (count == 1 ? " call" : " calls") << " where "
+              << compact(wanted.source()) << ", but saw " << found.size() << " among " << all;
+    throw UserError(complaint.str());
+  }
+  return found;
+}
+
+}  // namespace rmqconform
