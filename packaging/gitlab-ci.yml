@@ -1,0 +1,22 @@
+# A job to extend, on a Debian-based image that has git and the client's toolchain. docs/ci.md lists its variables.
+.rmqconform:
+  variables:
+    RMQCONFORM_REF: main
+  cache:
+    key: rmqconform
+    paths: [.rmqconform/]
+    when: always
+  script:
+    - sources=$(mktemp -d)
+    - git clone --quiet --depth 1 --branch "$RMQCONFORM_REF" -- "${RMQCONFORM_REPOSITORY:?}" "$sources"
+    # GitLab caches only inside the checkout. The tag keeps this folder out of a client that is built from there.
+    - mkdir -p .rmqconform
+    - 'echo "Signature: 8a477f597d28d172789f06886806bc55" >.rmqconform/CACHEDIR.TAG'
+    - built=$PWD/.rmqconform/$("$sources/packaging/ci" key)
+    - if [ -z "${RMQCONFORM_PROGRAM:-}" ]; then "$sources/packaging/ci" build "$built"; fi
+    - '"$sources/packaging/ci" run "${RMQCONFORM_PROGRAM:-$built/rmqconform}" "rmqconform-reports/$CI_JOB_ID"'
+  artifacts:
+    when: always
+    paths: [rmqconform-reports/]
+    reports:
+      junit: rmqconform-reports/*/junit.xml

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# The packages, and the program away from its checkout.
+# shellcheck source=tests/support/packages.sh
+source "$(dirname "$0")/support/packages.sh"
+
+test_the_deb_and_the_tarball_run_for_another_user_and_share_a_first_build() {
+  needs_build_tree
+  unpack_packages "$build"
+  exits 0 dpkg-deb --field packages/*.deb Depends
+  said libc6
+  said libpcap0.8
+  diff -r from-deb/usr from-tarball
+  diff -r "$project/schemas" from-tarball/share/rmqconform/schemas
+
+  make_user
+  local run=(run 'lite/ack*' --client node --report)
+  "${as_user[@]}" "$PWD/from-deb/usr/bin/rmqconform" "${run[@]}" deb.json >deb.log 2>&1 &
+  exits 0 "${as_user[@]}" "$PWD/from-tarball/bin/rmqconform" "${run[@]}" tarball.json
+  wait $! || fail "$(cat deb.log)"
+  holds home/deb.json '.summary.pass >= 3'
+  holds home/tarball.json ".summary == $(jq .summary home/deb.json)"
+  [[ $(cat out deb.log | grep -c 'Building the driver') == 1 ]] || fail "the driver was not built exactly once"
+  ls home/.cache/rmqconform/drivers/node-*/content-hash
+}
+
+test_the_cache_is_where_xdg_says() {
+  exits 0 env -u RMQCONFORM_CACHE XDG_CACHE_HOME="$PWD/xdg" "$rmqconform" doctor
+  said "$PWD/xdg/rmqconform"
+}
+
+test_doctor_names_what_is_missing() {
+  exits 0 env PATH=/nowhere "$rmqconform" doctor
+  said "install Node.js"
+  said Maven
+}
+
+test_the_program_loads_only_the_c_library() {
+  exits 0 ldd "$rmqconform"
+  ! grep -vE 'linux-vdso|ld-linux|lib[cm]\.so' out || fail "each of these slows every start"
+}
+
+# Prints each command below the given one that has no subcommands.
+commands_below() {
+  local names name
+  names=$("$rmqconform" "$@" --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z-]\+\) .*/\1/p')
+  [[ -n $names ]] || echo "$*"
+  for name in $names; do
+    commands_below "$@" "$name"
+  done
+}
+
+test_every_command_has_an_example() {
+  local words
+  commands_below >commands
+  grep -qx 'report merge' commands
+  while read -ra words; do
+    exits 0 "$rmqconform" "${words[@]}" --help
+    said "  rmqconform ${words[*]}"
+  done <commands
+  exits 0 "$rmqconform" --help
+  said "  rmqconform run"
+  exits 0 "$rmqconform" --version
+  grep -qE '^rmqconform [0-9]+\.[0-9]+\.[0-9]+$' out
+}
+
+test_a_terminal_gets_colour_unless_no_color_is_set() {
+  local command
+  command="$(printf %q "$rmqconform") run lite/ack/carries-topic/push --client node"
+  exits 0 env -u NO_COLOR TERM=xterm SHELL=/bin/bash script -qec "$command" /dev/null </dev/null
+  grep -qP '\e\[[0-9;]+m' out || fail "no colour"
+  exits 0 env NO_COLOR=1 TERM=xterm SHELL=/bin/bash script -qec "$command" /dev/null </dev/null
+  ! grep -qP '\e\[[0-9;]+m' out || fail "colour"
+}
+
+run_tests
