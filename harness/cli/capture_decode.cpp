@@ -68,6 +68,10 @@ int decode_capture(const DecodeOptions& options) {
 void add_capture_decode(CLI::App& capture) {
   const auto options = std::make_shared<DecodeOptions>();
   CLI::App& decode = *capture.add_subcommand("decode", "Print the RocketMQ conversation in a capture");
+  decode.footer(
+      "Examples:\n"
+      "  rmqconform capture decode incident.pcap\n"
+      "  rmqconform capture decode incident.pcap --json");
   add_capture_input(decode, options->input);
   add_exchange_filter(decode, options->filter);
   decode.add_option("--message", options->message, "Tell where the message with this id or key went");

@@ -42,6 +42,12 @@ int main(int argc, char** argv) {
   add_drivers(app);
   add_serve(app);
   add_report(app);
+  // Set last, since a subcommand would inherit it.
+  app.footer(
+      "Examples:\n"
+      "  rmqconform run 'send/not-ok*' --client node\n"
+      "  rmqconform serve --topic Orders\n"
+      "  rmqconform run --help");
 
   try {
     app.parse(argc, argv);

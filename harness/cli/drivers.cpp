@@ -40,7 +40,10 @@ int export_driver(const std::string& client, const std::filesystem::path& folder
 }  // namespace
 
 void add_drivers(CLI::App& app) {
-  on_run(*app.add_subcommand("doctor", "Say which clients can run here, and what to install for the others"), doctor);
+  CLI::App& checking =
+      *app.add_subcommand("doctor", "Say which clients can run here, and what to install for the others");
+  checking.footer("Example:\n  rmqconform doctor");
+  on_run(checking, doctor);
 
   CLI::App& exporting =
       *app.add_subcommand("export-driver", "Write a driver's source, to edit for a changed client API");

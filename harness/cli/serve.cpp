@@ -151,6 +151,10 @@ int serve(const ServeFlags& flags) {
 void add_serve(CLI::App& app) {
   const auto flags = std::make_shared<ServeFlags>();
   CLI::App& command = *app.add_subcommand("serve", "Run a fake cluster until interrupted, and print its addresses");
+  command.footer(
+      "Examples:\n"
+      "  rmqconform serve --topic Orders --topic Payments:fifo\n"
+      "  rmqconform serve --free-ports --scenario send/not-ok/resend/by-default");
   const auto add = [&](const char* name, auto& value, const char* kind, const char* help) {
     return command.add_option(name, value, help)->type_name(kind);
   };

@@ -100,7 +100,8 @@ class MatcherTextTest : public testing::Test {
 
   const Calls calls = {
       {parse_json(R"({"seq": 1, "op": "route", "topic": "T", "outcome": "answered", "status": "OK"})")},
-      {parse_json(R"({"seq": 3, "op": "send", "topic": "T", "message_id": "A", "outcome": "dropped", "faults": ["lost"]})")},
+      {parse_json(
+          R"({"seq": 3, "op": "send", "topic": "T", "message_id": "A", "outcome": "dropped", "faults": ["lost"]})")},
       {parse_json(R"({"seq": 5, "op": "send", "topic": "T\u001b", "message_id": "B", "outcome": "open"})")}};
 };
 

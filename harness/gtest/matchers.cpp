@@ -118,7 +118,8 @@ testing::Matcher<const Calls&> HasInOrder(const std::vector<JsonInput>& patterns
       "has " + order, "does not have " + order, [steps](const Calls& calls, std::ostream& explanation) {
         auto next = calls.begin();
         for (const Pattern& step : steps) {
-          const auto found = std::find_if(next, calls.end(), [&](const Call& call) { return step.matches(call.fields); });
+          const auto found =
+              std::find_if(next, calls.end(), [&](const Call& call) { return step.matches(call.fields); });
           if (found == calls.end()) {
             explanation << "of which none "
                         << (next == calls.begin() ? "" : fmt::format("after #{} ", integer(next[-1].fields, "seq")))
