@@ -57,7 +57,7 @@ rmqconform_folder(proxy fakes/proxy rmqconform_wire rmqconform_model)
 rmqconform_folder(faults fakes/faults rmqconform_journal)
 rmqconform_folder(net fakes/net rmqconform_wire rmqconform::libssl rmqconform::libcrypto)
 rmqconform_folder(probe fakes/probe rmqconform_net)
-rmqconform_folder(upstream fakes/upstream rmqconform_net)
+rmqconform_folder(upstream fakes/upstream rmqconform_probe)
 rmqconform_folder(fakes fakes rmqconform_nameserver rmqconform_broker rmqconform_proxy rmqconform_faults
                   rmqconform_upstream)
 

@@ -6,6 +6,8 @@
 #include "fakes/cluster_commands.hpp"
 #include "fakes/model_back_end.hpp"
 #include "fakes/net/tls.hpp"
+#include "fakes/upstream/relays.hpp"
+#include "fakes/upstream_commands.hpp"
 
 namespace rmqconform {
 namespace {
@@ -24,16 +26,20 @@ std::vector<std::string> addresses_of(const Servers& servers, wire::Role role) {
 
 class Cluster::Running {
  public:
-  explicit Running(const ClusterOptions& options)
+  Running(const ClusterOptions& options, const std::optional<upstream::Survey>& real)
       : journal(options.journal_limits),
         loop([this](std::string_view message) { tap->note_internal_error(message); }),
         clock(loop),
-        servers(loop, nodes_of(options.description), options) {
-    back_end = make_model_back_end(options.description, servers.nodes(), clock.timeline(), options.seed);
-    tap.emplace(
-        journal, clock.timeline(), *back_end, [this] { return clock.now_us(); }, options.seed);
+        servers(loop, real ? nodes_in_front_of(*real, options.description) : nodes_of(options.description), options) {
+    if (real) {
+      back_end = upstream::make_back_end(loop, *real, servers.nodes());
+      upstream_commands.emplace(*real, options.description);
+    } else {
+      back_end = make_model_back_end(options.description, servers.nodes(), clock.timeline(), options.seed);
+    }
+    tap.emplace(journal, clock.timeline(), *back_end, [this] { return clock.now_us(); }, options.seed);
     servers.start_all(*tap);
-    loop.start();
+    loop.start(options.wiretap);
   }
 
   ~Running() {
@@ -49,18 +55,21 @@ class Cluster::Running {
   ClusterClock clock;
   Servers servers;
   std::unique_ptr<wire::BackEnd> back_end;
+  std::optional<UpstreamCommands> upstream_commands;
   std::optional<faults::Tap> tap;
 };
 
 Cluster::Cluster(ClusterOptions options) {
-  if (options.upstream) {
-    throw UserError("a real cluster as the back end is not supported yet");
-  }
   check_description(options.description);
   if (options.description.is_null()) {
     options.description.emplace_object();
   }
-  running_ = std::make_unique<Running>(options);
+  std::optional<upstream::Survey> real;
+  if (const auto& named = options.upstream) {
+    check_description_for_upstream(options.description);
+    real = upstream::survey(named->nameserver, named->proxy, named->allow_remote);
+  }
+  running_ = std::make_unique<Running>(options, real);
 }
 
 Cluster::~Cluster() = default;
@@ -81,6 +90,12 @@ Json Cluster::command(std::string_view name, const Json& arguments) {
   const Json none = JsonObject();
   const Json& given = arguments.is_null() ? none : arguments;
   check_command(name, given);
+  if (running_->upstream_commands) {
+    check_command_for_upstream(name, given);
+    if (auto done = running_->upstream_commands->run(name, given)) {
+      return std::move(*done);
+    }
+  }
   Json result;
   running_->loop.call([&] { result = run_command({running_->servers, *running_->tap, running_->clock}, name, given); });
   return result;

@@ -8,15 +8,27 @@
 #include <string_view>
 #include <vector>
 
+#include "fakes/base/errors.hpp"
 #include "fakes/base/json.hpp"
 #include "fakes/journal/journal.hpp"
 
 namespace rmqconform {
 
+namespace net {
+class Wiretap;
+}
+
 // A real cluster that serves the requests in place of the model.
 struct Upstream {
   Address nameserver;
   std::optional<Address> proxy;
+  bool allow_remote = false;  // Whether these, and the brokers that the NameServer names, may be beyond loopback.
+};
+
+// A description or command that asks for what only the model can do.
+class NeedsFake : public ValueError {
+ public:
+  using ValueError::ValueError;
 };
 
 struct ClusterOptions {
@@ -30,6 +42,7 @@ struct ClusterOptions {
   uint64_t seed = 0;
   JournalLimits journal_limits;
   std::optional<Upstream> upstream;
+  net::Wiretap* wiretap = nullptr;  // It must outlive the cluster.
 };
 
 // NameServers, brokers and proxies on a thread of their own, listening once the constructor returns. Any thread may
@@ -71,6 +84,9 @@ void check_description(const Json& description);
 void check_command(std::string_view name, const Json& arguments);
 void check_mutant(const Json& rule);
 const std::vector<std::string>& command_names();
+// What they would refuse besides, with NeedsFake, in front of any real cluster.
+void check_description_for_upstream(const Json& description);
+void check_command_for_upstream(std::string_view name, const Json& arguments);
 
 // The PEM certificate that signs the fakes' TLS certificate in this process.
 std::string certificate_authority_pem();

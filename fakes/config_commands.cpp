@@ -9,15 +9,6 @@
 namespace rmqconform::commands {
 namespace {
 
-int32_t permission_in(const Json& arguments, int32_t current) {
-  if (!has(arguments, "permission")) {
-    return current;
-  }
-  const std::string letters = text(arguments, "permission");
-  return (letters.starts_with('r') ? model::permission::read : 0) |
-         (letters.ends_with('w') ? model::permission::write : 0) | (current & model::permission::inherit);
-}
-
 std::vector<model::Broker*> holders_of(model::Model& model, std::string_view topic) {
   std::vector<model::Broker*> holders;
   for (model::Broker& broker : model.brokers) {
@@ -53,6 +44,15 @@ void change_group(model::GroupConfig& config, const Json& arguments) {
 }
 
 }  // namespace
+
+int32_t permission_in(const Json& arguments, int32_t current) {
+  if (!has(arguments, "permission")) {
+    return current;
+  }
+  const std::string letters = text(arguments, "permission");
+  return (letters.starts_with('r') ? model::permission::read : 0) |
+         (letters.ends_with('w') ? model::permission::write : 0) | (current & model::permission::inherit);
+}
 
 model::Broker& broker_named(model::Model& model, std::string_view name, const std::string& pointer) {
   model::Broker* found = model.find_broker(name);

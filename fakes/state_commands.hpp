@@ -24,6 +24,13 @@ Json messages(model::Model& model, const Json& arguments);
 Json offsets(model::Model& model, const Json& arguments);
 Json set_offset(model::Model& model, const Json& arguments);
 
+// Reading arguments and writing results, which commands to a real cluster do in the same way.
+int32_t permission_in(const Json& arguments, int32_t current);
+Message injected_message(const Json& arguments, int64_t now_ms);
+void require_queue(const std::string& topic, int64_t queues, const std::string& broker, int64_t queue_id);
+JsonObject listed_message(const std::string& broker, const Message& message);
+JsonObject listed_offset(const std::string& topic, const std::string& broker, int queue, int64_t offset, int64_t end);
+
 model::Broker& broker_named(model::Model& model, std::string_view name, const std::string& pointer);
 // The brokers that have the topic named under `key`: the one under "broker", or else all. Never none.
 std::vector<model::Broker*> brokers_with_topic(model::Model& model, const Json& arguments, std::string_view key);

@@ -70,31 +70,32 @@ Address injected_born_host(const Json& arguments) {
   return *address;
 }
 
-void require_queue(const model::Broker& broker, const std::string& topic, int64_t queue_id) {
-  const int32_t queues = broker.find_topic(topic)->read_queues;
+}  // namespace
+
+void require_queue(const std::string& topic, int64_t queues, const std::string& broker, int64_t queue_id) {
   if (queue_id >= queues) {
-    throw ValueError("/queue", fmt::format("\"{}\" has {} queues on {}, numbered from 0", topic, queues, broker.name));
+    throw ValueError("/queue", fmt::format("\"{}\" has {} queues on {}, numbered from 0", topic, queues, broker));
   }
 }
 
-JsonObject listed_message(const model::Broker& broker, const Message& message) {
+JsonObject listed_message(const std::string& broker, const Message& message) {
   JsonObject fields = describe_stored(message);
-  fields["broker"] = broker.name;
+  fields["broker"] = broker;
   return fields;
 }
 
-}  // namespace
+JsonObject listed_offset(const std::string& topic, const std::string& broker, int queue, int64_t offset, int64_t end) {
+  return {{"topic", topic}, {"broker", broker}, {"queue", queue}, {"offset", offset}, {"max_offset", end}};
+}
 
-Json inject(model::Model& model, const Json& arguments) {
-  model::Broker& holder = *brokers_with_topic(model, arguments, "topic").front();
+Message injected_message(const Json& arguments, int64_t now_ms) {
   Message message{.topic = text(arguments, "topic"),
                   .body = Bytes(injected_body(arguments)),
                   .properties = injected_properties(arguments),
                   .flag = static_cast<int32_t>(integer(arguments, "flag")),
                   .queue_id = static_cast<int32_t>(integer(arguments, "queue")),
-                  .born_ms = model.now(),
+                  .born_ms = now_ms,
                   .born_host = injected_born_host(arguments)};
-  require_queue(holder, message.topic, message.queue_id);
   if (const auto codec = wire::codec_named(text(arguments, "compression"))) {
     message.body = Bytes(wire::compress(*codec, message.body.view()));
     message.sys_flag = wire::sys_flag_of(*codec);
@@ -102,9 +103,16 @@ Json inject(model::Model& model, const Json& arguments) {
   if (has(arguments, "cut")) {
     message.body = Bytes(std::string(message.body.view().substr(0, static_cast<size_t>(integer(arguments, "cut")))));
   }
+  return message;
+}
+
+Json inject(model::Model& model, const Json& arguments) {
+  model::Broker& holder = *brokers_with_topic(model, arguments, "topic").front();
+  Message message = injected_message(arguments, model.now());
+  require_queue(message.topic, holder.find_topic(message.topic)->read_queues, holder.name, message.queue_id);
   const model::MessagePtr stored = blaming("", [&] { return model::send(holder, std::move(message)).stored; });
   const bool is_waiting = holder.is_system_topic(stored->topic) && stored->topic != text(arguments, "topic");
-  return listed_message(holder, is_waiting ? model::with_real_address(*stored) : *stored);
+  return listed_message(holder.name, is_waiting ? model::with_real_address(*stored) : *stored);
 }
 
 Json messages(model::Model& model, const Json& arguments) {
@@ -119,7 +127,7 @@ Json messages(model::Model& model, const Json& arguments) {
     std::erase(stored, nullptr);
     std::ranges::sort(stored, {}, &Message::log_offset);
     for (const model::MessagePtr& message : stored) {
-      listed.push_back(listed_message(*holder, *message));
+      listed.push_back(listed_message(holder->name, *message));
     }
   }
   return listed;
@@ -132,11 +140,7 @@ Json offsets(model::Model& model, const Json& arguments) {
     for (const std::string& topic_name : holder.store.topics_of(group_name)) {
       for (const auto& [queue_id, queue] : holder.store.queues(topic_name)) {
         if (const auto offset = queue.committed(group_name)) {
-          listed.push_back(JsonObject{{"topic", topic_name},
-                                      {"broker", holder.name},
-                                      {"queue", queue_id},
-                                      {"offset", *offset},
-                                      {"max_offset", queue.max_offset()}});
+          listed.push_back(listed_offset(topic_name, holder.name, queue_id, *offset, queue.max_offset()));
         }
       }
     }
@@ -152,7 +156,7 @@ Json set_offset(model::Model& model, const Json& arguments) {
   const std::vector<model::Broker*> holders = brokers_with_topic(model, arguments, "topic");
   blaming("/group", [&] { model::check_group_name(group_name); });
   for (const model::Broker* holder : holders) {
-    require_queue(*holder, topic_name, first);
+    require_queue(topic_name, holder->find_topic(topic_name)->read_queues, holder->name, first);
   }
   for (model::Broker* holder : holders) {
     const int32_t end = has(arguments, "queue") ? first + 1 : holder->find_topic(topic_name)->read_queues;

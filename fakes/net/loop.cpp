@@ -42,7 +42,8 @@ Loop::Loop(std::function<void(std::string_view)> on_error, Limits limits) {
   state_->on_error = std::move(on_error);
 }
 
-void Loop::start() {
+void Loop::start(Wiretap* wiretap) {
+  state_->wiretap = wiretap;
   state_->thread = std::thread(run_until_stopped, std::ref(*state_));
 }
 

@@ -7,6 +7,8 @@
 
 namespace rmqconform::net {
 
+class Wiretap;
+
 // What all the peers of one loop may cost.
 struct Limits {
   // Half-read requests and unsent replies together. Past it, the connection that holds most is refused.
@@ -26,7 +28,8 @@ class Loop {
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
 
-  void start();
+  // `wiretap`, if any, must outlive the loop's thread.
+  void start(Wiretap* wiretap = nullptr);
   // Runs `work` on the loop, waits for it, and passes on its exception.
   void call(const std::function<void()>& work);
   // There is one alarm, and the earlier time wins.

@@ -31,6 +31,7 @@ struct Loop::State {
 
   Limits limits;
   std::function<void(std::string_view)> on_error;
+  Wiretap* wiretap = nullptr;
   std::unordered_set<Socket*> sockets;
   size_t buffered_bytes = 0;
   // One for all connections, so that an idle one costs no buffer.

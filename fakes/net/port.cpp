@@ -137,6 +137,22 @@ int accept_connection(int listener) {
   return accepted;
 }
 
+void dial(Loop& loop, const Address& server, const Port::Accept& make_codec) {
+  const Endpoint endpoint(ip_of(server.host), server.port);
+  const int made = socket(endpoint.protocol().family(), SOCK_STREAM | new_socket_flags, 0);
+  if (made < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot dial " + server.to_string());
+  }
+  set_option(made, IPPROTO_TCP, TCP_NODELAY, true);
+  const bool begun =
+      connect(made, endpoint.data(), static_cast<socklen_t>(endpoint.size())) == 0 || errno == EINPROGRESS;
+  const auto socket = std::make_shared<Socket>(loop.state(), made, address_of(made, getsockname), server);
+  socket->start(make_codec(socket));
+  if (!begun) {
+    socket->close_now();
+  }
+}
+
 bool is_loopback(const std::string& host) {
   const auto ip = parse_ip(host);
   return ip && ip->is_loopback();
@@ -194,6 +210,7 @@ class Port::Listener : public std::enable_shared_from_this<Listener> {
     if (accepted >= 0) {
       const auto socket = std::make_shared<Socket>(loop_, accepted, address_of(accepted, getpeername),
                                                    address_of(accepted, getsockname));
+      socket->overhear(loop_.wiretap);
       socket->start(accept_(socket));
     } else if (errno == EMFILE) {
       loop_.on_error("a connection was refused, because the process has no file descriptors left");

@@ -35,6 +35,10 @@ class Port {
   std::vector<std::shared_ptr<Listener>> listeners_;
 };
 
+// Starts a connection to `server`, whose host is an IP literal, and does not wait for it. One that cannot be made is
+// reported as closed by its peer. Runs on the loop.
+void dial(Loop& loop, const Address& server, const Port::Accept& make_codec);
+
 // A close-on-exec socket that listens on `address`, whose port is filled in if it was 0. Throws as Port does.
 int listening_socket(Address& address);
 // Takes a waiting connection as a close-on-exec socket. Gives -1 with errno set if there is none, or if there are no

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "fakes/base/errors.hpp"
+#include "fakes/net/wiretap.hpp"
 
 namespace rmqconform::net {
 namespace {
@@ -40,6 +41,13 @@ Socket::Socket(Loop::State& loop, int descriptor, Address client, Address server
       server_(std::move(server)),
       piece_timer_(loop.context),
       watchdog_(loop.context) {}
+
+void Socket::overhear(Wiretap* wiretap) {
+  wiretap_ = wiretap;
+  if (wiretap_ != nullptr) {
+    wiretap_->opened(*this);
+  }
+}
 
 void Socket::start(std::shared_ptr<Codec> codec) {
   codec_ = std::move(codec);
@@ -88,14 +96,24 @@ void Socket::decode(std::string_view bytes) {
     tls_ = std::make_unique<TlsSession>();
   }
   if (!tls_) {
-    codec_->received(bytes);
+    deliver(bytes);
   } else if (const std::string plain = tls_->decrypt(bytes); !plain.empty()) {
-    codec_->received(plain);
+    deliver(plain);
   }
+}
+
+void Socket::deliver(std::string_view plain) {
+  if (wiretap_ != nullptr) {
+    wiretap_->carried(*this, true, plain);
+  }
+  codec_->received(plain);
 }
 
 void Socket::write(std::string_view bytes) {
   if (open_ && !silent_) {
+    if (wiretap_ != nullptr) {
+      wiretap_->carried(*this, false, bytes);
+    }
     (tls_ ? plain_output_ : output_) += bytes;
     flush_soon();
   }
@@ -263,6 +281,9 @@ void Socket::reset() {
 
 void Socket::announce_close(bool by_client) {
   if (std::exchange(open_, false)) {
+    if (wiretap_ != nullptr) {
+      wiretap_->closed(*this, by_client);
+    }
     asio::post(loop_.context, [self = shared_from_this(), by_client] {
       const auto codec = std::move(self->codec_);
       codec->observer().closed(by_client);

@@ -9,11 +9,12 @@
 
 namespace rmqconform::net {
 
-// An accepted connection. It is TLS if its first byte says so.
+// An accepted or dialled connection. It is TLS if its peer's first byte begins a handshake.
 class Socket final : public Channel, public std::enable_shared_from_this<Socket> {
  public:
   // Takes over `descriptor`.
   Socket(Loop::State& loop, int descriptor, Address client, Address server);
+  void overhear(Wiretap* wiretap);
   void start(std::shared_ptr<Codec> codec);
   // Whatever cannot leave at once is lost.
   void close_now();
@@ -37,6 +38,7 @@ class Socket final : public Channel, public std::enable_shared_from_this<Socket>
   void await_input();
   void read();
   void decode(std::string_view bytes);
+  void deliver(std::string_view plain);
   void gather_output();
   void flush();
   void send_output();
@@ -54,6 +56,7 @@ class Socket final : public Channel, public std::enable_shared_from_this<Socket>
   Address server_;
   std::shared_ptr<Codec> codec_;
   std::unique_ptr<TlsSession> tls_;
+  Wiretap* wiretap_ = nullptr;
 
   std::string plain_output_;  // Waiting to be encrypted.
   std::string output_;

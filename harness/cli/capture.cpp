@@ -14,6 +14,7 @@ namespace rmqconform::cli {
 void add_capture(CLI::App& app) {
   CLI::App& capture = *app.add_subcommand("capture", "Work with packet captures")->require_subcommand(1);
   add_capture_decode(capture);
+  add_capture_record(capture);
 }
 
 void add_capture_input(CLI::App& command, CaptureInput& input) {

@@ -39,5 +39,6 @@ void finish_reading(const CaptureInput& input, const captures::ReadSummary& summ
 
 // Each adds its subcommand of `capture`, and lives in the file of that name.
 void add_capture_decode(CLI::App& capture);
+void add_capture_record(CLI::App& capture);
 
 }  // namespace rmqconform::cli

@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "fakes/base/text.hpp"
+#include "harness/cli/cluster_flags.hpp"
 #include "harness/clients/driver_sources.hpp"
 #include "harness/scenario/catalogue.hpp"
 
@@ -27,6 +28,7 @@ void ClientOptions::add_to(CLI::App& command) {
   command.add_option("--time-scale", settings.time_scale, "Multiplies every time limit, for a slow machine")
       ->check(CLI::Range(0.1, 100.0))
       ->capture_default_str();
+  add_upstream_flags(command, settings.upstream);
 }
 
 DriverProgram ClientOptions::program() const {
@@ -54,7 +56,7 @@ std::string ClientOptions::reproduce(const Scenario& scenario) const {
   if (settings.time_scale != usual.time_scale) {
     command += fmt::format(" --time-scale {}", settings.time_scale);
   }
-  return command;
+  return command + (settings.upstream ? upstream_flags(*settings.upstream) : "");
 }
 
 }  // namespace rmqconform::cli

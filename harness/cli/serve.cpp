@@ -8,6 +8,7 @@
 #include "fakes/base/errors.hpp"
 #include "fakes/base/files.hpp"
 #include "fakes/base/text.hpp"
+#include "harness/cli/cluster_flags.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/control/control_api.hpp"
 #include "harness/scenario/catalogue.hpp"
@@ -32,6 +33,7 @@ struct ServeFlags {
   std::string token;
   std::string authority_file;
   uint64_t seed = 0;
+  std::optional<Upstream> upstream;
 };
 
 // The object at `key`, made if need be.
@@ -70,14 +72,7 @@ void add_flags_to_description(JsonObject& description, const ServeFlags& flags) 
 }
 
 void add_address_flags(ClusterOptions& options, const ServeFlags& flags) {
-  for (const std::string& given : flags.ports) {
-    const size_t equals = given.find('=');
-    const auto port = equals == std::string::npos ? std::nullopt : to_integer(given.substr(equals + 1));
-    if (!port || *port < 0 || *port > UINT16_MAX) {
-      throw UserError("--port takes NODE=PORT, as in proxy=18081, not \"" + given + "\"");
-    }
-    options.ports[given.substr(0, equals)] = static_cast<uint16_t>(*port);
-  }
+  options.ports = ports_in(flags.ports);
   for (const std::string& given : flags.advertised) {
     const size_t equals = given.find('=');
     const bool only_host = equals == std::string::npos && std::ranges::count(given, ':') != 1;
@@ -121,7 +116,9 @@ int serve(const ServeFlags& flags) {
   JsonObject description = members(setting, "cluster");
   add_flags_to_description(description, flags);
   ClusterOptions options{.standard_ports = !flags.free_ports, .listen_host = flags.listen, .seed = flags.seed};
-  if (!description.empty()) {
+  options.upstream = flags.upstream;
+  // A scenario's topics and groups may have namesakes on a real cluster.
+  if (!description.empty() && !flags.upstream) {
     options.description = std::move(description);
   }
   add_address_flags(options, flags);
@@ -173,6 +170,10 @@ void add_serve(CLI::App& app) {
       ->envname("RMQCONFORM_TOKEN");
   add("--ca-file", flags->authority_file, "FILE", "Write the certificate that TLS clients should trust");
   add("--seed", flags->seed, "N", "Seeds the chance of fault rules");
+  CLI::Option* upstream = add_upstream_flags(command, flags->upstream);
+  for (const char* describing : {"--cluster", "--broker", "--topic", "--group", "--auto-create"}) {
+    upstream->excludes(describing);
+  }
   on_run(command, [flags] { return serve(*flags); });
 }
 

@@ -1,59 +1,16 @@
-#include <fcntl.h>
 #include <gmock/gmock.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <array>
-#include <csignal>
 
 #include "fakes/base/files.hpp"
 #include "fakes/cluster.hpp"
 #include "fakes/probe/remoting_client.hpp"
-#include "harness/cli/commands.hpp"
+#include "harness/cli/test_process.hpp"
 
 namespace rmqconform::cli {
 namespace {
 
-// `rmqconform serve --free-ports` in a child process.
-class ServeProcess {
- public:
-  explicit ServeProcess(std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), {"rmqconform", "serve", "--free-ports"});
-    std::vector<char*> pointers(arguments.size());
-    std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
-    std::array<int, 2> ends{};
-    EXPECT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
-    std::fflush(nullptr);
-    child_ = fork();
-    if (child_ == 0) {
-      dup2(ends[1], STDOUT_FILENO);
-      dup2(ends[1], STDERR_FILENO);
-      _exit(main(static_cast<int>(pointers.size()), pointers.data()));
-    }
-    close(ends[1]);
-    for (char byte = 0; read(ends[0], &byte, 1) == 1 && byte != '\n';) {
-      first_line += byte;
-    }
-    close(ends[0]);
-  }
-  ~ServeProcess() { stop(SIGTERM); }
-  ServeProcess(const ServeProcess&) = delete;
-  ServeProcess& operator=(const ServeProcess&) = delete;
-
-  // Returns the exit status. Signal 0 only waits.
-  int stop(int signal) {
-    int status = -1;
-    if (const pid_t child = std::exchange(child_, 0); child > 0) {
-      kill(child, signal);
-      waitpid(child, &status, 0);
-    }
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  }
-
-  std::string first_line;
-
- private:
-  pid_t child_ = 0;
+struct ServeProcess : TestProcess {
+  explicit ServeProcess(const std::vector<std::string>& arguments)
+      : TestProcess({"serve", "--free-ports"}, arguments) {}
 };
 
 TEST(Serve, PrintsItsAddressesAndServesWhatTheFlagsName) {

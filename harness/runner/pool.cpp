@@ -38,6 +38,13 @@ void allow_many_descriptors() {
   }
 }
 
+Trial same_trial_of(const Scenario& adapted, const Trial& trial) {
+  if (trial.mutant == nullptr) {
+    return {&adapted};
+  }
+  return {&adapted, &adapted.mutants.at(static_cast<size_t>(trial.mutant - trial.scenario->mutants.data()))};
+}
+
 }  // namespace
 
 // A trial's stay on a shared driver.
@@ -50,7 +57,14 @@ struct TrialPool::Visit {
 TrialPool::TrialPool(DriverProgram program, TrialSettings settings, int jobs)
     : program_(std::move(program)), settings_(std::move(settings)), jobs_(static_cast<size_t>(jobs)) {
   allow_many_descriptors();
+  if (settings_.upstream) {
+    tenancy_.emplace(*settings_.upstream);
+    settings_.time_scale *= upstream_time_scale;
+  }
   hello_ = shared_driver()->hello();
+  if (settings_.upstream && !settings_.upstream->proxy && missing_capability("grpc", hello_.capabilities).empty()) {
+    throw UserError("a gRPC client needs the real cluster's proxy: give --upstream NAMESERVER,PROXY");
+  }
 }
 
 std::shared_ptr<Driver> TrialPool::start_driver() const {
@@ -82,11 +96,16 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
   }
   wait_for_turn();
   try {
+    auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario)) : std::nullopt;
     const auto driver = company == Company::shared ? shared_driver() : start_driver();
-    outcome = run_trial(trial, *driver, company, settings_);
+    outcome = run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_);
+    outcome.adapted = std::move(adapted);
     if (company == Company::shared) {
       visit = {driver, std::chrono::steady_clock::now(), outcome.breakdown.has_value()};
     }
+  } catch (const NeedsFake& lack) {
+    outcome.result.verdict = Verdict::unsupported;
+    outcome.result.reason = lack.what();
   } catch (const std::exception& error) {
     outcome.result.reason = error.what();
   }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "harness/runner/tenancy.hpp"
 #include "harness/runner/trial.hpp"
 
 namespace rmqconform {
@@ -34,6 +35,7 @@ class TrialPool {
 
   DriverProgram program_;
   TrialSettings settings_;
+  std::optional<Tenancy> tenancy_;  // Outlives the drivers.
   size_t jobs_;
   std::mutex driver_mutex_;
   std::shared_ptr<Driver> driver_;

@@ -8,7 +8,7 @@ namespace rmqconform {
 
 std::vector<CheckProof> prove_checks(const Scenario& scenario, const TrialOutcome& passed) {
   std::vector<CheckProof> proofs;
-  for (const Check& check : scenario.checks) {
+  for (const Check& check : passed.adapted ? passed.adapted->checks : scenario.checks) {
     if (std::ranges::count(passed.result.checks, check.name, &CheckResult::name) == 0) {
       continue;
     }

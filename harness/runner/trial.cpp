@@ -21,8 +21,8 @@ Verdict failure_at(const std::string& level) {
 std::shared_ptr<Cluster> cluster_for(const Scenario& scenario, const TrialSettings& settings) {
   JsonObject description = members(scenario.source, "cluster");
   description.emplace("quick", true);
-  auto cluster =
-      std::make_shared<Cluster>(ClusterOptions{.description = std::move(description), .seed = settings.seed});
+  auto cluster = std::make_shared<Cluster>(
+      ClusterOptions{.description = std::move(description), .seed = settings.seed, .upstream = settings.upstream});
   for (const Json& rule : items(scenario.source, "faults")) {
     cluster->command("fault", rule);
   }
@@ -157,6 +157,9 @@ void perform(const Trial& trial, Stage& stage, Company company, TrialOutcome& ou
   } catch (const NotSupported& lack) {
     result.verdict = Verdict::unsupported;
     result.reason = lack.why;
+  } catch (const NeedsFake& lack) {
+    result.verdict = Verdict::unsupported;
+    result.reason = lack.what();
   } catch (const std::exception& error) {
     result.reason = error.what();
   }

@@ -15,6 +15,7 @@ constexpr size_t reported_log_bytes = 4000;
 struct TrialSettings {
   uint64_t seed = 0;
   double time_scale = 1;
+  std::optional<Upstream> upstream;
 };
 
 // One run of one scenario, maybe with a mutant.
@@ -26,6 +27,7 @@ struct Trial {
 struct TrialOutcome {
   ScenarioResult result;
   Evidence evidence;
+  std::optional<Scenario> adapted;  // On a real cluster, with the names that the evidence has.
   std::vector<Exchange> exchanges;  // As they were on the wire; only for a result that is no pass.
   std::string driver_output;        // Likewise.
   bool finished_steps = false;

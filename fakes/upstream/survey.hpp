@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fakes/base/address.hpp"
+
+namespace rmqconform::upstream {
+
+struct RealBroker {
+  std::string name;
+  int id = 0;              // 0 for a master.
+  std::string advertised;  // As the NameServer writes it.
+  Address address;
+};
+
+// All that may be dialled of a real cluster, with hosts as IP literals.
+struct Survey {
+  Address nameserver;
+  std::optional<Address> proxy;
+  std::vector<RealBroker> brokers;  // By name and id.
+
+  std::vector<RealBroker> masters() const;
+};
+
+// Asks the NameServer for its brokers. Throws a UserError if it or the proxy does not answer, or, before dialling it,
+// at an address beyond loopback that `allow_remote` does not permit.
+Survey survey(const Address& nameserver, const std::optional<Address>& proxy, bool allow_remote);
+
+}  // namespace rmqconform::upstream

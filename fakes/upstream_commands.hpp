@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "fakes/upstream/admin.hpp"
+#include "fakes/wire/back_end.hpp"
+
+namespace rmqconform {
+
+// The nodes that stand in front of a real cluster: the description's NameServers and proxies, and the real brokers.
+std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Json& description);
+
+// The commands that concern state, as admin requests to a real cluster. They wait for it, so they run on their caller's
+// thread, one at a time, and traffic goes on meanwhile.
+class UpstreamCommands {
+ public:
+  // Makes the description's topics and groups. If it names brokers, only those get them.
+  UpstreamCommands(upstream::Survey real, const Json& description);
+
+  // Nothing for a command of another kind.
+  std::optional<Json> run(std::string_view name, const Json& arguments);
+
+ private:
+  struct Holder {
+    upstream::RealBroker broker;
+    Json config;
+  };
+
+  // upstream_config.cpp
+  std::vector<Holder> holders_of(const std::string& topic);
+  void set_topic(const Json& given);
+  void put_topic(const upstream::RealBroker& broker, const Json& current, const Json& arguments);
+  void set_group(const Json& arguments);
+  void set_consume_modes();
+
+  // upstream_store.cpp
+  std::vector<Holder> named_holders(const Json& arguments, std::string_view key);
+  int64_t offset_of(int32_t code, const Holder& holder, int64_t queue);
+  Json inject(const Json& arguments);
+  Json messages(const Json& arguments);
+  Json offsets(const Json& arguments);
+  void set_offset(const Json& arguments);
+
+  static void await(const std::string& what, const std::function<bool()>& done);
+
+  upstream::Survey real_;
+  std::vector<upstream::RealBroker> brokers_;
+  bool quick_;
+  std::mutex mutex_;
+  upstream::Admin admin_;
+  std::map<std::string, JsonObject> unrouted_;  // A real topic has no route only by not being there yet.
+  std::set<std::string> topics_;
+  std::map<std::string, bool> group_pops_;
+};
+
+}  // namespace rmqconform

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "fakes/cluster.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace rmqconform {
+
+// One run's share of a real cluster: the topics and groups whose names carry its random mark.
+class Tenancy {
+ public:
+  // Throws a UserError if the cluster cannot be reached, or may not be.
+  explicit Tenancy(const Upstream& upstream);
+  // Deletes the share, or says on standard error what is left. Clients must have gone, or they would create it again.
+  ~Tenancy();
+  Tenancy(const Tenancy&) = delete;
+  Tenancy& operator=(const Tenancy&) = delete;
+
+  // The scenario with names of its own, on the real cluster's brokers. Throws NeedsFake.
+  Scenario adapt(const Scenario& scenario);
+
+ private:
+  struct Real;
+  std::unique_ptr<const Real> real_;
+  std::string mark_;
+  std::atomic<int> adapted_ = 0;
+};
+
+// A real proxy polls for 5 s at least and caches for 20 s, and a real broker checks transactions every 30 s.
+constexpr double upstream_time_scale = 3;
+
+}  // namespace rmqconform
