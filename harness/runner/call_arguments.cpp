@@ -46,7 +46,8 @@ JsonObject start_arguments(const Step& step, const Cluster& cluster, double time
   JsonObject options = members(step.source, "options");
   options.emplace("request_timeout_ms", std::llround(std::ceil(request_timeout_seconds * time_scale)) * second_ms);
   if (step.kind.ends_with("simple")) {
-    options.emplace("await_ms", second_ms);
+    // Some clients make this the call's deadline too. A quick proxy ends the poll after a second all the same.
+    options.emplace("await_ms", 6 * second_ms);
   }
   const std::string proxies = cluster.proxy();
   JsonObject arguments{{"kind", step.kind},

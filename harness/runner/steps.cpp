@@ -77,11 +77,9 @@ bool StepPlayer::play_round(const Step& step, int64_t round) {
     const auto went_badly = [&](int64_t call_seq) { return !accept(step, await_result(step, call_seq)); };
     return std::ranges::count_if(in_background_[text(step.source, "join")], went_badly) == 0;
   } else if (step.verb == "start") {
-    const bool started = make_call(step, start_arguments(step, *stage_.cluster, stage_.time_scale));
-    if (started && step.kind.starts_with("lite") && !flag(step.source, "background")) {
-      settle_lite_start(step);
-    }
-    return started;
+    return step.kind.starts_with("lite") && !flag(step.source, "background")
+               ? start_lite_consumer(step)
+               : make_call(step, start_arguments(step, *stage_.cluster, stage_.time_scale));
   } else if (step.verb == "ack" || step.verb == "change_invisible" || step.verb == "reply") {
     return act_on_received(step);
   } else if (step.verb == "recall") {
@@ -203,6 +201,20 @@ bool StepPlayer::give_up(const Step& step, const std::string& expected, const st
   stage_.driver.check_alive(stage_.scaled(liveness_limit_ms));
   stage_.pause({});
   throw StepFailed{expected, saw};
+}
+
+// A lite push consumer that gets its assignment before start has returned may never poll. A scenario that wants that
+// race forces it with a start in the background; the others must not meet it by chance.
+bool StepPlayer::start_lite_consumer(const Step& step) {
+  constexpr std::string_view rule = "until-started";
+  const JsonObject delay{{"delay_ms", std::chrono::milliseconds(stage_.scaled(5000)).count()}};
+  stage_.cluster->command("fault", JsonObject{{"id", rule}, {"on", "assignment"}, {"do", delay}});
+  const bool started = make_call(step, start_arguments(step, *stage_.cluster, stage_.time_scale));
+  stage_.cluster->command("clear_faults", JsonObject{{"id", rule}});
+  if (started) {
+    settle_lite_start(step);
+  }
+  return started;
 }
 
 // Some lite consumers return from start before their first, empty sync or before their Settings. Either would race the

@@ -28,6 +28,7 @@ class StepPlayer {
   Json await_result(const Step& step, int64_t call_seq);
   bool accept(const Step& step, const Json& result);
   bool give_up(const Step& step, const std::string& expected, const std::string& saw);
+  bool start_lite_consumer(const Step& step);
   void settle_lite_start(const Step& step);
   std::string limit_in_words(const Step& step) const;
 
