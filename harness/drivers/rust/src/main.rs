@@ -59,7 +59,7 @@ fn start(call: &mut Call) -> Result<Arc<dyn Client>, Failure> {
 
 fn client_option(proxy: String, options: &mut Fields) -> Result<ClientOption, Failure> {
     let mut option = ClientOption::default();
-    option.set_access_url(proxy);
+    option.set_access_url(proxy.replace(';', ","));
     option.set_enable_tls(options.or_default("tls")?);
     if let Some(millis) = options.optional("request_timeout_ms")? {
         option.set_timeout(Duration::from_millis(millis));
