@@ -30,7 +30,7 @@ test_the_cache_is_where_xdg_says() {
 
 test_doctor_names_what_is_missing() {
   exits 0 env PATH=/nowhere "$rmqconform" doctor
-  said "install Node.js"
+  said "Node.js, 18 or later"
   said Maven
 }
 

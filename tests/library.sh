@@ -55,7 +55,7 @@ test_fetch_content() {
   exits 0 cmake "${fetch[@]}" -B plain -G Ninja
   grep -qx 'CMAKE_BUILD_TYPE:STRING=' plain/CMakeCache.txt || fail "we chose the project's build type"
   ! grep -E 'ccache|mold|base_test|CPack' plain/build.ninja || fail "our own settings reached the project"
-  ! ninja -C plain -t commands all | grep rmqconform_cli || fail "the project builds more than it links"
+  ! ninja -C plain -t commands all | grep -w rmqconform_cli || fail "the project builds more than it links"
   ! grep -r 'file(INSTALL' --include=cmake_install.cmake plain || fail "the project would install our files"
 
   # With make, our flags, and a build folder just inside the clone, each command is as in our own build. So the

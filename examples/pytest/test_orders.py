@@ -12,7 +12,8 @@ from rocketmq import ClientConfiguration, Credentials, Message, Producer
 
 @pytest.fixture
 def cluster() -> Iterator[dict[str, str]]:
-    with subprocess.Popen(["rmqconform", "serve", "--free-ports", "--topic", "Orders"], stdout=subprocess.PIPE) as serve:
+    command = ["rmqconform", "serve", "--free-ports", "--topic", "Orders"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as serve:
         try:
             assert serve.stdout is not None
             yield json.loads(serve.stdout.readline())
