@@ -56,6 +56,13 @@ test_a_second_callback_fails_and_its_text_stays_text() {
   ! grep -q $'\e' out || fail "an escape code reached the terminal"
 }
 
+test_a_second_answer_to_a_plain_call_is_the_drivers_fault() {
+  scenario twice
+  sed -i 's/"async"/"sync"/' twice.json
+  judge 2 twice.json
+  said "answered one call twice"
+}
+
 test_a_fault_that_never_fires_is_an_error() {
   scenario refuse '"faults": [{"id": "idle", "on": "send", "do": {"drop": true}}]'
   judge 2 refuse.json

@@ -82,7 +82,7 @@ Selected item_of(const Json& record, const std::string& list, size_t index) {
   Selected selected{&record, fmt::format("{}.{}", list, index), JsonObject()};
   JsonObject& merged = selected.merged.get_object();
   // These are copies of the first item's fields, and would hide that a later item lacks one.
-  const auto first_items = {"message_id", "body", "tag", "lite_topic", "receipt_handle"};
+  const auto first_items = {"message_id", "body", "tag", "lite_topic", "receipt_handle", "queue_offset"};
   for (const auto& field : record.get_object()) {
     const bool is_copy = has(items(record, list)[0], field.key()) &&
                          std::ranges::find(first_items, std::string_view(field.key())) != first_items.end();

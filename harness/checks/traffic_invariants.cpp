@@ -46,7 +46,7 @@ void find_malformed_requests(const Evidence& evidence, Findings& findings) {
       continue;
     }
     findings.judged();
-    if (is(exchange, "outcome", "malformed")) {
+    if (is(exchange, "outcome", "malformed") || text(exchange, "malformed").starts_with("request")) {
       findings.blame(exchange, text(exchange, "malformed", "it could not be decoded"));
     }
   }

@@ -33,8 +33,7 @@ void Progress::print(std::string_view lines, size_t newly_done) {
   done_ += newly_done;
   std::cout << (is_live_ ? erase_line : "") << lines;
   if (is_live_) {
-    std::cout << fmt::format("{} of {} done, {} s", done_, total_,
-                             (std::chrono::steady_clock::now() - began_) / std::chrono::seconds(1));
+    std::cout << fmt::format("{} of {} done", done_, total_);
   }
   std::cout << std::flush;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <string_view>
 
@@ -25,7 +24,6 @@ class Progress {
   size_t done_ = 0;
   bool is_live_;
   bool colour_;
-  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace rmqconform::cli

@@ -5,6 +5,7 @@
 #include "fakes/base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/status.hpp"
+#include "harness/checks/evidence.hpp"
 
 namespace rmqconform {
 namespace {
@@ -102,6 +103,11 @@ int64_t Application::call(const Step& step, JsonObject arguments, JsonObject fac
 void Application::on_answer(const Client& client, JsonObject facts, const Json& answer) {
   const Json& result = member(answer, "result");
   const Json& error = member(answer, "error");
+  if (!answered_calls_.insert(facts.at("call_seq").as_int64()).second && !is(facts, "mode", "async")) {
+    facts["error"] = "it answered one call twice";
+    record(client, "driver_error", std::move(facts));
+    return;
+  }
   if (result.is_object() == error.is_object()) {
     const bool unsupported = has(answer, "unsupported");
     facts["error"] =

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,7 @@ class Application : public std::enable_shared_from_this<Application> {
   std::vector<std::shared_ptr<Client>> started_;
   std::map<std::string, std::shared_ptr<Client>> by_name_;
   std::vector<WaitingListener> waiting_;
+  std::set<int64_t> answered_calls_;
   int closing_ = 0;
   bool shut_down_ = false;
 };
