@@ -72,7 +72,8 @@ std::string read_file(const fs::path& path, size_t max_bytes) {
 void write_file(const fs::path& path, std::string_view content) {
   if (is_stream(path)) {
     // Standard output may be a socket, which cannot be opened by name.
-    if (const File file(path == "/dev/stdout" ? fdopen(dup(STDOUT_FILENO), "w") : std::fopen(path.c_str(), "abe")); !write_all(file.get(), content)) {
+    if (const File file(path == "/dev/stdout" ? fdopen(dup(STDOUT_FILENO), "w") : std::fopen(path.c_str(), "abe"));
+        !write_all(file.get(), content)) {
       fail_on(path, "write");
     }
     return;
