@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The whole catalogue, slow tier included, on all eight clients.
+# shellcheck source=tests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+has_only_its_known_failures() {
+  exits 0 "$rmqconform" run --slow --client "$1" --known-failures "$1" --report report.json
+  holds report.json '.summary.warn == 0'
+  exits 0 "$rmqconform" prove --slow --client "$1"
+}
+
+for list in "$project"/known-failures/*.json; do
+  client=$(basename "$list" .json)
+  eval "test_${client//-/_}() { has_only_its_known_failures $client; }"
+done
+
+test_go_from_a_checkout() {
+  [[ -d ${GO_CLIENT_CHECKOUT:-} ]] || skip "set GO_CLIENT_CHECKOUT to a checkout of apache/rocketmq-clients"
+  exits 0 "$rmqconform" run 'send/not-ok/good-case*' --client "go@$GO_CLIENT_CHECKOUT"
+}
+
+run_tests
