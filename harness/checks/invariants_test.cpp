@@ -70,6 +70,8 @@ std::vector<Breach> breaches() {
       {"no-loss", acked, "'ok'", "'fail'", "the client acked message A"},
       {"no-loss", pulled, "'commit_offset': 6", "'commit_offset': 7", "passes message C"},
       {"no-loss", pulled, "90 }", "90, 'status': 'SYSTEM_ERROR'}", "passes message B"},
+      {"no-loss", pulled + ", {'op': 'query_offset', 'offset': 7 }, {'op': 'commit', 'commit_offset': 7}", "7 }", "6}",
+       "passes message C"},
       {"offsets-advance", pulled, "'commit_offset': 6", "'commit_offset': 3", "goes back from 4"},
       {"offsets-advance", pulled, "4 ,", "-1,", "starts at offset -1"},
       {"no-hot-loop", refusals(40), "900", "999", "repeated 30 times"},

@@ -116,7 +116,11 @@ void find_lost_messages(const Evidence& evidence, Findings& findings) {
         judge(*waiting.begin()->second, exchange, fmt::format("the commit of offset {} passes", offset));
       }
     }
-    if (is(exchange, "op", "receive")) {
+    if (is(exchange, "op", "query_offset") && granted(exchange)) {
+      // Another member has moved the group on, and a client that repeats that offset loses nothing.
+      auto& waiting = pulled[queue_key(exchange)];
+      waiting.erase(waiting.begin(), waiting.lower_bound(integer(exchange, "offset")));
+    } else if (is(exchange, "op", "receive")) {
       for (const Json& message : items(exchange, "messages")) {
         (has(message, "receipt_handle") ? popped[text(message, "receipt_handle")]
                                         : pulled[queue_key(exchange)][integer(message, "queue_offset")]) = &message;
