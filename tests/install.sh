@@ -30,8 +30,8 @@ test_the_cache_is_where_xdg_says() {
 
 test_doctor_names_what_is_missing() {
   exits 0 env PATH=/nowhere "$rmqconform" doctor
-  said "Node.js, 18 or later"
-  said Maven
+  said "install Node.js, 18 or later (node) and npm"
+  said "a JDK, 17 or later (java, javac, jar)"
 }
 
 test_the_program_loads_only_the_c_library() {

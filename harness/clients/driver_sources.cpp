@@ -60,11 +60,17 @@ void DriverSources::add_folder(const std::string& name, const std::filesystem::p
 }
 
 std::vector<std::string> DriverSources::missing_tools() const {
-  std::vector<std::string> missing;
+  std::map<std::string, std::vector<std::string>> commands_by_product;
   for (const auto& tool : members(manifest_, "tools")) {
     if (!find_program(tool.key())) {
-      missing.push_back(fmt::format("{} ({})", std::string_view(tool.key()), as_text(tool.value())));
+      commands_by_product[std::string(as_text(tool.value()))].emplace_back(tool.key());
     }
+  }
+  std::vector<std::string> missing;
+  missing.reserve(commands_by_product.size());
+  for (const auto& [product, commands] : commands_by_product) {
+    const std::string names = join(commands, ", ");
+    missing.push_back(names == product ? product : fmt::format("{} ({})", product, names));
   }
   return missing;
 }
