@@ -32,7 +32,7 @@ test_find_package_from_an_install_that_was_moved() {
   needs_build_tree
   exits 0 cmake --install "$build" --prefix "$PWD/installed"
   mv installed moved
-  ! grep -rlF -e "$project/" -e "$PWD/installed" moved || fail "those files hold a path of the build"
+  ! grep -rlF "-e$project/"{fakes,harness,include} -e "$build/" -e "$PWD/installed" moved || fail "those files hold a path of the build"
   ! grep -rE '"/|;/' moved/lib*/cmake --include='*targets*' | grep -v STREQUAL || fail "those paths are absolute"
 
   cp -r "$project/examples/cpp" .
@@ -54,8 +54,10 @@ test_fetch_content() {
   local fetch=(-S "$project/examples/cpp/fetch_content" -DRMQCONFORM_REPOSITORY="file://$PWD/origin")
   exits 0 cmake "${fetch[@]}" -B plain -G Ninja
   grep -qx 'CMAKE_BUILD_TYPE:STRING=' plain/CMakeCache.txt || fail "we chose the project's build type"
-  ! grep -E 'ccache|mold|base_test|CPack' plain/build.ninja || fail "our own settings reached the project"
-  ! ninja -C plain -t commands all | grep -w rmqconform_cli || fail "the project builds more than it links"
+  ! grep -E 'base_test|CPack' plain/build.ninja || fail "the project got our tests or packages"
+  ninja -C plain -t commands all >planned
+  ! grep -E 'ccache |-fuse-ld' planned || fail "our own settings reached the project"
+  ! grep -w rmqconform_cli planned || fail "the project builds more than it links"
   ! grep -r 'file(INSTALL' --include=cmake_install.cmake plain || fail "the project would install our files"
 
   # With make, our flags, and a build folder just inside the clone, each command is as in our own build. So the
