@@ -95,7 +95,7 @@ if(TARGET GTest::gmock)
   add_library(rmqconform::gtest ALIAS rmqconform_gtest)
 endif()
 
-foreach(test gtest_test net_test fakes_test control_test cli_test)
+foreach(test gtest_test import_test net_test fakes_test control_test cli_test)
   if(TARGET ${test})
     target_link_libraries(${test} PRIVATE rmqconform_probe)
   endif()

@@ -27,6 +27,9 @@ void for_each_delivery(const Evidence& evidence, Visit visit) {
 template <class Visit>
 void for_each_handle_use(const Evidence& evidence, Visit visit) {
   for (const Json& exchange : evidence.exchanges) {
+    if (lacks_request(exchange)) {
+      continue;
+    }
     if (is(exchange, "op", "ack")) {
       for (const Json& entry : items(exchange, "entries")) {
         visit(exchange, entry);
@@ -88,7 +91,13 @@ void find_missing_lite_topics(const Evidence& evidence, Findings& findings) {
   });
   // A plain group may read the parent topic, and then names no lite topic.
   std::unordered_set<std::string> plain_groups;
+  std::unordered_set<std::string> lite_groups;
   for (const Json& exchange : evidence.exchanges) {
+    // Where the group's Settings were missed, the server's refusal of an ack also gives it away.
+    if (text(exchange, "kind").starts_with("lite") || is(exchange, "op", "sync_lite") ||
+        (is(exchange, "op", "ack") && (has(exchange, "lite_topic") || is(exchange, "status", "SYSTEM_ERROR")))) {
+      lite_groups.insert(text(exchange, "group"));
+    }
     if (has(exchange, "kind") && !text(exchange, "kind").starts_with("lite")) {
       plain_groups.insert(text(exchange, "group"));
     }
@@ -97,7 +106,8 @@ void find_missing_lite_topics(const Evidence& evidence, Findings& findings) {
     const std::string id = text(entry, "message_id");
     const auto delivered = lite_topic_by_handle.find(id + text(entry, "receipt_handle"));
     if (delivered == lite_topic_by_handle.end() || !is(exchange, "protocol", "grpc") ||
-        plain_groups.contains(text(exchange, "group"))) {
+        plain_groups.contains(text(exchange, "group")) ||
+        (!evidence.whole && !lite_groups.contains(text(exchange, "group")))) {
       return;
     }
     const std::string wanted = delivered->second;
@@ -126,7 +136,7 @@ void find_stale_handles(const Evidence& evidence, Findings& findings) {
     }
     const std::string handle = text(entry, "receipt_handle");
     const auto replaced = replaced_at_ms.find(handle);
-    findings.judged(handle.empty() || given.contains(handle) || evidence.whole ? 1 : 0);
+    findings.judged(handle.empty() || given.contains(handle) || evidence.has_application ? 1 : 0);
     if (handle.empty()) {
       findings.blame(exchange, "receipt_handle is empty");
     } else if (replaced != replaced_at_ms.end() && real(exchange, "time_ms") > replaced->second + grace_ms) {

@@ -44,6 +44,17 @@ const std::vector<std::string>& event_field_names() {
   return names;
 }
 
+std::string queue_key(const Json& exchange) {
+  return fmt::format("{} {} {} {}", text(exchange, "group"), text(exchange, "topic"), text(exchange, "broker"),
+                     integer(exchange, "queue"));
+}
+
+bool wholly_granted(const Json& exchange) {
+  const auto is_refused = [](const Json& entry) { return text(entry, "status", "OK") != "OK"; };
+  return granted(exchange) && std::ranges::none_of(items(exchange, "receipts"), is_refused) &&
+         std::ranges::none_of(items(exchange, "entries"), is_refused);
+}
+
 std::string message_label(const Json& message) {
   constexpr size_t longest_body = 40;
   const std::string body = text(message, "body");

@@ -18,6 +18,12 @@ struct Evidence {
   bool whole = true;             // It holds every connection from its start.
   uint64_t lost = 0;             // Entries that the journal had to forget.
   uint64_t last_seq = 0;
+  // Well-formed requests that went well and that no check reads, which a large capture only counts.
+  struct {
+    size_t requests = 0;
+    size_t sends = 0;       // Of those.
+    size_t deliveries = 0;  // Likewise.
+  } left_out;
 
   // Takes in what the journal has gained since the last call.
   void catch_up(const Journal& journal, Detail detail);
@@ -36,6 +42,14 @@ inline bool is(const Json& record, std::string_view field, std::string_view valu
 inline bool granted(const Json& exchange) {
   return is(exchange, "outcome", "answered") && is(exchange, "status", "OK");
 }
+// Also in each entry of the reply.
+bool wholly_granted(const Json& exchange);
+// Whether a capture lacks the part of the request that has its fields.
+inline bool lacks_request(const Json& exchange) {
+  return is(exchange, "incomplete", "request");
+}
+// Names the group's queue that an exchange is about.
+std::string queue_key(const Json& exchange);
 
 // One line for people, such as `the application's send returned FLUSH_DISK_TIMEOUT`.
 std::string summarize_record(const Json& record);

@@ -9,11 +9,6 @@
 namespace rmqconform {
 namespace {
 
-std::string queue_key(const Json& exchange) {
-  return fmt::format("{} {} {} {}", text(exchange, "group"), text(exchange, "topic"), text(exchange, "broker"),
-                     integer(exchange, "queue"));
-}
-
 // Groups whose position someone moved on purpose, or that the server told to move.
 std::set<std::string> repositioned_groups(const Evidence& evidence) {
   std::set<std::string> groups;

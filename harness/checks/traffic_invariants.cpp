@@ -16,7 +16,8 @@ void find_hot_loops(const Evidence& evidence, Findings& findings) {
   };
   std::unordered_map<std::string, Streak> streaks;
   for (const Json& exchange : evidence.exchanges) {
-    if (!is(exchange, "from", "client") || is(exchange, "outcome", "open") || is(exchange, "outcome", "oneway")) {
+    if (!is(exchange, "from", "client") || is(exchange, "outcome", "open") || is(exchange, "outcome", "oneway") ||
+        lacks_request(exchange)) {
       continue;
     }
     const std::string request = fmt::format("{} {} {} {} {} {} {}", text(exchange, "client_id"), text(exchange, "op"),
@@ -25,7 +26,8 @@ void find_hot_loops(const Evidence& evidence, Findings& findings) {
     // These answer a question; they refuse nothing.
     const bool is_answer =
         is(exchange, "status", "MESSAGE_NOT_FOUND") || is(exchange, "status", "PULL_RETRY_IMMEDIATELY");
-    if (granted(exchange) || is_answer) {
+    const bool end_is_unknown = has(exchange, "incomplete") && !has(exchange, "status");
+    if (granted(exchange) || is_answer || end_is_unknown) {
       streaks.erase(request);
       continue;
     }
@@ -41,8 +43,9 @@ void find_hot_loops(const Evidence& evidence, Findings& findings) {
 }
 
 void find_malformed_requests(const Evidence& evidence, Findings& findings) {
+  findings.judged(evidence.left_out.requests);
   for (const Json& exchange : evidence.exchanges) {
-    if (!is(exchange, "from", "client")) {
+    if (!is(exchange, "from", "client") || lacks_request(exchange)) {
       continue;
     }
     findings.judged();

@@ -15,11 +15,25 @@ void add_capture(CLI::App& app) {
   CLI::App& capture = *app.add_subcommand("capture", "Work with packet captures")->require_subcommand(1);
   add_capture_decode(capture);
   add_capture_record(capture);
+  add_capture_check(capture);
+  add_capture_import(capture);
 }
 
 void add_capture_input(CLI::App& command, CaptureInput& input) {
   command.add_option("FILE", input.files, "pcap or pcapng files, in any order; - is standard input")->required();
   command.add_option("--client", input.options.client, "Only this client: a glob on its id, its host, or host:port");
+}
+
+void add_reveal_flag(CLI::App& command, bool& reveal) {
+  command.add_flag("--reveal", reveal, "Keep bodies, keys, property values, ids, addresses and host names as they are");
+}
+
+void require_no_capture_overwritten(const CaptureInput& input, const std::filesystem::path& output) {
+  for (const std::filesystem::path& file : input.files) {
+    if (std::error_code absent; std::filesystem::equivalent(file, output, absent)) {
+      throw UserError(output.string() + ": this is a capture to read; write to another file");
+    }
+  }
 }
 
 void add_exchange_filter(CLI::App& command, ExchangeFilter& filter) {

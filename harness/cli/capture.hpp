@@ -20,6 +20,10 @@ struct CaptureInput {
 };
 // Adds FILE... and --client. `input` must live as long as the command.
 void add_capture_input(CLI::App& command, CaptureInput& input);
+// Adds --reveal.
+void add_reveal_flag(CLI::App& command, bool& reveal);
+// Throws UserError if writing `output` would destroy one of the captures.
+void require_no_capture_overwritten(const CaptureInput& input, const std::filesystem::path& output);
 
 struct ExchangeFilter {
   std::vector<std::string> ops;
@@ -38,7 +42,9 @@ void add_exchange_filter(CLI::App& command, ExchangeFilter& filter);
 void finish_reading(const CaptureInput& input, const captures::ReadSummary& summary, uint64_t chosen);
 
 // Each adds its subcommand of `capture`, and lives in the file of that name.
+void add_capture_check(CLI::App& capture);
 void add_capture_decode(CLI::App& capture);
 void add_capture_record(CLI::App& capture);
+void add_capture_import(CLI::App& capture);
 
 }  // namespace rmqconform::cli

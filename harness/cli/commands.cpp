@@ -1,6 +1,7 @@
 #include "harness/cli/commands.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <iostream>
@@ -41,6 +42,12 @@ int main(int argc, char** argv) {
   add_catalogue(app);
   add_drivers(app);
   add_serve(app);
+  // The words of another program's command must not meet our parser, which takes some for lists or options.
+  char** const end = argv + argc;
+  char** const ours_end =
+      argc > 1 && argv[1] == std::string_view("exec") ? std::find(argv, end, std::string_view("--")) : end;
+  add_exec(app, {ours_end == end ? end : ours_end + 1, end});
+  add_minimize(app);
   add_report(app);
   // Set last, since a subcommand would inherit it.
   app.footer(
@@ -50,7 +57,7 @@ int main(int argc, char** argv) {
       "  rmqconform run --help");
 
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(ours_end - argv), argv);
     std::cerr << app.help();
   } catch (const Finished& finished) {
     return finished.status;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace CLI {
 class App;
@@ -23,6 +25,8 @@ void add_run(CLI::App& app);
 void add_prove(CLI::App& app);
 void add_catalogue(CLI::App& app);
 void add_drivers(CLI::App& app);
+void add_exec(CLI::App& app, std::vector<std::string> words);  // Those after "--".
+void add_minimize(CLI::App& app);
 void add_report(CLI::App& app);
 void add_serve(CLI::App& app);
 

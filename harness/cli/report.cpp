@@ -10,6 +10,7 @@
 
 #include "fakes/base/errors.hpp"
 #include "fakes/base/files.hpp"
+#include "fakes/base/text.hpp"
 #include "reports/diff.hpp"
 #include "reports/html.hpp"
 #include "reports/junit.hpp"
@@ -124,6 +125,26 @@ void add_report_form(CLI::App& parent, const std::string& name, const std::strin
 }
 
 }  // namespace
+
+std::string wire_report_text(const Report& report, bool colour) {
+  const ScenarioResult& result = report.scenarios.at(0);
+  std::string out;
+  std::vector<std::string> not_judged;
+  for (const CheckResult& check : result.checks) {
+    if (check.verdict == Verdict::unsupported) {
+      not_judged.push_back(check.name);
+    } else if (check.verdict == Verdict::pass) {
+      out += fmt::format("{}{:<11}{}: {}\n", details_margin, "passed", one_line(check.name), one_line(check.saw));
+    }
+  }
+  if (!not_judged.empty()) {
+    out += fmt::format("{}{:<11}{}\n", details_margin, "not judged", printable(join(not_judged, ", ")));
+  }
+  for (const ClientBuild& client : report.clients) {
+    out += fmt::format("{}{:<11}{}\n", details_margin, "client", one_line(client.name + " " + client.version));
+  }
+  return result_line(result, colour) + out + failure_details(result, colour) + run_summary(report, colour);
+}
 
 Report begin_report(std::string command) {
   return {.command = std::move(command),

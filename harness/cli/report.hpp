@@ -11,4 +11,7 @@ void add_report_options(CLI::App& command, ReportPaths& paths);
 // A report of this command that has started now.
 Report begin_report(std::string command);
 
+// For a report of one result that was judged on the wire: every check in a line, then the details and the total.
+std::string wire_report_text(const Report& report, bool colour);
+
 }  // namespace rmqconform::cli

@@ -12,8 +12,11 @@ ControlApi::ControlApi(Cluster& cluster, const ControlOptions& options) : cluste
     throw UserError("the control API needs a token to listen on " + options.address.host + ", which is not loopback");
   }
   try {
-    server_ = std::make_unique<HttpServer>(options.address, [&cluster, token = options.token](const Request& request) {
-      auto refusal = refusal_of(request, token);
+    server_ = std::make_unique<HttpServer>(options.address, [&cluster, options](const Request& request) {
+      auto refusal = refusal_of(request, options.token);
+      if (!refusal && request.method != "GET" && options.before_change) {
+        options.before_change();
+      }
       return refusal ? std::move(*refusal) : route(cluster, request);
     });
   } catch (const UserError& error) {

@@ -10,6 +10,8 @@ namespace rmqconform::control {
 struct ControlOptions {
   Address address{"127.0.0.1", 0};  // Port 0 takes a free one.
   std::string token;                // Needed beyond loopback.
+  // Called, from any thread, before a request that may change the cluster or clear its journal.
+  std::function<void()> before_change;
 };
 
 // A cluster's HTTP API, as docs/reference/control.md describes it. It must not outlive the cluster.

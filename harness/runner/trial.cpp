@@ -8,6 +8,7 @@
 #include "fakes/base/text.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/checks/trace.hpp"
+#include "harness/checks/wire_verdict.hpp"
 #include "harness/process/interrupt.hpp"
 #include "harness/runner/steps.hpp"
 
@@ -80,16 +81,6 @@ void judge_checks(const Scenario& scenario, const Stage& stage, bool finished, S
   }
 }
 
-// Why the evidence cannot bear a pass; empty if it can.
-std::string doubt_about(const Evidence& evidence, const Json& rules) {
-  for (const Json& rule : rules.as_array()) {
-    if (integer(rule, "hits") == 0 && !flag(rule, "mutant")) {
-      return fmt::format("the fault \"{}\" never fired, so the scenario did not happen", text(rule, "id"));
-    }
-  }
-  return evidence.lost > 0 ? fmt::format("the journal lost {} entries", evidence.lost) : "";
-}
-
 void decide(const Scenario& scenario, const Evidence& evidence, const Json& rules, ScenarioResult& result) {
   const auto some = [&](Verdict verdict) {
     return std::ranges::count(result.checks, verdict, &CheckResult::verdict) > 0;
@@ -97,10 +88,10 @@ void decide(const Scenario& scenario, const Evidence& evidence, const Json& rule
   const auto is_own = [&](const CheckResult& judged) {
     return std::ranges::count(scenario.checks, judged.name, &Check::name) > 0;
   };
-  const auto gap = std::ranges::find_if(evidence.exchanges, [](const Json& exchange) { return flag(exchange, "gap"); });
-  if (gap != evidence.exchanges.end()) {
-    result.reason = "the fake does not implement a request that the client made: " + summarize(*gap);
-  } else if (some(Verdict::fail) || some(Verdict::warn)) {
+  if (result.reason = gap_in(evidence); !result.reason.empty()) {
+    return;
+  }
+  if (some(Verdict::fail) || some(Verdict::warn)) {
     result.verdict = some(Verdict::fail) ? Verdict::fail : Verdict::warn;
   } else if (result.reason = doubt_about(evidence, rules); result.reason.empty()) {
     const bool judged = std::ranges::any_of(result.checks, is_own);

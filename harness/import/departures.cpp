@@ -1,0 +1,285 @@
+#include "harness/import/departures.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "fakes/base/text.hpp"
+#include "fakes/wire/status.hpp"
+#include "harness/checks/wire_verdict.hpp"
+
+namespace rmqconform::import {
+namespace {
+
+constexpr double notable_delay_ms = 1000;
+constexpr double longest_delay_ms = 10'000;
+
+std::string kind_of(const Json& beat) {
+  return fmt::format("{} {} {}", text(beat, "op"), text(beat, "group"),
+                     text(beat, "status", text(beat, "grpc_status")));
+}
+
+std::string body_key(const Json& message) {
+  return fmt::format("{} {} {}", text(message, "topic"), integer(message, "body_size"), text(message, "body"));
+}
+
+bool means_stored(const Json& send) {
+  return granted(send) || is(send, "status", "FLUSH_DISK_TIMEOUT") || is(send, "status", "FLUSH_SLAVE_TIMEOUT") ||
+         is(send, "status", "SLAVE_NOT_AVAILABLE");
+}
+
+std::string name_for(const Json& beat) {
+  std::string name =
+      lower(text(beat, "op") + "-" + text(beat, "status", text(beat, "grpc_status", text(beat, "outcome"))));
+  std::ranges::replace(name, '_', '-');
+  return name;
+}
+
+// A code that our table lacks is named by its digits.
+Json status_to_give(const Json& beat) {
+  return wire::find_status(text(beat, "status")) != nullptr ? member(beat, "status") : member(beat, "status_code");
+}
+
+bool both_protocols_have(const std::string& name) {
+  const wire::Status* status = wire::find_status(name);
+  return status != nullptr && wire::status_name(wire::Protocol::grpc, status->grpc_code) == name &&
+         wire::status_name(wire::Protocol::remoting, status->remoting_code) == name;
+}
+
+}  // namespace
+
+Departures::Departures(const Evidence& evidence, const Plot& plot) : plot_(plot) {
+  std::set<int64_t> blamed;
+  for (const CheckResult& check : judge_invariants(evidence)) {
+    if (check.verdict == Verdict::fail) {
+      blamed.insert(check.evidence.begin(), check.evidence.end());
+    }
+  }
+  for (const Json& beat : plot.beats) {
+    if (blamed.contains(seq_of(beat))) {
+      blamed_kinds_.insert(kind_of(beat));
+    }
+    for (const Json& message : items(beat, "messages")) {
+      if (is(beat, "op", "receive")) {
+        delivered_.insert(text(message, "message_id"));
+      }
+    }
+  }
+  add_send_rules();
+  add_other_rules();
+}
+
+bool Departures::is_clients_doing(const Json& beat) const {
+  const wire::Status* status = wire::find_status(text(beat, "status"));
+  if (blamed_kinds_.contains(kind_of(beat)) || status == nullptr) {
+    return blamed_kinds_.contains(kind_of(beat));
+  }
+  const auto topic = plot_.topics.find(text(beat, "topic"));
+  if (status->name == "MESSAGE_PROPERTY_CONFLICT_WITH_TYPE" && topic != plot_.topics.end() && has(beat, "messages")) {
+    return topic->second.type != lower(text(items(beat, "messages")[0], "type"));
+  }
+  if (status->name == "TOPIC_NOT_FOUND" && topic != plot_.topics.end()) {
+    return !topic->second.starts_routed && !topic->second.is_ever_routed;
+  }
+  // Bad requests and those that are too large. A handle that the server gave and that has expired is not one.
+  const int32_t family = status->grpc_code / 100;
+  return ((family == 400 || family == 413 || family == 431) && status->name != "INVALID_RECEIPT_HANDLE") ||
+         status->name == "MESSAGE_ILLEGAL" || status->name == "INVALID_PARAMETER" ||
+         status->name == "SUBSCRIPTION_PARSE_FAILED";
+}
+
+// Empty if the model needs no rule to answer alike.
+JsonObject Departures::action_for(const Json& beat) {
+  const bool is_send = is(beat, "op", "send");
+  const double latency_ms = real(beat, "latency_ms");
+  JsonObject action;
+  if (went_wrong(beat) && is_clients_doing(beat)) {
+    add_check({{"name", "no-" + name_for(beat)},
+               {"expect", "the client does not repeat the request that the server had to refuse"},
+               {"wire", member(beat, "op")},
+               {"where", JsonObject{{"status", member(beat, "status")}}},
+               {"count", 0}});
+    return action;
+  }
+  if (went_wrong(beat) && has(beat, "grpc_status")) {
+    action["grpc_status"] = member(beat, "grpc_status");
+  } else if (went_wrong(beat) && !is(beat, "outcome", "answered")) {
+    // A client that waited long was the one to give up.
+    action[is(beat, "outcome", "cancelled") || latency_ms >= notable_delay_ms ? "drop" : "close"] = true;
+  } else if (went_wrong(beat) && (granted(beat) || is(beat, "status", "MULTIPLE_RESULTS")) && is_send) {
+    JsonArray& entries = action["entries"].emplace_array();
+    std::ranges::transform(items(beat, "receipts"), std::back_inserter(entries), status_to_give);
+  } else if (went_wrong(beat)) {
+    action["status"] = status_to_give(beat);
+  }
+  if (is_send && is(beat, "outcome", "answered") && latency_ms >= notable_delay_ms) {
+    action["delay_ms"] = static_cast<int64_t>(std::min(latency_ms, longest_delay_ms) / notable_delay_ms) *
+                         static_cast<int64_t>(notable_delay_ms);
+  }
+  if (is_send && !action.empty() && !action.contains("entries")) {
+    const std::string id = text(beat, "message_id");
+    const auto explains_it = [](const Json* attempt) { return means_stored(*attempt); };
+    if (means_stored(beat) || (delivered_.contains(id) && std::ranges::none_of(plot_.sends.at(id), explains_it))) {
+      action["store"] = true;
+    }
+  }
+  return action;
+}
+
+void Departures::add_check(JsonObject check) {
+  if (std::ranges::none_of(checks, [&](const Json& other) { return member(other, "name") == check["name"]; })) {
+    checks.push_back(std::move(check));
+  }
+}
+
+std::string Departures::add_rule(const Json& beat, JsonObject rule) {
+  const Json action = rule["do"];
+  const std::string stem = name_for(beat);
+  const auto namesakes =
+      std::ranges::count_if(rules, [&](const Json& other) { return text(other, "id").starts_with(stem); });
+  const std::string id = namesakes == 0 ? stem : fmt::format("{}-{}", stem, namesakes + 1);
+  JsonObject whole{{"id", id}, {"on", member(beat, "op")}};
+  whole.insert(rule.begin(), rule.end());
+  rules.push_back(std::move(whole));
+
+  const bool any_client_asks = is(beat, "op", "send") || is(beat, "op", "route") || is(beat, "op", "receive");
+  if (!any_client_asks || has(action, "grpc_status") || has(action, "entries") ||
+      (has(action, "status") && !both_protocols_have(text(beat, "status")))) {
+    protocols.insert(text(beat, "protocol"));
+  }
+  if (has(action, "drop") || has(action, "delay_ms")) {
+    constexpr int64_t usual_timeout_ms = 3000;
+    request_timeout_ms = std::max(request_timeout_ms, integer(action, "delay_ms") + usual_timeout_ms);
+  }
+  if (member(action, "status").is_string()) {
+    add_check({{"name", "replays-" + stem},
+               {"wire", member(beat, "op")},
+               {"some", JsonObject{{"status", member(action, "status")}}}});
+  }
+  return id;
+}
+
+void Departures::add_send_rules() {
+  struct Run {
+    JsonObject action;
+    const Json* first;
+    size_t start;
+    size_t length = 0;
+  };
+  std::map<std::string, std::vector<Run>> runs_by_body;
+  std::map<std::string, size_t> bodies_by_topic;
+  for (const Json& beat : plot_.beats) {
+    if (!is(beat, "op", "send")) {
+      continue;
+    }
+    const std::string key = body_key(items(beat, "messages")[0]);
+    auto& runs = runs_by_body[key];
+    bodies_by_topic[text(beat, "topic")] += runs.empty() ? 1 : 0;
+    if (JsonObject action = action_for(beat); runs.empty() || runs.back().action != action) {
+      runs.push_back({std::move(action), &beat, runs.empty() ? 0 : runs.back().start + runs.back().length});
+    }
+    ++runs.back().length;
+    Fate& fate = fates_[key];
+    fate.may_leave_copies = fate.may_leave_copies || runs.back().action.contains("store");
+    fate.needs_retry = fate.needs_retry || went_wrong(beat);
+    // What ends badly does so however often this client tries.
+    fate.may_fail = went_wrong(beat) || runs.back().action.contains("delay_ms");
+    fate.calls =
+        fate.may_fail && member(*runs[0].first, "message_id") == member(beat, "message_id") ? runs.back().start + 1 : 1;
+  }
+
+  // Messages that met one fault at every attempt share a rule.
+  std::map<std::string, std::pair<const Run*, std::vector<std::string>>> shared;
+  for (const auto& [key, runs] : runs_by_body) {
+    for (const Run& run : runs) {
+      const std::string id = text(*run.first, "message_id");
+      if (!run.action.empty() && runs.size() == 1) {
+        auto& [example, ids] = shared[text(*run.first, "topic") + compact(run.action)];
+        example = &run;
+        ids.push_back(id);
+      } else if (!run.action.empty()) {
+        JsonObject rule{{"where", plot_.pattern_for({id}, "messages.")}};
+        if (run.start > 0) {
+          rule["skip"] = run.start;
+        }
+        if (&run != &runs.back()) {
+          rule["times"] = run.length;
+        }
+        rule["do"] = run.action;
+        add_rule(*run.first, std::move(rule));
+      }
+    }
+  }
+  for (const auto& [key, sharers] : shared) {
+    const auto& [example, ids] = sharers;
+    const std::string topic = text(*example->first, "topic");
+    JsonObject where = ids.size() == bodies_by_topic[topic] ? JsonObject() : plot_.pattern_for(ids, "messages.");
+    where["topic"] = topic;
+    add_rule(*example->first, {{"where", std::move(where)}, {"do", example->action}});
+  }
+}
+
+void Departures::add_other_rules() {
+  // Clients make their background calls at paces of their own, so a count carries over only as "a few".
+  constexpr size_t most_background_refusals = 3;
+  constexpr int64_t slowest_timer_ms = 55'000;
+  struct Tally {
+    const Json* first;
+    JsonObject action;
+    size_t skip;
+    std::set<std::string> refused;
+  };
+  std::map<std::string, Tally> tallies;
+  std::map<std::string, std::set<std::string>> settled;
+  for (const Json& beat : plot_.beats) {
+    const std::string op = text(beat, "op");
+    const bool is_route_state = op == "route" && is(beat, "status", "TOPIC_NOT_FOUND");
+    const bool is_played = op == "route" || op == "heartbeat" || op == "settings" || plot_.actor_of(beat) != nullptr;
+    // The model keeps its own offsets, and a scenario need not close its clients.
+    if (op == "send" || op == "unregister" || is_route_state || is(beat, "status", "PULL_OFFSET_MOVED") || !is_played) {
+      continue;
+    }
+    auto& earlier = settled[op + " " + text(beat, "group")];
+    if (!went_wrong(beat)) {
+      if (is_about_a_delivery(beat)) {
+        earlier.insert(text(beat, "message_id"));
+      }
+      continue;
+    }
+    if (is_about_a_delivery(beat)) {
+      troubled_groups.insert(text(beat, "group"));
+    }
+    if (JsonObject action = action_for(beat); !action.empty()) {
+      Tally& tally = tallies.emplace(kind_of(beat), Tally{&beat, std::move(action), earlier.size()}).first->second;
+      if (is_about_a_delivery(beat) || tally.refused.size() < most_background_refusals) {
+        tally.refused.insert(text(beat, "message_id", std::to_string(seq_of(beat))));
+      }
+    }
+  }
+  std::map<std::string, size_t> taken;
+  for (const auto& [kind, tally] : tallies) {
+    const Json& beat = *tally.first;
+    JsonObject rule;
+    if (const char* field = is(beat, "op", "route") ? "topic" : "group"; has(beat, field)) {
+      rule["where"] = JsonObject{{field, member(beat, field)}};
+    }
+    size_t& next = taken[text(beat, "op") + " " + text(beat, "group")];
+    if (next = std::max(next, tally.skip); next > 0) {
+      rule["skip"] = next;
+    }
+    next += tally.refused.size();
+    rule["times"] = tally.refused.size();
+    rule["do"] = tally.action;
+    troubles_starts = troubles_starts || !is_about_a_delivery(beat);
+    const JsonObject fired{{"faults", add_rule(beat, std::move(rule))}, {"outcome", JsonObject{{"not", "open"}}}};
+    waits.push_back(JsonObject{{"wait", JsonObject{{"wire", member(beat, "op")}, {"where", fired}}},
+                               {"within_ms", slowest_timer_ms}});
+  }
+}
+
+Departures::Fate Departures::fate_of(const std::string& message_id) const {
+  const auto attempts = plot_.sends.find(message_id);
+  return attempts == plot_.sends.end() ? Fate() : fates_.at(body_key(items(*attempts->second[0], "messages")[0]));
+}
+
+}  // namespace rmqconform::import

@@ -1,0 +1,120 @@
+#include "harness/import/import.hpp"
+
+#include <fmt/format.h>
+
+#include "fakes/base/text.hpp"
+#include "harness/import/script.hpp"
+#include "harness/scenario/scenario.hpp"
+
+namespace rmqconform::import {
+namespace {
+
+JsonObject groups_in(const Plot& plot) {
+  JsonObject groups;
+  for (const Actor& actor : plot.actors) {
+    if (actor.kind == "producer") {
+      continue;
+    }
+    JsonObject& group = groups[actor.group].emplace_object();
+    if (actor.kind.starts_with("lite")) {
+      group["lite_parent"] = actor.topics.front();
+    } else if (actor.options.contains("pop")) {
+      group["pop"] = true;
+    } else if (actor.protocol == "grpc" && plot.topics.at(actor.topics.front()).type == "fifo") {
+      group["fifo"] = true;
+    }
+  }
+  return groups;
+}
+
+JsonObject cluster_in(const Plot& plot) {
+  constexpr int64_t usual_queues = 4;
+  JsonObject cluster;
+  std::set<std::string> brokers;
+  for (const auto& entry : plot.topics) {
+    brokers.insert(entry.second.brokers.begin(), entry.second.brokers.end());
+  }
+  if (brokers.size() > 1) {
+    JsonObject& named = cluster["brokers"].emplace_object();
+    for (const std::string& broker : brokers) {
+      named[broker] = JsonObject();
+    }
+  }
+  const JsonObject groups = groups_in(plot);
+  JsonObject& topics = cluster["topics"].emplace_object();
+  for (const auto& [name, topic] : plot.topics) {
+    JsonObject& settings = topics[name].emplace_object();
+    if (topic.queues != 0 && topic.queues != usual_queues) {
+      settings["queues"] = topic.queues;
+    }
+    if (!topic.type.empty() && topic.type != "normal") {
+      settings["type"] = topic.type;
+    }
+    if (!topic.brokers.empty() && topic.brokers != brokers) {
+      settings["brokers"] = JsonArray(topic.brokers.begin(), topic.brokers.end());
+    }
+    if (!topic.starts_routed) {
+      settings["routed"] = false;
+    }
+  }
+  for (const auto& group : groups) {
+    if (has(group.value(), "lite_parent")) {
+      topics[text(group.value(), "lite_parent")].as_object().emplace("type", "lite");
+    }
+  }
+  if (!groups.empty()) {
+    cluster["groups"] = groups;
+  }
+  return cluster;
+}
+
+std::string omissions_in(const Plot& plot) {
+  std::vector<std::string> parts;
+  for (const auto& [what, count] : plot.left_out) {
+    parts.push_back(fmt::format("{} ({})", what, count));
+  }
+  return "Left out of the replay: " + join(parts, ", ") + ".";
+}
+
+}  // namespace
+
+Json import_scenario(const Evidence& evidence, const ImportOptions& options) {
+  const Plot plot(evidence, options);
+  if (plot.actors.empty()) {
+    throw UserError("there is nothing to replay: no client sends, consumes or is refused a route");
+  }
+  const Departures departures(evidence, plot);
+  const Script script(plot, departures);
+
+  JsonObject scenario{{"title", "A client copes with what " + options.source + " shows"}};
+  if (!plot.left_out.empty()) {
+    scenario["about"] = omissions_in(plot);
+  }
+  scenario["source"] = JsonArray(1, Json(options.source));
+  if (departures.protocols.size() > 1) {
+    throw UserError(
+        "the capture shows faults that only gRPC has and others that only remoting has; choose one client "
+        "with --client");
+  }
+  if (!departures.protocols.empty()) {
+    scenario["requires"] = *departures.protocols.begin();
+  }
+  scenario["cluster"] = cluster_in(plot);
+  if (!departures.rules.empty()) {
+    scenario["faults"] = departures.rules;
+  }
+  scenario["steps"] = script.steps;
+  JsonArray checks = departures.checks;
+  checks.insert(checks.end(), script.checks.begin(), script.checks.end());
+  scenario["checks"] = std::move(checks);
+  try {
+    const Scenario as_read(options.source, parse_json(compact(scenario)));
+    as_read.require_runnable();
+    return as_read.source;
+  } catch (const ValueError& error) {
+    throw UserError(
+        fmt::format("the capture holds something that a scenario cannot, at {}: {}", error.pointer(), error.what()));
+  }
+}
+
+}  // namespace rmqconform::import

@@ -1,0 +1,204 @@
+#include "harness/import/import.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "captures/test_captures.hpp"
+#include "fakes/cluster.hpp"
+#include "fakes/probe/grpc_client.hpp"
+#include "fakes/probe/remoting_client.hpp"
+#include "harness/import/capture_evidence.hpp"
+#include "harness/import/minimize.hpp"
+
+namespace rmqconform::import {
+namespace {
+
+using captures::test::all_recordings;
+using captures::test::recording;
+using testing::HasSubstr;
+using testing::Not;
+
+CaptureSource from_file(const std::filesystem::path& file) {
+  return [file](const captures::ExchangeSink& sink) { return captures::read_capture({file}, {}, sink); };
+}
+
+CaptureSource from_exchanges(const std::vector<Exchange>& exchanges) {
+  return [exchanges](const captures::ExchangeSink& sink) {
+    std::ranges::for_each(exchanges, sink);
+    return captures::ReadSummary();
+  };
+}
+
+Evidence evidence_of(const CaptureSource& source, Purpose purpose, bool reveal = false) {
+  Redactor redactor(reveal);
+  return gather_evidence(source, purpose, redactor).evidence;
+}
+
+Json imported(const CaptureSource& source, bool reveal = false) {
+  return import_scenario(evidence_of(source, Purpose::import, reveal), {.source = "test"});
+}
+
+std::string report_of(const CaptureSource& source, bool reveal = false) {
+  return compact(to_json({.scenarios = {judge_capture(evidence_of(source, Purpose::check, reveal))}}));
+}
+
+TEST(CaptureCheck, OnlyTheRecordingOfABugFails) {
+  for (const auto& file : all_recordings()) {
+    const ScenarioResult result = judge_capture(evidence_of(from_file(file), Purpose::check));
+    const std::string name = file.stem().string();
+    const bool has_refused_sends = name.starts_with("flush") || name.starts_with("stored") || name.ends_with("type");
+    EXPECT_EQ(name_of(result.verdict), name == "lite-ack-without-topic" ? "fail"
+                                       : has_refused_sends              ? "warn"
+                                                                        : "pass")
+        << name;
+  }
+  EXPECT_THAT(report_of(from_file(recording("lite-ack-without-topic"))), HasSubstr("lite_topic is missing"));
+}
+
+TEST(CaptureCheck, NoSoundRecordingFailsWhenItBeginsLateOrIsSnapped) {
+  for (const auto& file : all_recordings()) {
+    const auto pieces = captures::test::pieces_of(file);
+    for (size_t quarter = 0; quarter < 4 && file != recording("lite-ack-without-topic"); ++quarter) {
+      const auto capture = captures::test::decode_pieces(
+          {pieces.begin() + static_cast<ptrdiff_t>(pieces.size() * quarter / 4), pieces.end()},
+          {.snap_length = quarter == 0 ? 250 : SIZE_MAX});
+      Evidence evidence = evidence_of(from_exchanges(capture.exchanges), Purpose::check);
+      evidence.whole = false;
+      EXPECT_NE(judge_capture(evidence).verdict, Verdict::fail) << file << " from quarter " << quarter;
+    }
+  }
+}
+
+TEST(CaptureCheck, CountsRoutineSendsWithoutKeepingThemAndRefusesPastItsLimit) {
+  const auto capture = captures::load_capture({recording("binary-header")});
+  const std::vector<Exchange> sends(50, *std::ranges::find(capture.exchanges, "send", &Exchange::op));
+  Redactor redactor(false);
+  const Evidence evidence = gather_evidence(from_exchanges(sends), Purpose::check, redactor, 10).evidence;
+  EXPECT_THAT(evidence.exchanges, testing::IsEmpty());
+  EXPECT_THAT(compact(to_json({.scenarios = {judge_capture(evidence)}})), HasSubstr("held in 50 of 50"));
+  EXPECT_THROW(gather_evidence(from_exchanges(sends), Purpose::import, redactor, 10), UserError);
+}
+
+TEST(Import, EveryRecordingGivesAShortScenario) {
+  for (const auto& file : all_recordings()) {
+    const std::string written = pretty(imported(from_file(file)));
+    EXPECT_LE(std::ranges::count(written, '\n'), 70) << file;
+    EXPECT_THAT(written, Not(testing::ContainsRegex("127\\.0|192\\.0|testhost|docs-broker|C000020A"))) << file;
+  }
+}
+
+TEST(Import, WhatTheServerCausedIsARuleAndWhatTheClientCausedIsACheck) {
+  EXPECT_EQ(imported(from_file(recording("flush-disk-timeout"))).at_pointer("/faults/0/do"),
+            parse_json(R"({"status": "FLUSH_DISK_TIMEOUT", "store": true})"));
+  const Json lite = imported(from_file(recording("lite-ack-without-topic")));
+  EXPECT_FALSE(has(lite, "faults"));
+  EXPECT_EQ(lite.at_pointer("/checks/0/where/status"), "SYSTEM_ERROR");
+  const Json late = imported(from_file(recording("route-not-yet-propagated-grpc")));
+  EXPECT_FALSE(has(late, "faults"));
+  EXPECT_EQ(late.at_pointer("/cluster/topics/Late/routed"), false);
+}
+
+TEST(Import, KeepsAFewOfManyMessagesAndAlwaysTheOneThatWentWrong) {
+  Cluster cluster({.description = parse_json(R"({"topics": {"T": {}}})")});
+  cluster.command("fault", parse_json(R"({"on": "send", "skip": 30, "times": 1, "do": {"status": "SYSTEM_BUSY"}})"));
+  probe::RemotingClient broker(cluster.brokers()[0]);
+  for (int number = 1; number <= 40; ++number) {
+    broker.call(probe::send_request("T", std::to_string(1000 + number)));
+  }
+  cluster.command("nodes");
+  const Json scenario = imported(from_exchanges(cluster.journal().since(0).exchanges));
+  EXPECT_EQ(items(scenario, "steps").size(), 1 + 8 + 1);
+  EXPECT_EQ(scenario.at_pointer("/faults/0/where/body"), "m31.");
+  EXPECT_THAT(text(scenario, "about"), HasSubstr("(31)"));
+}
+
+TEST(Privacy, PlantedSecretsReachNeitherAReportNorAScenario) {
+  const std::string group = "billing_SECRETHOST_corp";
+  Cluster cluster({.description = parse_json(R"({"brokers": {"secretbroker-07": {}, "secretbroker-08": {}},
+                                                 "topics": {"T": {"queues": 1}}})")});
+  cluster.command("fault", parse_json(R"({"on": ["send", "ack"], "do": {"status": "FLUSH_DISK_TIMEOUT", "store": true,
+                                          "remark": "secretremark 10.9.8.7"}})"));
+  probe::RemotingClient(cluster.nameserver()).call(probe::route_request("T"));
+  probe::RemotingClient broker(cluster.brokers()[0]);
+  broker.call(probe::consumer_heartbeat("secrethost.corp@77", group, "T"));
+  broker.call(probe::consumer_heartbeat("10.9.8.7@78", group, "Audit-10-9-8-7"));
+  for (const char* body : {"secretbody one", "secretbody two", "secretbody one"}) {
+    wire::Frame send = probe::send_request("T", body, 0, "KEYS\x01secretkey\x02user\x01secretvalue\x02");
+    send.set("AccessKey", "secretaccess").set("SecurityToken", "secrettoken");
+    broker.call(send);
+  }
+  probe::GrpcClient grpc(cluster.proxy());
+  const int32_t telemetry = grpc.open("Telemetry");
+  grpc.write(telemetry, probe::settings_command("SIMPLE_CONSUMER", "T", "Readers"));
+  grpc.read(telemetry);
+  const auto received =
+      grpc.call("ReceiveMessage", probe::receive_message_request("T", "Readers", 5, "secretbroker-07"));
+  grpc.call("AckMessage", probe::ack_message_request("T", "Readers", received));
+  cluster.command("nodes");
+  const CaptureSource source = from_exchanges(cluster.journal().since(0).exchanges);
+
+  const Evidence evidence = evidence_of(source, Purpose::import);
+  const std::string scenario = compact(imported(source));
+  const std::string everything =
+      report_of(source) + scenario + compact(JsonArray(evidence.exchanges.begin(), evidence.exchanges.end()));
+  EXPECT_THAT(lower(everything), Not(testing::ContainsRegex("secret|10[-.]9[-.]8|127\\.0\\.0|7f000001")));
+  EXPECT_THAT(everything, HasSubstr("one member subscribes to"));
+  // Sizes and equalities stay.
+  const std::string rest = R"(............","keys":["k1......."],"properties":{"user":"v1........."})";
+  EXPECT_THAT(scenario, testing::ContainsRegex("\"m1.*\"m2.*\"m1"));
+  EXPECT_THAT(scenario, HasSubstr("\"m2" + rest));
+
+  const std::string revealed = compact(imported(source, true)) + report_of(source, true);
+  for (const char* wanted : {"secretbody two", "secretkey", "secretvalue", "secretbroker-07", "SECRETHOST"}) {
+    EXPECT_THAT(revealed, HasSubstr(wanted));
+  }
+  EXPECT_THAT(revealed, Not(testing::ContainsRegex("secretaccess|secrettoken")));
+}
+
+TEST(Privacy, StandInsKeepSizesAndTellValuesApart) {
+  std::mt19937 random(1);
+  Redactor redactor(false);
+  std::map<std::string, std::string> stand_ins;
+  std::set<std::string> distinct;
+  for (int round = 0; round < 2000; ++round) {
+    const std::string key = std::to_string(random() % 20) + std::string(random() % 12, 'z');
+    const std::string stand_in = text(redactor.redact({{"message_group", key}}), "message_group");
+    EXPECT_EQ(stand_in.size(), key.size());
+    EXPECT_EQ(stand_ins.emplace(key, stand_in).first->second, stand_in);
+    distinct.insert(stand_in);
+  }
+  EXPECT_EQ(distinct.size(), stand_ins.size());
+}
+
+TEST(Minimize, KeepsOnlyWhatTheFailureNeedsAndTheNamesThatChecksUse) {
+  const Scenario scenario("s", parse_json(R"({
+    "faults": [{"on": "route", "do": {"delay_ms": 1}}, {"on": "send", "do": {"status": "SYSTEM_BUSY"}}],
+    "steps": [{"start": "push"}, {"start": "producer"}, {"send": {"body": "a"}}, {"send": {"body": "b"}}, {"quiet_ms": 5}],
+    "checks": [{"result": "send", "count": 1}, {"result": "send-2", "is": {"ok": true}}]})"));
+  const Json smallest = minimize(scenario, "check-2", [](const std::vector<Scenario>& candidates) {
+    std::vector<bool> answers;
+    for (const Scenario& candidate : candidates) {
+      answers.push_back(compact(candidate.source).find("SYSTEM_BUSY") != std::string::npos);
+    }
+    return answers;
+  });
+  EXPECT_EQ(smallest, parse_json(R"({
+    "faults": [{"on": "send", "do": {"status": "SYSTEM_BUSY"}}],
+    "steps": [{"start": "producer"}, {"send": {"body": "b"}, "as": "send-2"}],
+    "checks": [{"result": "send-2", "is": {"ok": true}, "name": "check-2"}]})"));
+}
+
+TEST(Minimize, AnotherFailureIsNotTheSymptom) {
+  const CheckResult blaming{.name = "kept", .verdict = Verdict::fail, .evidence = {4}};
+  const CheckResult missing{.name = "kept", .verdict = Verdict::fail};
+  const CheckResult stuck{.name = "step:wait", .verdict = Verdict::fail};
+  const Symptom symptom({.verdict = Verdict::fail, .checks = {blaming}}, "");
+  EXPECT_TRUE(symptom.shows_in({.verdict = Verdict::fail, .checks = {blaming}}));
+  EXPECT_FALSE(symptom.shows_in({.verdict = Verdict::fail, .checks = {missing}}));
+  EXPECT_FALSE(symptom.shows_in({.verdict = Verdict::fail, .checks = {stuck, blaming}}));
+  EXPECT_THROW(Symptom({.verdict = Verdict::pass, .checks = {{.name = "kept"}}}, ""), UserError);
+}
+
+}  // namespace
+}  // namespace rmqconform::import
