@@ -13,11 +13,14 @@ namespace rmqconform::commands {
 namespace {
 
 std::string injected_body(const Json& arguments) {
-  if (int{has(arguments, "body")} + int{has(arguments, "body_base64")} + int{has(arguments, "body_size")} != 1) {
-    throw ValueError("", R"(a message needs exactly one of "body", "body_base64" and "body_size")");
+  if (has(arguments, "body_base64") == (has(arguments, "body") || has(arguments, "body_size"))) {
+    throw ValueError("", R"(a message needs exactly one of "body_base64" and "body", which "body_size" pads or makes)");
   }
   if (!has(arguments, "body_base64")) {
-    return text(arguments, "body", std::string(static_cast<size_t>(integer(arguments, "body_size")), 'x'));
+    std::string body = text(arguments, "body");
+    const auto size = static_cast<size_t>(integer(arguments, "body_size", static_cast<int64_t>(body.size())));
+    body.resize(size, body.empty() ? 'x' : '.');
+    return body;
   }
   auto decoded = from_base64(text(arguments, "body_base64"));
   if (!decoded) {

@@ -39,7 +39,7 @@ test_the_imported_lite_bug_fails_on_a_build_that_has_it_and_shrinks() {
   import_recordings lite-ack-without-topic
   exits 0 "$rmqconform" minimize lite-ack-without-topic.json --client "$faulty" --check lite-topic-kept --repeat 1 \
     --passes-on node --time-scale 0.5 -o small.json
-  holds small.json '.steps | length < 10'
+  holds small.json '.steps | length < 7'
   exits 1 "$rmqconform" run lite-ack-without-topic.json --client "$faulty" --report report.json
   holds report.json 'any(.scenarios[0].checks[]; .name == "lite-topic-kept" and .verdict == "fail")'
 }

@@ -113,6 +113,27 @@ TEST(Import, KeepsAFewOfManyMessagesAndAlwaysTheOneThatWentWrong) {
   EXPECT_THAT(text(scenario, "about"), HasSubstr("(31)"));
 }
 
+TEST(Import, InjectsWhatItDidNotSeeSentWithItsSizeAndItsOwnBody) {
+  const ClusterOptions options{.description = parse_json(R"({"topics": {"T": {}}})")};
+  Cluster captured(options);
+  for (const char* body : {"one", "two"}) {
+    captured.command("inject", {{"topic", "T"}, {"body", body}, {"body_size", 300}});
+  }
+  probe::RemotingClient(captured.brokers()[0]).call(probe::pull_request("T", "G"));
+  captured.command("nodes");
+  const Scenario scenario("s", imported(from_exchanges(captured.journal().since(0).exchanges)));
+
+  Cluster replay(options);
+  for (const Json& message : items(scenario.steps.at(0).argument(), "inject")) {
+    replay.command("inject", message);
+  }
+  const Json stored = replay.command("messages", {{"topic", "T"}});
+  const JsonArray hashes{member(stored.at(0), "body_hash"), member(stored.at(1), "body_hash")};
+  EXPECT_EQ(integer(stored.at(1), "body_size"), 300);
+  EXPECT_NE(hashes[0], hashes[1]);
+  EXPECT_EQ(scenario.steps.back().source.at_pointer("/wait/where/body_hash"), hashes);
+}
+
 TEST(Privacy, PlantedSecretsReachNeitherAReportNorAScenario) {
   const std::string group = "billing_SECRETHOST_corp";
   Cluster cluster({.description = parse_json(R"({"brokers": {"secretbroker-07": {}, "secretbroker-08": {}},
@@ -187,6 +208,19 @@ TEST(Minimize, KeepsOnlyWhatTheFailureNeedsAndTheNamesThatChecksUse) {
     "faults": [{"on": "send", "do": {"status": "SYSTEM_BUSY"}}],
     "steps": [{"start": "producer"}, {"send": {"body": "b"}, "as": "send-2"}],
     "checks": [{"result": "send-2", "is": {"ok": true}, "name": "check-2"}]})"));
+}
+
+TEST(Minimize, LowersACountThatTheFailureDoesNotNeed) {
+  const Scenario scenario("s", parse_json(R"({"steps": [{"start": "push"}, {"wait": {"wire": "ack"}, "count": 5}],
+                                              "checks": [{"wire": "ack", "count": 1}]})"));
+  const Json smallest = minimize(scenario, "check-1", [](const std::vector<Scenario>& candidates) {
+    std::vector<bool> answers;
+    for (const Scenario& candidate : candidates) {
+      answers.push_back(candidate.steps.size() == 2);
+    }
+    return answers;
+  });
+  EXPECT_EQ(smallest.at_pointer("/steps/1"), parse_json(R"({"wait": {"wire": "ack"}})"));
 }
 
 TEST(Minimize, AnotherFailureIsNotTheSymptom) {

@@ -7,7 +7,7 @@
 namespace rmqconform::import {
 namespace {
 
-// A list of the scenario, and a place in the original.
+// A list of the scenario and a place in the original, or "count" and the place of a step whose count can become 1.
 using Piece = std::pair<std::string, size_t>;
 using Pieces = std::set<Piece>;
 
@@ -54,7 +54,10 @@ std::optional<Scenario> without(const JsonObject& whole, const Pieces& removed, 
     }
     for (size_t index = 0; index < value.as_array().size(); ++index) {
       if (!removed.contains({std::string(key), index})) {
-        source.emplace(key, JsonArray()).first->value().get_array().push_back(value.at(index));
+        Json& item = source.emplace(key, JsonArray()).first->value().get_array().emplace_back(value.at(index));
+        if (key == "steps" && removed.contains({"count", index})) {
+          (has(item, "receive") ? item.at("receive") : item).as_object().erase("count");
+        }
       }
     }
   }
@@ -81,6 +84,11 @@ std::vector<Piece> removable_pieces(const Scenario& scenario, const std::string&
   for (size_t index = scenario.steps.size(); index-- > 0;) {
     if (check != std::string(step_check_prefix) + scenario.steps[index].name) {
       pieces.emplace_back("steps", index);
+    }
+    // A faulty client's repeats can meet a count that a sound client, given fewer messages, never would.
+    const Json& step = scenario.steps[index].source;
+    if (integer(has(step, "receive") ? member(step, "receive") : step, "count") > 1) {
+      pieces.emplace_back("count", index);
     }
   }
   return pieces;

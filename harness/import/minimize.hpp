@@ -26,7 +26,7 @@ class Symptom {
 // Says of each candidate whether it still shows the symptom. It may run them side by side.
 using Oracle = std::function<std::vector<bool>(const std::vector<Scenario>&)>;
 
-// Removes steps, rules and other checks until no single one can go. Mutants go too.
+// Removes steps, rules, other checks and the counts of waits until no single one can go. Mutants go too.
 Json minimize(const Scenario& scenario, const std::string& check, const Oracle& still_fails);
 
 }  // namespace rmqconform::import

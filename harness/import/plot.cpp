@@ -166,9 +166,7 @@ JsonObject Plot::message_to_replay(const std::string& id) const {
   if (size <= longest_spelt_body || size == static_cast<int64_t>(body.size())) {
     message["body"] = body.append(static_cast<size_t>(size) - body.size(), '.');
   } else {
-    if (is_sent) {
-      message["body"] = body;
-    }
+    message["body"] = body;
     message["body_size"] = size;
   }
   for (const char* field : {"tag", "keys", "properties", "flag", "message_group", "lite_topic", "priority"}) {
@@ -191,9 +189,8 @@ JsonObject Plot::pattern_for(const std::vector<std::string>& ids, const std::str
   for (const std::string& id : ids) {
     const Json message = message_to_replay(id);
     all_spelt = all_spelt && !has(message, "body_size");
-    // A send step pads with dots, and the inject command fills with x.
     std::string body = text(message, "body");
-    body.resize(std::max(body.size(), static_cast<size_t>(integer(message, "body_size"))), body.empty() ? 'x' : '.');
+    body.resize(std::max(body.size(), static_cast<size_t>(integer(message, "body_size"))), '.');
     JsonObject described;
     describe_body(described, body);
     if (std::ranges::find(hashes, described["body_hash"]) == hashes.end()) {

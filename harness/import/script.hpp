@@ -26,6 +26,7 @@ class Script {
     Ids acked;
     Ids came_again;
     std::map<std::string, int64_t> failures;  // How often its listener failed each message.
+    std::map<std::string, int> repeats;       // Of each lite topic's changes and each message's renewals.
     std::map<std::string, bool> lite_topics;  // Whether it is subscribed to each that it has named.
   };
   struct Route {

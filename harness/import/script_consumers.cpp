@@ -5,6 +5,9 @@
 namespace rmqconform::import {
 namespace {
 
+// An odd number, so that a lite topic that keeps coming and going ends up subscribed.
+constexpr int most_repeats = 3;
+
 // Returns whether it was new.
 bool add_once(std::vector<std::string>& ids, const std::string& id) {
   const bool is_new = std::ranges::find(ids, id) == ids.end();
@@ -30,7 +33,9 @@ void Script::inject(const Ids& ids) {
 }
 
 void Script::subscribe_lite(const Actor& actor, const std::string& lite_topic, bool subscribed) {
-  if (std::exchange(parts_.at(actor.name).lite_topics[lite_topic], subscribed) != subscribed) {
+  Part& part = parts_.at(actor.name);
+  if (part.lite_topics[lite_topic] != subscribed && ++part.repeats["lite " + lite_topic] <= most_repeats) {
+    part.lite_topics[lite_topic] = subscribed;
     call(actor, {{subscribed ? "subscribe_lite" : "unsubscribe_lite", JsonObject{{"lite_topic", lite_topic}}},
                  {"retry", true}});
   }
@@ -131,7 +136,7 @@ void Script::play_settlement(const Actor& actor, const Json& beat) {
     }
     together.push_back(id);
     step["ack"] = plot_.pattern_for(together);
-  } else if (is(beat, "op", "change_invisible")) {
+  } else if (is(beat, "op", "change_invisible") && ++part.repeats[id] <= most_repeats) {
     step = {{"change_invisible", plot_.pattern_for({id})}, {"invisible_ms", integer(beat, "invisible_ms")}};
   } else {
     return;
