@@ -67,7 +67,9 @@ int check_capture(const CaptureCheckOptions& options) {
 void add_capture_check(CLI::App& capture) {
   const auto options = std::make_shared<CaptureCheckOptions>();
   CLI::App& command = *capture.add_subcommand("check", "Judge the clients in a capture, and look for causes of loss");
-  command.footer("Exits 1 on a failure, 2 if there is nothing to judge, and 0 otherwise. Warnings do not fail it.");
+  command.footer(
+      "Example:\n  rmqconform capture check incident.pcap --html incident.html\n\n"
+      "Exits 1 on a failure, 2 if there is nothing to judge, and 0 otherwise. Warnings do not fail it.");
   add_capture_input(command, options->input);
   add_report_options(command, options->reports);
   add_reveal_flag(command, options->reveal);

@@ -48,6 +48,7 @@ int import_capture(CaptureImportOptions options) {
 void add_capture_import(CLI::App& capture) {
   const auto options = std::make_shared<CaptureImportOptions>();
   CLI::App& command = *capture.add_subcommand("import", "Write a scenario that replays a capture on any client");
+  command.footer("Example:\n  rmqconform capture import incident.pcap --topic Orders -o incident.json");
   add_capture_input(command, options->input);
   command.add_option("-o,--output", options->output, "The scenario to write")->type_name("FILE")->required();
   command.add_option("--topic", options->import.topics, "Only these topics; globs are allowed")

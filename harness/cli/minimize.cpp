@@ -98,6 +98,7 @@ int minimize_scenario(const MinimizeOptions& options) {
 
 void add_minimize(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("minimize", "Remove steps and rules while the same check keeps failing");
+  command.footer("Example:\n  rmqconform minimize incident.json --client node -o smallest.json");
   const auto options = std::make_shared<MinimizeOptions>();
   command.add_option("SCENARIO", options->scenario, "A file or an id")->required();
   options->client.add_to(command);
