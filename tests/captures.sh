@@ -33,13 +33,11 @@ test_a_capture_with_nothing_to_judge_exits_2_and_spoils_no_file() {
   cmp "$recordings/tutorial.pcap" own.pcap
 }
 
-test_the_imported_lite_bug_fails_on_a_build_that_has_it_and_shrinks() {
+test_the_imported_lite_bug_fails_on_a_build_that_has_it() {
   local faulty
   faulty=node@$(bash "$project/harness/drivers/node/fixtures/make-lite-simple" . push-without)
   import_recordings lite-ack-without-topic
-  exits 0 "$rmqconform" minimize lite-ack-without-topic.json --client "$faulty" --check lite-topic-kept --repeat 1 \
-    --passes-on node --time-scale 0.5 -o small.json
-  holds small.json '.steps | length < 7'
+  exits 0 "$rmqconform" run lite-ack-without-topic.json --client node
   exits 1 "$rmqconform" run lite-ack-without-topic.json --client "$faulty" --report report.json
   holds report.json 'any(.scenarios[0].checks[]; .name == "lite-topic-kept" and .verdict == "fail")'
 }

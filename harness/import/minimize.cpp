@@ -72,7 +72,8 @@ std::optional<Scenario> without(const JsonObject& whole, const Pieces& removed, 
 
 std::vector<Piece> removable_pieces(const Scenario& scenario, const std::string& check) {
   std::vector<Piece> pieces;
-  for (size_t index = 0; index < scenario.checks.size(); ++index) {
+  // A scenario needs a check of its own, and its first is the likeliest to be about the failure.
+  for (size_t index = scenario.checks.size(); index-- > 0;) {
     if (scenario.checks[index].name != check) {
       pieces.emplace_back("checks", index);
     }
