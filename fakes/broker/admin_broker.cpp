@@ -14,15 +14,15 @@ Answer broker_config(Request& request) {
   const model::Settings& settings = request.broker.model.settings;
   wire::Frame answer = request.success();
   answer.body = Bytes(fmt::format(
-      "authenticationEnabled={}\nautoCreateSubscriptionGroup={}\nautoCreateTopicEnable={}\nbrokerClusterName={}\n"
+      "autoCreateSubscriptionGroup={}\nautoCreateTopicEnable={}\nbrokerClusterName={}\n"
       "brokerIP1={}\nbrokerId={}\nbrokerName={}\nbrokerPermission={}\nbrokerRole={}\ndefaultTopicQueueNums=8\n"
       "enableLmq=true\nenableMultiDispatch=true\nenablePropertyFilter=true\nflushDiskType=ASYNC_FLUSH\nlistenPort={}\n"
       "maxMessageSize={}\nmessageDelayLevel=1s 5s 10s 30s 1m 2m 3m 4m 5m 6m 7m 8m 9m 10m 20m 30m 1h 2h\n"
       "recallMessageEnable=true\nslaveReadEnable=true\ntimerMaxDelaySec=259200\ntimerWheelEnable=true\n"
       "transactionCheckMax=15\nuseServerSideResetOffset=true\n",
-      !settings.accounts.empty(), settings.auto_create_groups, settings.auto_create_topics, settings.cluster_name,
-      node.address().host, node.id, request.broker.name, request.broker.permission,
-      node.is_slave() ? "SLAVE" : "ASYNC_MASTER", node.address().port, settings.limits.max_body_size));
+      settings.auto_create_groups, settings.auto_create_topics, settings.cluster_name, node.address().host, node.id,
+      request.broker.name, request.broker.permission, node.is_slave() ? "SLAVE" : "ASYNC_MASTER", node.address().port,
+      settings.limits.max_body_size));
   return answer.set("version", compact(data_version(node.started_ms)));
 }
 
@@ -75,6 +75,13 @@ Answer broker_status(Request& request) {
 }
 
 Answer traffic_stats(Request& request) {
+  const std::string_view name = request.text("statsName");
+  const std::string_view key = request.text("statsKey");
+  // The key is a topic, or "TOPIC@GROUP".
+  if ((name.starts_with("TOPIC_") || name.starts_with("GROUP_")) &&
+      request.broker.find_topic(key.substr(0, key.find('@'))) == nullptr) {
+    throw model::Refusal(model::Code::system_error, fmt::format("The stats <{}> <{}> not exist", name, key));
+  }
   const JsonObject idle{{"avgpt", 0.0}, {"sum", 0}, {"tps", 0.0}};
   return request.success(JsonObject{{"statsDay", idle}, {"statsHour", idle}, {"statsMinute", idle}});
 }

@@ -165,7 +165,8 @@ Answer ask_consumer_status(Request& request) {
       }
     }
   };
-  const auto survey = std::make_shared<Survey>(Survey{request.success(), std::move(request.reply), asked.size() + 1});
+  const auto survey = std::make_shared<Survey>(
+      Survey{wire::reply_to(request.frame, 0, unset_remark), std::move(request.reply), asked.size() + 1});
   for (const Client& client : asked) {
     call(request.broker.model.timeline, *client.peer, question, [survey, id = client.id](const wire::Frame* outcome) {
       if (Json offsets = reported_offsets(outcome); !offsets.is_null()) {

@@ -66,7 +66,7 @@ Answer register_topics(Request& request, const JsonArray& wanted) {
     request.broker.model.thaw_route(topic.name);
     request.broker.set_topic(std::move(topic));
   }
-  return wire::reply_to(request.frame, 0, "not set any response code");
+  return wire::reply_to(request.frame, 0, unset_remark);
 }
 
 }  // namespace

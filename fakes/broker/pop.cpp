@@ -13,8 +13,6 @@ namespace rmqconform::broker {
 namespace {
 
 constexpr int32_t polling_timeout = 210;
-// What the real broker's replies say until a handler gives them a remark.
-constexpr const char* unset_remark = "not set any response code";
 
 // The real broker sends these also with a refusal.
 wire::Frame with_lease(wire::Frame reply, int64_t pop_ms, int64_t invisible_ms, int64_t revive_queue) {

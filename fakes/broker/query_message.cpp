@@ -47,7 +47,7 @@ Answer query_by_key(Request& request) {
       found.empty()
           ? request.refusal({model::Code::query_not_found, "can not find message, maybe time range not correct"})
           : request.success(found);
-  const model::MessagePtr newest = store.newest();
+  const model::MessagePtr newest = found.empty() ? nullptr : store.newest();
   answer.set("indexLastUpdatePhyoffset", newest ? newest->log_offset : 0);
   return answer.set("indexLastUpdateTimestamp", newest ? newest->stored_ms : 0);
 }

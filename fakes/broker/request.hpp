@@ -12,6 +12,9 @@
 
 namespace rmqconform::broker {
 
+// What the real broker's replies say until a handler gives them a remark.
+constexpr const char* unset_remark = "not set any response code";
+
 // A request on its way through a handler. A handler that throws model::Refusal has that sent as its reply.
 struct Request {
   Node& node;

@@ -104,9 +104,6 @@ wire::Frame send_one(const Request& request, Message message, model::SendOptions
 }
 
 wire::Frame send_several(const Request& request, const Message& envelope, const model::SendOptions& options) {
-  if (std::cmp_greater(envelope.body.size(), request.broker.model.settings.limits.max_body_size)) {
-    throw model::Refusal(model::Code::system_error, "java.lang.RuntimeException: message body size exceeded");
-  }
   const auto stored =
       model::send_batch(request.broker, envelope, wire::decode_batched_messages(envelope.body), options);
   std::string offset_ids;
@@ -143,6 +140,9 @@ Answer send_message(Request& request) {
   refuse_on_slave(request);
   const SendHeader header(request);
   Message message = header.message();
+  if (header.is_batch() && std::cmp_greater(message.body.size(), request.broker.model.settings.limits.max_body_size)) {
+    throw model::Refusal(model::Code::system_error, "java.lang.RuntimeException: message body size exceeded");
+  }
   try {
     return with_region(header.is_batch() ? send_several(request, message, header.options())
                                          : send_one(request, std::move(message), header.options()));
@@ -197,7 +197,7 @@ Answer send_back(Request& request) {
 }
 
 Answer recall_message(Request& request) {
-  wire::Frame answer = request.success();
+  wire::Frame answer = wire::reply_to(request.frame, 0, unset_remark);
   try {
     if (request.node.is_slave()) {
       throw model::Refusal(model::Code::slave_not_available, "recall failed, broker service not available");

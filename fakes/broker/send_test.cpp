@@ -39,6 +39,13 @@ TEST_F(SendTest, ABatchGetsAnOffsetIdForEachMessage) {
   EXPECT_THAT(bodies_of(ask(pull_frame())), testing::ElementsAre("before", "one", "two"));
 }
 
+TEST_F(SendTest, ABatchCanBeNeitherDelayedNorInATransaction) {
+  std::string batch;
+  wire::append_batched_message(batch, {.body = Bytes("one")});
+  EXPECT_THAT(ask(send_frame(batch, {{"m", "true"}, {"i", "DELAY\0011\002"}}, 320)), has_code(13));
+  EXPECT_THAT(ask(send_frame(batch, {{"m", "true"}, {"f", "4"}}, 320)), has_code(13));
+}
+
 TEST_F(SendTest, RefusalsHaveTheRealRemarks) {
   EXPECT_EQ(
       ask(send_frame("x", {{"b", "Missing"}})).remark,

@@ -20,7 +20,7 @@ Answer end_transaction(Request& request) {
                                    .producer_group = std::string(request.text("producerGroup")),
                                    .log_offset = request.number("commitLogOffset"),
                                    .queue_offset = request.number("tranStateTableOffset")});
-  return request.success();
+  return wire::reply_to(request.frame, 0, resolution == sys_flag::transaction_commit ? "" : unset_remark);
 }
 
 bool check_transaction(Node& node, const Message& half) {

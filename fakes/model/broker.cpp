@@ -97,13 +97,17 @@ void Broker::delete_group(std::string_view group) {
   groups_.erase(std::string(group));
 }
 
+void Broker::refuse_illegal_message() const {
+  throw Refusal(Code::message_illegal,
+                fmt::format("the message is illegal, maybe msg body or properties length not matched. msg body "
+                            "length limit {}B, msg properties length limit 32KB.",
+                            model.settings.limits.max_body_size));
+}
+
 void Broker::check_size(const Message& message) const {
   const int64_t max_body_size = model.settings.limits.max_body_size;
   if (std::cmp_greater(message.body.size(), max_body_size) || message.properties.encoded().size() > INT16_MAX) {
-    throw Refusal(Code::message_illegal,
-                  fmt::format("the message is illegal, maybe msg body or properties length not matched. msg body "
-                              "length limit {}B, msg properties length limit 32KB.",
-                              max_body_size));
+    refuse_illegal_message();
   }
 }
 

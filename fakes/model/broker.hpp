@@ -73,6 +73,8 @@ class Broker {
 
   // Back to a new broker's state, but for its waiters. See Store::clear.
   void reset(const std::function<bool(std::string_view topic)>& in_use);
+  // The store's answer to a message that it cannot hold.
+  [[noreturn]] void refuse_illegal_message() const;
 
  private:
   void add_system_configs();

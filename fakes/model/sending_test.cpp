@@ -138,6 +138,8 @@ TEST_F(SendingTest, ACheckHasNewOffsetsThatCommit) {
   EXPECT_NE(checks[0].log_offset, half->log_offset);
   end(checks[0], true);
   EXPECT_EQ(last_in("T")->properties.get("TRANSACTION_CHECK_TIMES"), "1");
+  EXPECT_EQ(checks[0].properties.get("WAIT"), "false");
+  EXPECT_EQ(last_in("T")->properties.find("WAIT"), half->properties.find("WAIT"));
 }
 
 TEST_F(SendingTest, ATransactionIsGivenUpAfterFifteenChecks) {

@@ -86,12 +86,12 @@ bool Transactions::check(int64_t id) {
     return false;
   }
   renewed.properties.set("TRANSACTION_CHECK_TIMES", std::to_string(++open.checks));
-  renewed.properties.set("WAIT", "false");
   const MessagePtr copy = broker_.append(std::move(renewed));
   open.copies.push_back(copy);
   id_of_copy_[copy->log_offset] = id;
   check_after(id, broker_.model.settings.quick ? quick_check_ms : later_check_ms);
-  const Message asked_about = with_real_address(*copy);
+  Message asked_about = with_real_address(*copy);
+  asked_about.properties.set("WAIT", "false");
   const bool asked = std::ranges::any_of(broker_.model.transaction_checkers,
                                          [&](const auto& ask) { return ask(broker_, asked_about); });
   if (!asked && broker_.model.settings.quick) {

@@ -13,8 +13,11 @@ namespace {
 std::string status_message_header(std::string_view message) {
   constexpr size_t longest_message = 1024;
   std::string encoded;
-  for (const char character : message.substr(0, longest_message)) {
-    if (character > ' ' && character <= '~' && character != '%') {
+  message = message.substr(0, longest_message);
+  for (const char& character : message) {
+    // HTTP/2 allows no space at either end of a value.
+    const bool is_at_an_end = &character == &message.front() || &character == &message.back();
+    if ((character > ' ' && character <= '~' && character != '%') || (character == ' ' && !is_at_an_end)) {
       encoded += character;
     } else {
       encoded += fmt::format("%{:02X}", static_cast<uint8_t>(character));

@@ -175,7 +175,7 @@ TEST(Transport, CarriesBothProtocolsPlainAndOverVerifiedTlsOnOnePort) {
       ASSERT_EQ(result.messages.size(), 1);
       EXPECT_TRUE(result.messages[0].view() == large);
       EXPECT_EQ(result.grpc_status, 5);
-      EXPECT_EQ(result.grpc_message, "50%25%20d%C3%A9j%C3%A0%0A");
+      EXPECT_EQ(result.grpc_message, "50%25 d%C3%A9j%C3%A0%0A");
     }
   }
 }

@@ -96,7 +96,7 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
   }
   wait_for_turn();
   try {
-    auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario)) : std::nullopt;
+    auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
     const auto driver = company == Company::shared ? shared_driver() : start_driver();
     outcome = run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_);
     outcome.adapted = std::move(adapted);

@@ -106,11 +106,9 @@ void refuse_edits_of_names(const Json& rule) {
 void require_possible(const Scenario& scenario) {
   constexpr int64_t shortest_invisibility_ms = 10'000;
   check_description_for_upstream(member(scenario.source, "cluster"));
-  for (const char* kind : {"faults", "mutants"}) {
-    for (const Json& rule : items(scenario.source, kind)) {
-      check_command_for_upstream("fault", rule);
-      refuse_edits_of_names(rule);
-    }
+  for (const Json& rule : items(scenario.source, "faults")) {
+    check_command_for_upstream("fault", rule);
+    refuse_edits_of_names(rule);
   }
   for (const Step& step : scenario.steps) {
     for (const auto& command : members(step.source, "server")) {
@@ -142,8 +140,11 @@ Tenancy::~Tenancy() {
   }
 }
 
-Scenario Tenancy::adapt(const Scenario& scenario) {
+Scenario Tenancy::adapt(const Scenario& scenario, const Mutant* mutant) {
   require_possible(scenario);
+  if (mutant != nullptr) {
+    refuse_edits_of_names(mutant->rule);
+  }
   JsonObject source = scenario.source.as_object();
   // As they were read, with the default topic and group spelt out.
   JsonArray& steps = source["steps"].emplace_array();

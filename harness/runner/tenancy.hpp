@@ -18,8 +18,9 @@ class Tenancy {
   Tenancy(const Tenancy&) = delete;
   Tenancy& operator=(const Tenancy&) = delete;
 
-  // The scenario with names of its own, on the real cluster's brokers. Throws NeedsFake.
-  Scenario adapt(const Scenario& scenario);
+  // The scenario with names of its own, on the real cluster's brokers. Throws NeedsFake if it cannot run there, or
+  // cannot with `mutant`.
+  Scenario adapt(const Scenario& scenario, const Mutant* mutant = nullptr);
 
  private:
   struct Real;
@@ -28,7 +29,8 @@ class Tenancy {
   std::atomic<int> adapted_ = 0;
 };
 
-// A real proxy polls for 5 s at least and caches for 20 s, and a real broker checks transactions every 30 s.
-constexpr double upstream_time_scale = 3;
+// A real proxy polls for 5 s at least and caches for 20 s. A real broker checks transactions every 30 s, and takes 40 s
+// over two retries.
+constexpr double upstream_time_scale = 4;
 
 }  // namespace rmqconform
