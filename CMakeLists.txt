@@ -101,6 +101,12 @@ foreach(test gtest_test import_test net_test fakes_test control_test cli_test)
   endif()
 endforeach()
 
+if(RMQCONFORM_TESTS)
+  rmqconform_folder(calibration harness/calibration rmqconform_fakes)
+  add_executable(calibrate harness/calibration/main.cpp)
+  target_link_libraries(calibrate PRIVATE rmqconform_calibration)
+endif()
+
 add_executable(rmqconform harness/cli/main.cpp)
 target_link_libraries(rmqconform PRIVATE rmqconform_cli)
 target_link_options(rmqconform PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)

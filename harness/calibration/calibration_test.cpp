@@ -1,0 +1,114 @@
+#include <gmock/gmock.h>
+#include <google/protobuf/descriptor.h>
+
+#include <set>
+#include <sstream>
+
+#include "fakes/base/document.hpp"
+#include "fakes/base/files.hpp"
+#include "fakes/cluster.hpp"
+#include "fakes/probe/remoting_client.hpp"
+#include "fakes/wire/rocketmq.pb.h"
+#include "harness/calibration/comparison.hpp"
+
+namespace rmqconform::calibration {
+namespace {
+
+const std::filesystem::path folder = "harness/calibration";
+
+std::set<std::string> calibrated_requests() {
+  std::set<std::string> requests;
+  for (const Dialogue& dialogue : read_dialogues(folder)) {
+    for (const auto& [name, request] : dialogue.cases) {
+      requests.insert(text(request, "method", text(request, "to", "broker") + " " + compact(member(request, "code"))));
+    }
+  }
+  return requests;
+}
+
+TEST(Calibration, HasEveryRemotingRequestThatTheFakeImplements) {
+  constexpr int32_t not_supported = 3;
+  const std::set<std::string> calibrated = calibrated_requests();
+  const Cluster fake;
+  size_t implemented = 0;
+  for (const auto& [role, address] : {std::pair{"nameserver", fake.nameserver()}, {"broker", fake.brokers().front()}}) {
+    probe::RemotingClient client(address);
+    // RocketMQ's codes lie in these two ranges.
+    for (int32_t code = 0; code < 200'500; code = code == 5100 ? 200'000 : code + 1) {
+      if (client.call({.code = code}).code != not_supported) {
+        ++implemented;
+        EXPECT_TRUE(calibrated.contains(role + (" " + std::to_string(code)))) << role << " " << code;
+      }
+    }
+  }
+  EXPECT_GT(implemented, 60);
+}
+
+TEST(Calibration, HasEveryGrpcMethod) {
+  const auto* service = v2::Status::descriptor()->file()->service(0);
+  for (int index = 0; index < service->method_count(); ++index) {
+    EXPECT_THAT(calibrated_requests(), testing::Contains(service->method(index)->name()));
+  }
+}
+
+TEST(Calibration, KnowsOnlyDifferencesThatTheManualGives) {
+  const std::string manual = read_file("docs/fidelity.md", size_t{1} << 20U);
+  const Document known = Document::read(folder / "differences.json");
+  for (const Json& entry : items(known.root(), "differences")) {
+    const size_t start = manual.find("\n| " + text(entry, "fake") + " | ");
+    ASSERT_NE(start, std::string::npos) << text(entry, "fake");
+    EXPECT_THAT(manual.substr(start, manual.find('\n', start + 1) - start),
+                testing::EndsWith(" | " + text(entry, "why") + " |"));
+  }
+}
+
+// A second fake plays the real cluster.
+class TwoFakes : public testing::Test {
+ protected:
+  Comparison compare(std::string_view name) {
+    std::vector<Dialogue> dialogues = read_dialogues(folder);
+    std::erase_if(dialogues, [&](const Dialogue& dialogue) { return dialogue.name != name; });
+    const auto addresses = [](const Cluster& of) {
+      return Addresses{of.nameserver(), of.brokers().front(), of.proxy()};
+    };
+    return compare_replies(dialogues, addresses(fake), addresses(other), Document::read(folder / "fields.json").root(),
+                           "rmqconform00000000");
+  }
+
+  Cluster fake;
+  Cluster other;
+};
+
+TEST_F(TwoFakes, Agree) {
+  const Comparison comparison = compare("offsets");
+  EXPECT_GT(comparison.fields, 200);
+  EXPECT_THAT(comparison.differences, testing::IsEmpty());
+}
+
+TEST_F(TwoFakes, DifferInAValueAMissingFieldAndAShape) {
+  other.command("fault", parse_json(R"({"on": "send", "times": 1, "do": {"edit_reply": {"remoting":
+      {"fields.queueOffset": "7", "fields.TRACE_ON": null, "fields.msgId": "two,ids"}}}})"));
+  const Comparison comparison = compare("offsets");
+  std::ostringstream out;
+  const Json known = parse_json(R"({"differences": [{"fake": "No id", "at": ["*:log_offset", "*:store_host"]},
+                                                    {"fake": "Lacks it", "absent": "*"}]})");
+  EXPECT_EQ(print_differences(out, comparison.differences, known), 3);
+  EXPECT_THAT(out.str(), testing::HasSubstr("offsets/first:fields/queueOffset\n  fake \"0\"\n  real \"7\"\n"));
+}
+
+TEST(Calibration, ComparesOnlyVerdictsThatBothSidesGave) {
+  const auto report = [](std::initializer_list<const char*> verdicts) {
+    JsonArray scenarios;
+    for (const char* verdict : verdicts) {
+      scenarios.push_back(JsonObject{{"id", std::to_string(scenarios.size())}, {"verdict", verdict}});
+    }
+    return Json(JsonObject{{"scenarios", scenarios}});
+  };
+  const Comparison comparison = compare_verdicts(report({"pass", "pass", "pass", "error", "pass"}),
+                                                 report({"pass", "unsupported", "fail", "error"}));
+  EXPECT_EQ(comparison.not_compared, 1);
+  EXPECT_EQ(comparison.differences.size(), 3);
+}
+
+}  // namespace
+}  // namespace rmqconform::calibration

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fakes/base/json.hpp"
+
+// The requests of a calibration, as data. README.md beside this file has the format.
+namespace rmqconform::calibration {
+
+struct Case {
+  std::string name;
+  Json request;  // With what it is `like` filled in.
+};
+
+// Cases that are played in order, on topics and groups of their own.
+struct Dialogue {
+  std::string name;
+  bool alone = false;  // It changes the whole broker.
+  std::vector<Case> cases;
+};
+
+// Reads templates.json and dialogues/*.json. Throws a UserError that names the file and the line.
+std::vector<Dialogue> read_dialogues(const std::filesystem::path& folder);
+
+// Replies by the name of their case.
+using Replies = std::map<std::string, Json, std::less<>>;
+
+// `request` with each "@" and "${...}" filled in.
+Json fill_in(const Json& request, const std::string& prefix, const Replies& earlier);
+
+// The value at a path such as "fields/offset"; null if there is none.
+Json value_at(const Json& root, std::string_view path);
+
+}  // namespace rmqconform::calibration

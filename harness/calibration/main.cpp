@@ -1,0 +1,76 @@
+// The comparing half of scripts/calibrate.
+#include <fmt/format.h>
+
+#include <iostream>
+
+#include "fakes/base/document.hpp"
+#include "fakes/base/text.hpp"
+#include "fakes/cluster.hpp"
+#include "fakes/upstream/admin.hpp"
+#include "harness/calibration/comparison.hpp"
+
+namespace rmqconform::calibration {
+namespace {
+
+constexpr const char* usage =
+    "usage: calibrate FOLDER requests NAMESERVER PROXY GLOB\n"
+    "       calibrate FOLDER verdicts FAKE_REPORT REAL_REPORT";
+
+Address address_in(const std::string& argument) {
+  const auto address = Address::parse(argument);
+  if (!address) {
+    throw UserError(usage);
+  }
+  return *address;
+}
+
+Comparison calibrate_requests(const std::filesystem::path& folder, const upstream::Survey& real,
+                              std::string_view glob) {
+  std::vector<Dialogue> dialogues = read_dialogues(folder);
+  std::erase_if(dialogues, [&](const Dialogue& dialogue) { return !glob_matches(glob, dialogue.name); });
+  const Cluster fake;
+  const std::string mark = upstream::random_mark();
+  Comparison comparison =
+      compare_replies(dialogues, {fake.nameserver(), fake.brokers().front(), fake.proxy()},
+                      {real.nameserver.to_string(), real.brokers.front().address.to_string(), real.proxy->to_string()},
+                      Document::read(folder / "fields.json").root(), mark);
+  upstream::delete_marked(real, mark);
+  std::cout << fmt::format("Compared {} replies: {} fields, {} of them by shape\n", comparison.subjects,
+                           comparison.fields, comparison.fields_by_shape);
+  return comparison;
+}
+
+int calibrate(const std::vector<std::string>& arguments) {
+  Comparison comparison;
+  if (arguments.size() == 5 && arguments[1] == "requests") {
+    comparison = calibrate_requests(
+        arguments[0], upstream::survey(address_in(arguments[2]), address_in(arguments[3]), false), arguments[4]);
+  } else if (arguments.size() == 4 && arguments[1] == "verdicts") {
+    constexpr size_t largest_report_bytes = size_t{1} << 30U;
+    comparison = compare_verdicts(Document::read(arguments[2], largest_report_bytes).root(),
+                                  Document::read(arguments[3], largest_report_bytes).root());
+    std::cout << fmt::format("Compared {} verdicts; {} more scenarios are unsupported on either side\n",
+                             comparison.subjects, comparison.not_compared);
+  } else {
+    throw UserError(usage);
+  }
+  if (comparison.subjects == 0) {
+    throw UserError("nothing was compared");
+  }
+  const size_t unexplained =
+      print_differences(std::cout, comparison.differences, Document::read(arguments[0] + "/differences.json").root());
+  std::cout << fmt::format("{} differences, {} of them unexplained\n", comparison.differences.size(), unexplained);
+  return unexplained == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace rmqconform::calibration
+
+int main(int argc, char** argv) {
+  try {
+    return rmqconform::calibration::calibrate({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    std::cerr << "calibrate: " << error.what() << '\n';
+    return 2;
+  }
+}
