@@ -32,21 +32,14 @@ class LazyFields {
   const Json& get(bool raw) {
     if (fields_.is_null() || (raw && !raw_)) {
       fields_ = describe(exchange_, raw ? Detail::raw : Detail::fields);
-      topic_ = as_text(member(fields_, "topic"));
       raw_ = raw;
     }
     return fields_;
   }
 
-  std::string_view topic() {
-    get(false);
-    return topic_;
-  }
-
  private:
   const Exchange& exchange_;
   Json fields_;
-  std::string_view topic_;
   bool raw_ = false;
 };
 
@@ -65,32 +58,33 @@ bool rule_matches(const Rule& rule, LazyFields& fields) {
 
 std::string RuleBook::add(const Json& source, Side side) {
   auto rule = std::make_shared<Rule>(source, side);
-  if (by_id_.contains(rule->id)) {
+  if (numbers_.contains(rule->id)) {
     throw ValueError("/id", fmt::format("there is already a rule with the id \"{}\"", rule->id));
   }
   uint64_t& added = added_.at(static_cast<size_t>(side));
   ++added;
-  for (uint64_t number = added; rule->id.empty() || by_id_.contains(rule->id); ++number) {
+  for (uint64_t number = added; rule->id.empty() || numbers_.contains(rule->id); ++number) {
     rule->id = fmt::format("{}-{}", side == Side::mutant ? "mutant" : "fault", number);
   }
   uint64_t seeding = seed_;
   seeding = next_random(seeding) + added * 2 + static_cast<uint64_t>(side);
-  const auto entry = entries_.insert(entries_.end(), {.rule = rule,
-                                                      .topic = text(member(source, "where"), "topic"),
-                                                      .skips_left = integer(source, "skip"),
-                                                      .times = integer(source, "times", INT64_MAX),
-                                                      .chance = real(source, "chance", 1),
-                                                      .random_state = next_random(seeding)});
-  by_id_.emplace(rule->id, entry);
+  const uint64_t number = added_[0] + added_[1];
+  entries_[number] = {.rule = rule,
+                      .number = number,
+                      .skips_left = integer(source, "skip"),
+                      .times = integer(source, "times", INT64_MAX),
+                      .chance = real(source, "chance", 1),
+                      .random_state = next_random(seeding)};
+  numbers_.emplace(rule->id, number);
   for (const std::string_view operation : rule->operations) {
-    active_.at(shelf_of(side, rule->stage))[operation].push_back(&*entry);
+    active_.at(shelf_of(side, rule->stage))[operation].add(number, rule->where);
   }
   return rule->id;
 }
 
 JsonArray RuleBook::list() const {
   JsonArray rules;
-  for (const Entry& entry : entries_) {
+  for (const auto& [number, entry] : entries_) {
     JsonObject rule = {{"id", entry.rule->id}};
     rule.insert(entry.rule->source.get_object().begin(), entry.rule->source.get_object().end());
     rule["hits"] = entry.hits;
@@ -104,9 +98,9 @@ JsonArray RuleBook::list() const {
 }
 
 void RuleBook::require(const std::optional<std::string>& id) const {
-  if (id && !by_id_.contains(*id)) {
+  if (id && !numbers_.contains(*id)) {
     std::vector<std::string> known;
-    for (const Entry& entry : entries_) {
+    for (const auto& [number, entry] : entries_) {
       known.push_back(entry.rule->id);
     }
     throw ValueError("/id", unknown_name("rule", *id, known));
@@ -119,7 +113,7 @@ void RuleBook::deactivate(Entry& entry) {
   }
   ByOperation& shelf = active_.at(shelf_of(entry.rule->side, entry.rule->stage));
   for (const std::string_view operation : entry.rule->operations) {
-    std::erase(shelf[operation], &entry);
+    shelf[operation].remove(entry.number);
     if (shelf[operation].empty()) {
       shelf.erase(operation);
     }
@@ -129,10 +123,10 @@ void RuleBook::deactivate(Entry& entry) {
 void RuleBook::lift(const std::optional<std::string>& id) {
   require(id);
   if (id) {
-    deactivate(*by_id_.at(*id));
+    deactivate(entries_.at(numbers_.at(*id)));
     return;
   }
-  for (Entry& entry : entries_) {
+  for (auto& [number, entry] : entries_) {
     entry.active = entry.active && entry.rule->side == Side::mutant;
   }
   for (const Stage stage : {Stage::request, Stage::reply}) {
@@ -143,11 +137,11 @@ void RuleBook::lift(const std::optional<std::string>& id) {
 void RuleBook::remove(const std::optional<std::string>& id) {
   lift(id);
   if (id) {
-    entries_.erase(by_id_.extract(*id).mapped());
+    entries_.erase(numbers_.extract(*id).mapped());
     return;
   }
-  std::erase_if(by_id_, [](const auto& named) { return named.second->rule->side == Side::fault; });
-  std::erase_if(entries_, [](const Entry& entry) { return entry.rule->side == Side::fault; });
+  std::erase_if(numbers_, [&](const auto& named) { return entries_.at(named.second).rule->side == Side::fault; });
+  std::erase_if(entries_, [](const auto& numbered) { return numbered.second.rule->side == Side::fault; });
 }
 
 bool RuleBook::has_rules(Side side, Stage stage, std::string_view operation) const {
@@ -161,10 +155,12 @@ std::shared_ptr<const Rule> RuleBook::choose(Side side, Stage stage, const Excha
   }
   LazyFields fields(exchange);
   Entry* chosen = nullptr;
-  for (Entry* entry : active_.at(shelf_of(side, stage)).at(exchange.op)) {
+  const RuleIndex& index = active_.at(shelf_of(side, stage)).at(exchange.op);
+  for (const uint64_t number : index.candidates([&]() -> const Json& { return fields.get(false); })) {
+    Entry* entry = &entries_.at(number);
     // A match counts towards `skip` even when an earlier rule acts on it.
-    if ((chosen != nullptr && entry->skips_left == 0) || (!entry->topic.empty() && entry->topic != fields.topic()) ||
-        !entry->rule->can_act_on(exchange) || !rule_matches(*entry->rule, fields)) {
+    if ((chosen != nullptr && entry->skips_left == 0) || !entry->rule->can_act_on(exchange) ||
+        !rule_matches(*entry->rule, fields)) {
       continue;
     }
     if (entry->skips_left > 0) {

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fakes/faults/rule.hpp"
+#include "fakes/faults/rule_index.hpp"
 
 namespace rmqconform::faults {
 
@@ -33,7 +34,7 @@ class RuleBook {
  private:
   struct Entry {
     std::shared_ptr<const Rule> rule;
-    std::string topic;  // The one that `where` demands, which rules out most of a long list at once.
+    uint64_t number = 0;  // Rises in the order of adding.
     int64_t skips_left = 0;
     int64_t times = 0;
     double chance = 1;
@@ -41,16 +42,16 @@ class RuleBook {
     int64_t hits = 0;
     bool active = true;
   };
-  using ByOperation = std::unordered_map<std::string_view, std::vector<Entry*>>;
+  using ByOperation = std::unordered_map<std::string_view, RuleIndex>;
 
   static size_t shelf_of(Side side, Stage stage) { return static_cast<size_t>(side) * 2 + static_cast<size_t>(stage); }
   void deactivate(Entry& entry);
 
   uint64_t seed_;
-  std::array<uint64_t, 2> added_{};  // By side.
-  std::list<Entry> entries_;
-  std::unordered_map<std::string, std::list<Entry>::iterator> by_id_;
-  std::array<ByOperation, 4> active_;  // By shelf_of(), each in the order of adding.
+  std::array<uint64_t, 2> added_{};                    // By side.
+  std::map<uint64_t, Entry> entries_;                  // By number.
+  std::unordered_map<std::string, uint64_t> numbers_;  // By id.
+  std::array<ByOperation, 4> active_;                  // By shelf_of().
 };
 
 }  // namespace rmqconform::faults
