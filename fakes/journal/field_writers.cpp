@@ -9,6 +9,23 @@
 namespace rmqconform::field_writers {
 namespace {
 
+// One request can hold thousands of small bodies that each inflate to the limit.
+constexpr size_t inflated_bytes_per_exchange = size_t{256} << 20U;
+thread_local size_t inflated_bytes = 0;
+
+std::string inflate_within_allowance(std::string_view body) {
+  if (inflated_bytes >= inflated_bytes_per_exchange) {
+    throw DecodeError("the bodies before it inflate to more than 256 MiB");
+  }
+  // A body that fails is charged the most that it can have cost.
+  constexpr size_t best_ratio = 32'768;
+  const size_t before = inflated_bytes;
+  inflated_bytes += std::min(body.size() * best_ratio, wire::max_inflated_bytes);
+  std::string inflated = wire::decompress(body);
+  inflated_bytes = before + inflated.size();
+  return inflated;
+}
+
 void lend_first(JsonObject& fields, const JsonArray& list, std::initializer_list<std::string_view> keys) {
   for (const std::string_view key : keys) {
     if (!list.empty() && has(list.front(), key)) {
@@ -58,6 +75,10 @@ void put_handle(JsonObject& fields, std::string_view handle) {
   }
 }
 
+void renew_inflation_allowance() {
+  inflated_bytes = 0;
+}
+
 void put_body(JsonObject& message, std::string_view body, bool compressed) {
   if (!compressed) {
     describe_body(message, body);
@@ -66,7 +87,7 @@ void put_body(JsonObject& message, std::string_view body, bool compressed) {
   if (const auto codec = wire::detect_codec(body)) {
     message["compression"] = wire::name_of(*codec);
   }
-  decode_part(message, "body", [&] { describe_body(message, wire::decompress(body)); });
+  decode_part(message, "body", [&] { describe_body(message, inflate_within_allowance(body)); });
 }
 
 void put_sent(JsonObject& fields, JsonArray messages) {

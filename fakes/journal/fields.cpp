@@ -70,6 +70,7 @@ void forget_bodies(JsonObject& fields) {
 Json describe(const Exchange& exchange, Detail detail) {
   constexpr size_t usual_count = 36;
   JsonObject fields(usual_count);
+  field_writers::renew_inflation_allowance();
   describe_envelope(fields, exchange);
   if (exchange.protocol == wire::Protocol::grpc) {
     field_writers::describe_grpc(fields, exchange, detail);
