@@ -114,4 +114,5 @@ target_link_options(rmqconform PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
   add_subdirectory(benchmarks)
+  include(cmake/fuzzers.cmake)
 endif()
