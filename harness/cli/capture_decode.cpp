@@ -3,6 +3,7 @@
 #include <iostream>
 #include <system_error>
 
+#include "captures/background_sink.hpp"
 #include "captures/message_trail.hpp"
 #include "captures/transcript.hpp"
 #include "fakes/base/errors.hpp"
@@ -45,14 +46,16 @@ int decode_capture(const DecodeOptions& options) {
   const bool following = !options.message.empty();
   captures::MessageTrail trail(options.message);
   uint64_t chosen = 0;
-  const auto summary =
-      captures::read_capture(options.input.files, options.input.options, [&](const Exchange& exchange) {
-        ++chosen;
-        const Json fields = describe(exchange, detail);
-        if (pattern.matches(fields) && (!following || (trail.add(fields) && json))) {
-          print_decoded(json ? compact(fields) + '\n' : captures::transcribe(fields));
-        }
-      });
+  captures::BackgroundSink printer([&](const Exchange& exchange) {
+    ++chosen;
+    const Json fields = describe(exchange, detail);
+    if (pattern.matches(fields) && (!following || (trail.add(fields) && json))) {
+      print_decoded(json ? compact(fields) + '\n' : captures::transcribe(fields));
+    }
+  });
+  const auto summary = captures::read_capture(options.input.files, options.input.options,
+                                              [&](Exchange exchange) { printer.add(std::move(exchange)); });
+  printer.finish();
   print_decoded(json ? "" : trail.tell());
   require_written(std::fflush(stdout) == 0);
   finish_reading(options.input, summary, chosen);
