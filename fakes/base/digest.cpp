@@ -27,7 +27,11 @@ std::string md5(std::string_view bytes) {
 
 std::string sha256(std::string_view bytes) {
   std::string digest(SHA256_DIGEST_LENGTH, '\0');
-  SHA256(readable(bytes), bytes.size(), writable(digest));
+  // SHA256() would go through EVP, and look its provider up each time.
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes.data(), bytes.size());
+  SHA256_Final(writable(digest), &state);
   return digest;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <cmath>
@@ -14,6 +15,14 @@ namespace rmqconform {
 namespace {
 
 constexpr size_t line_width = 120;
+
+constexpr auto needs_no_escape = [] {
+  std::array<bool, 256> table{};
+  for (size_t byte = ' '; byte <= '~'; ++byte) {
+    table[byte] = byte != '"' && byte != '\\';
+  }
+  return table;
+}();
 
 // Stops early once `out` passes `limit`, since the caller then throws the line away.
 void write_line(std::string& out, const Json& value, bool spaced, size_t limit = std::string::npos) {
@@ -139,9 +148,10 @@ Json parse_json(std::string_view source) {
 }
 
 void append_json_string(std::string& out, std::string_view source) {
-  const auto is_plain = [](char c) { return c >= ' ' && c < 0x7f && c != '"' && c != '\\'; };
-  if (std::ranges::all_of(source, is_plain)) {
-    out.append(1, '"').append(source).append(1, '"');
+  if (std::ranges::all_of(source, [](unsigned char byte) { return needs_no_escape[byte]; })) {
+    out += '"';
+    out += source;
+    out += '"';
   } else {
     // JSON allows DEL and the C1 controls as they are, but a terminal would act on them.
     const std::string quoted = boost::json::serialize(boost::json::string_view(valid_utf8(source)));

@@ -11,36 +11,30 @@ namespace {
 constexpr char after_key = '\x01';
 constexpr char after_value = '\x02';
 
-// Stops when `visit` returns true.
-template <class Visit>
-void for_each_property(std::string_view rest, Visit visit) {
-  while (!rest.empty()) {
-    const std::string_view entry = rest.substr(0, rest.find(after_value));
-    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
-    const size_t key_size = entry.find(after_key);
-    if (key_size != std::string_view::npos && visit(entry.substr(0, key_size), entry.substr(key_size + 1))) {
-      return;
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<std::string_view> Properties::find(std::string_view key) const {
-  std::optional<std::string_view> found;
-  for_each_property(encoded_, [&](std::string_view name, std::string_view value) {
-    if (name == key) {
-      found = value;
+  // A send looks for a dozen keys, most of them absent, so this searches for the key instead of reading each entry.
+  const std::string_view all = encoded_;
+  for (size_t start = all.find(key); start != std::string_view::npos; start = all.find(key, start + 1)) {
+    if (start == 0 || all[start - 1] == after_value) {
+      const std::string_view entry = all.substr(start, all.find(after_value, start) - start);
+      if (entry.find(after_key) == key.size()) {
+        return entry.substr(key.size() + 1);
+      }
     }
-    return found.has_value();
-  });
-  return found;
+  }
+  return std::nullopt;
 }
 
 void Properties::set(std::string_view key, std::string_view value) {
   // Either may be a view of our own bytes.
   std::string entry;
-  entry.append(key).append(1, after_key).append(value).append(1, after_value);
+  entry.reserve(key.size() + value.size() + 2);
+  entry += key;
+  entry += after_key;
+  entry += value;
+  entry += after_value;
   erase(std::string_view(entry).substr(0, key.size()));
   if (!encoded_.empty() && encoded_.back() != after_value) {
     encoded_ += after_value;
@@ -57,10 +51,11 @@ void Properties::erase(std::string_view key) {
 
 std::vector<std::pair<std::string_view, std::string_view>> Properties::entries() const {
   std::vector<std::pair<std::string_view, std::string_view>> all;
-  for_each_property(encoded_, [&](std::string_view key, std::string_view value) {
-    all.emplace_back(key, value);
-    return false;
-  });
+  for (const std::string_view entry : split(encoded_, after_value)) {
+    if (const size_t key_size = entry.find(after_key); key_size != std::string_view::npos) {
+      all.emplace_back(entry.substr(0, key_size), entry.substr(key_size + 1));
+    }
+  }
   return all;
 }
 

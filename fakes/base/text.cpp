@@ -29,6 +29,11 @@ void for_each_character(std::string_view bytes, Visit visit) {
   }
 }
 
+// Most text is, and need not be decoded.
+bool is_printable_ascii(std::string_view bytes) {
+  return std::ranges::all_of(bytes, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -113,12 +118,18 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 bool is_utf8(std::string_view bytes) {
+  if (is_printable_ascii(bytes)) {
+    return true;
+  }
   bool valid = true;
   for_each_character(bytes, [&](utf::code_point point, std::string_view) { valid = valid && point != utf::illegal; });
   return valid;
 }
 
 std::string valid_utf8(std::string_view bytes) {
+  if (is_printable_ascii(bytes)) {
+    return std::string(bytes);
+  }
   std::string out;
   for_each_character(bytes, [&](utf::code_point point, std::string_view character) {
     out += point == utf::illegal ? "\uFFFD" : character;
@@ -127,6 +138,9 @@ std::string valid_utf8(std::string_view bytes) {
 }
 
 std::string printable(std::string_view source, std::string_view keep) {
+  if (is_printable_ascii(source)) {
+    return std::string(source);
+  }
   std::string out;
   for_each_character(source, [&](utf::code_point point, std::string_view character) {
     const bool is_control = point < 0x20 || (point >= 0x7f && point < 0xa0);

@@ -79,7 +79,8 @@ JsonObject routed_queue(const v2::MessageQueue& queue) {
 
 JsonObject sent_message(const v2::Message& message) {
   const v2::SystemProperties& system = message.system_properties();
-  JsonObject fields;
+  constexpr size_t usual_count = 16;
+  JsonObject fields(usual_count);
   put_text(fields, "message_id", system.message_id());
   fields["topic"] = message.topic().name();
   put_body(fields, message.body(), system.body_encoding() == v2::GZIP);

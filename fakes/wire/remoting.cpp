@@ -22,6 +22,11 @@ constexpr std::array<std::string_view, 14> languages = {"JAVA",   "CPP",  "DOTNE
                                                         "PHP",    "OMS",  "RUST",   "NODE_JS"};
 constexpr size_t other_language = 7;
 
+// The keys of a send are single letters, which a call to memcmp would take most of the time to tell apart.
+bool is_same_key(std::string_view left, std::string_view right) {
+  return left.size() == right.size() && (left.empty() || left[0] == right[0]) && left == right;
+}
+
 int32_t flags_of(const Frame& frame) {
   return (frame.is_reply ? reply_bit : 0) | (frame.oneway ? oneway_bit : 0);
 }
@@ -124,7 +129,7 @@ void write_binary_header(std::string& out, const Frame& frame) {
 }  // namespace
 
 const std::string* Frame::find(std::string_view key) const {
-  const auto found = std::ranges::find_if(fields, [&](const auto& field) { return field.first == key; });
+  const auto found = std::ranges::find_if(fields, [&](const auto& field) { return is_same_key(field.first, key); });
   return found == fields.end() ? nullptr : &found->second;
 }
 

@@ -21,7 +21,15 @@ sigset_t block_stop_signals() {
   return signals;
 }
 
+// A thread's heap otherwise grows by one system call a page, which is a tenth of the cost of a send. And each copy of
+// a large message would get fresh pages from the kernel, which doubles the cost of a pull.
+void tune_heap() {
+  mallopt(M_TOP_PAD, 64 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+}
+
 int serve(const ClusterFlags& flags) {
+  tune_heap();
   const sigset_t stop_signals = block_stop_signals();
   const ServedCluster served(flags, flags.scenario.empty() ? Json() : select_setting(flags.scenario).source);
   std::cout << compact(served.api.addresses()) << '\n' << std::flush;
