@@ -115,6 +115,10 @@ void require_possible(const Scenario& scenario) {
       for (const Json& arguments : command.value().as_array()) {
         check_command_for_upstream(command.key(), arguments);
         refuse_edits_of_names(arguments);
+        // A broker forgets a client whose connection closes, as after a restart. A proxy does not.
+        if (command.key() == "restart" && compact(member(arguments, "node")).find("\"proxy") != std::string::npos) {
+          throw NeedsFake("", "a real cluster cannot be told to restart its proxy");
+        }
       }
     }
     if (integer(member(step.source, "receive"), "invisible_ms", INT64_MAX) < shortest_invisibility_ms) {
