@@ -13,8 +13,9 @@ fuzz() {
   mkdir -p "$kept" seeds
   find . -maxdepth 1 -type f -exec mv -t seeds {} +
   build_sanitized address "$1_fuzz" >out 2>&1 || fail "the build failed"
+  # Leaks are looked for once, at exit: a search after each input takes most of the time.
   exits 0 time "$project/build/address/$1_fuzz" "$kept" seeds -max_total_time="$seconds" -max_len="$2" -timeout=60 \
-    -print_funcs=0 -artifact_prefix="$kept-"
+    -detect_leaks=0 -print_funcs=0 -artifact_prefix="$kept-"
   cp out "$kept.log"
 }
 
