@@ -52,11 +52,23 @@ Loop::~Loop() {
 }
 
 void Loop::call(const std::function<void()>& work) {
-  // The loop owns the task, because it may still be inside it when the caller wakes.
-  std::packaged_task<void()> task(std::cref(work));
-  auto done = task.get_future();
-  asio::post(state_->context, [task = std::move(task)]() mutable { task(); });
+  // The loop owns the promise, because it may still be inside it when the caller wakes. The exception stays out of it,
+  // so that the caller alone destroys it: ThreadSanitizer cannot see the counting of its owners.
+  std::promise<void> finished;
+  auto done = finished.get_future();
+  std::exception_ptr failure;
+  asio::post(state_->context, [&work, &failure, finished = std::move(finished)]() mutable {
+    try {
+      work();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    finished.set_value();
+  });
   done.get();
+  if (failure) {
+    std::rethrow_exception(failure);
+  }
 }
 
 void Loop::set_alarm(std::chrono::milliseconds delay, std::function<void()> action) {
