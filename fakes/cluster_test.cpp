@@ -177,20 +177,14 @@ TEST(ClusterAddresses, ListensOnIpv6) {
 TEST(ClusterAddresses, ABusyPortNamesItsNode) {
   const Cluster first;
   const Address taken = *Address::parse(first.proxy());
-  EXPECT_THAT(
-      [&] {
-        Cluster({.ports = {{"proxy", taken.port}}});
-      },
-      ThrowsMessage<UserError>("proxy cannot listen on " + first.proxy() + ": Address already in use"));
+  EXPECT_THAT([&] { Cluster({.ports = {{"proxy", taken.port}}}); },
+              ThrowsMessage<UserError>("proxy cannot listen on " + first.proxy() + ": Address already in use"));
 }
 
 TEST(ClusterCommands, EachIsCheckedWithoutACluster) {
   for (const std::string& name : command_names()) {
-    EXPECT_THAT(
-        [&] {
-          check_command(name, JsonObject{{"no_such_key", 1}});
-        },
-        ThrowsMessage<ValueError>(HasSubstr("no_such_key")))
+    EXPECT_THAT([&] { check_command(name, JsonObject{{"no_such_key", 1}}); },
+                ThrowsMessage<ValueError>(HasSubstr("no_such_key")))
         << name;
   }
   EXPECT_THAT([] { check_command("restrat", {}); }, ThrowsMessage<ValueError>(HasSubstr("restart")));

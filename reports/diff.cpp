@@ -109,7 +109,7 @@ std::string_view verdict_or_absence(const ScenarioResult* result) {
 
 std::vector<Change> diff_reports(const Report& before, const Report& after) {
   std::map<std::pair<std::string, std::string>, BeforeAndAfter> pairs;  // By id and client.
-  const auto collect = [&](const Report& report, const Report& other, const ScenarioResult* BeforeAndAfter::*side) {
+  const auto collect = [&](const Report& report, const Report& other, const ScenarioResult* BeforeAndAfter::* side) {
     std::map<std::string, std::string> keys = pairing_keys(report, other);
     for (const ScenarioResult& result : report.scenarios) {
       // Of a scenario that was repeated, the worst run counts.

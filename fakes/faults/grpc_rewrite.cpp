@@ -156,7 +156,10 @@ void set_grpc_status(const Exchange& request, std::vector<Bytes>& replies, const
   if (request.op == "unknown") {
     return;
   }
-  // In a stream too, the status comes first.
+  // In a stream too, the status comes first, in a frame of its own that an earlier edit may have taken out.
+  if (request.op == "receive" && !replies.empty() && !has(reply_json(request, replies.front()), "status")) {
+    replies.insert(replies.begin(), Bytes());
+  }
   Json first = replies.empty() ? JsonObject() : reply_json(request, replies.front());
   if (!actions.status && actions.entries.empty()) {
     set_path(first, "status.message", Json(*actions.remark));

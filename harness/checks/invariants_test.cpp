@@ -99,6 +99,14 @@ TEST(Invariants, EachPassesARightJournalAndFailsAWrongOne) {
   EXPECT_EQ(tested.size(), invariants().size());
 }
 
+TEST(Invariants, ARemotingCodeGrantsASendButAGrpcReplyNeedsAnEntry) {
+  for (const auto& [protocol, verdict] : {std::pair("remoting", Verdict::pass), {"grpc", Verdict::fail}}) {
+    const Evidence evidence = evidence_of(std::string("{'op': 'send', 'messages': [{}], 'protocol': '") + protocol +
+                                          "'}, {'event': 'result', 'call': 'send', 'ok': true, 'sent': [{}]}");
+    EXPECT_EQ(invariant_named("no-false-success").judge(evidence).verdict, verdict) << protocol;
+  }
+}
+
 TEST(Invariants, NothingToJudgeIsNoPass) {
   for (const Invariant& invariant : invariants()) {
     EXPECT_EQ(invariant.judge(evidence_of("")).verdict, Verdict::unsupported) << invariant.name;

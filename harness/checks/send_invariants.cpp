@@ -53,11 +53,11 @@ void judge_send_success(const Evidence& evidence, const Json& result, Findings& 
     return;
   }
   findings.judged();
-  // A receipt for each message may tell the application which of them failed.
+  // A receipt for each message may tell the application which of them failed. On remoting the code alone grants.
   const auto grants = [&](const Json* attempt) {
     const JsonArray& entries = items(*attempt, "receipts");
-    const bool told_apart = std::ranges::equal(entries, receipts, {}, is_ok, is_ok);
-    return answered_before(*attempt, result) && !entries.empty() &&
+    const bool told_apart = !entries.empty() && std::ranges::equal(entries, receipts, {}, is_ok, is_ok);
+    return answered_before(*attempt, result) && (!entries.empty() || is(*attempt, "protocol", "remoting")) &&
            (told_apart || (is_ok(*attempt) && std::ranges::all_of(entries, is_ok)));
   };
   const Records attempts = attempts_of(evidence, result);

@@ -125,11 +125,8 @@ TEST_F(Control, RefusesWhatAWebPageCouldSend) {
 }
 
 TEST_F(Control, NeedsATokenBeyondLoopbackAndThenChecksIt) {
-  EXPECT_THAT(
-      [&] {
-        ControlApi(cluster, {.address = {"0.0.0.0", 0}});
-      },
-      testing::ThrowsMessage<UserError>(HasSubstr("needs a token")));
+  EXPECT_THAT([&] { ControlApi(cluster, {.address = {"0.0.0.0", 0}}); },
+              testing::ThrowsMessage<UserError>(HasSubstr("needs a token")));
   const ControlApi guarded(cluster, {.token = "secret"});
   EXPECT_EQ(ask(guarded, "GET /health").status, 401);
   EXPECT_EQ(ask(guarded, "GET /health", "", "Authorization: Bearer secre\r\n").status, 401);

@@ -102,10 +102,7 @@ const std::vector<Route>& routes() {
       {"POST", "/faults/{id}/release", command("release")},
       {"GET", "/journal", journal(Entries::exchanges)},
       {"GET", "/events", journal(Entries::events)},
-      {"GET", "/clock",
-       [](Call& call) {
-         return json_response(JsonObject{{"now_ms", call.cluster.now_us() / 1000}});
-       }},
+      {"GET", "/clock", [](Call& call) { return json_response(JsonObject{{"now_ms", call.cluster.now_us() / 1000}}); }},
       {"POST", "/clock", advance_clock},
       {"POST", "/reset", command("reset")},
       {"POST", "/topics", command("topic")},

@@ -103,9 +103,8 @@ void read_start(Step& step, const Json& cluster, ReadingContext& context) {
     source["subscriptions"] = std::move(subscriptions);
   }
   for (const Json& rule : items(step.source, "listener")) {
-    within(fmt::format("/listener/{}", step.listener.size()), [&] {
-      step.listener.push_back({context.pattern(rule, "where"), rule});
-    });
+    within(fmt::format("/listener/{}", step.listener.size()),
+           [&] { step.listener.push_back({context.pattern(rule, "where"), rule}); });
   }
 }
 
