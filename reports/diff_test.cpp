@@ -10,7 +10,7 @@ using enum Verdict;
 using testing::HasSubstr;
 
 // The first word or words of the diff, and its exit status.
-std::string outcome(std::optional<ScenarioResult> before, std::optional<ScenarioResult> after) {
+std::string outcome(const std::optional<ScenarioResult>& before, const std::optional<ScenarioResult>& after) {
   const auto report = [](const std::optional<ScenarioResult>& result, const char* version) {
     Report made = run_of({scenario("steady", pass)}, "node", version);
     if (result) {

@@ -56,4 +56,10 @@ test_a_reset_hides_no_traffic() {
   holds report.json '[.scenarios[0].checks[] | select(.verdict == "fail") | .saw[:12]] == ["there were 2"]'
 }
 
+test_a_check_of_absence_does_not_pass_a_program_that_never_connected() {
+  echo '{"checks": [{"wire": "send", "count": 0}]}' >absence.json
+  exits 2 "$rmqconform" exec --scenario absence.json -- true
+  said "no request came"
+}
+
 run_tests

@@ -97,6 +97,43 @@ test_a_crash_that_does_not_recur_is_an_error() {
   said "but not when"
 }
 
+test_a_crash_after_a_scenarios_last_step_is_its_error() {
+  scenario crash-later
+  scenario refuse
+  sed -i 's/300/4000/' refuse.json
+  judge 2 crash-later.json refuse.json
+  verdict_is crash-later error
+  verdict_is refuse pass
+}
+
+test_a_second_run_after_a_crash_does_not_hide_a_failure() {
+  scenario lie-once
+  scenario crash
+  sed -i 's/{"start": "producer"},/& {"quiet_ms": 2000},/' crash.json
+  judge 1 lie-once.json crash.json
+  verdict_is lie-once fail
+}
+
+test_a_lie_counts_even_if_the_client_lacks_a_later_call() {
+  scenario lie
+  sed -i 's/{"quiet_ms": 300}/{"send": {"body": "lack"}}/' lie.json
+  judge 1 lie.json
+  failed_check no-false-success
+}
+
+test_a_warning_does_not_hide_a_fault_that_never_fired() {
+  scenario refuse '"faults": [{"on": "send", "do": {"drop": true}}]'
+  sed -i 's/"is": {"ok": false}/"level": "should", "is": {"ok": true}/' refuse.json
+  judge 2 refuse.json
+}
+
+test_a_run_that_cannot_start_replaces_an_older_report() {
+  scenario refuse
+  judge 0 refuse.json
+  judge 2 'nothing/*'
+  holds report.json '.verdict == "error"'
+}
+
 test_a_frozen_process_is_blamed_on_the_scenario_that_causes_it() {
   scenario freeze
   scenario refuse

@@ -8,7 +8,7 @@ namespace rmqconform::faults {
 namespace {
 
 std::vector<uint64_t> candidates_for(const RuleIndex& index, const Json& record) {
-  return index.candidates([&]() -> const Json& { return record; });
+  return index.candidates([fields = &record]() -> const Json& { return *fields; });
 }
 
 TEST(RuleIndex, LeavesFewOfManyPatternsThatShareAValue) {

@@ -151,6 +151,7 @@ void LiteSubscriptions::subscribe(Subscriber& subscriber, const std::string& que
 }
 
 // Takes its own copy of the name, which may be the very one that it erases.
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
 bool LiteSubscriptions::unsubscribe(Subscriber& subscriber, std::string queue) {
   if (subscriber.queues.erase(queue) == 0) {
     return false;

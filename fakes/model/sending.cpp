@@ -142,7 +142,8 @@ Receipt send(Broker& broker, Message message, const SendOptions& options) {
   properties.set("CLUSTER", broker.model.settings.cluster_name);
 
   // A committed message that a consumer sends back still says that it is transactional.
-  if (is_transactional(properties) && !(message.reconsume_times > 0 && to_integer(properties.get("DELAY")) > 0)) {
+  const bool sent_back = message.reconsume_times > 0 && to_integer(properties.get("DELAY")) > 0;
+  if (is_transactional(properties) && !sent_back) {
     receipt.stored = broker.transactions.prepare(std::move(message));
     return receipt;
   }

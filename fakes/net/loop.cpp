@@ -47,6 +47,7 @@ void Loop::start(Wiretap* wiretap) {
   state_->thread = std::thread(run_until_stopped, std::ref(*state_));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): if the thread cannot be joined, ending the process is right.
 Loop::~Loop() {
   stop();
 }

@@ -192,7 +192,7 @@ class Port::Listener : public std::enable_shared_from_this<Listener> {
   void close() {
     accept_ = nullptr;
     boost::system::error_code ignored;
-    descriptor_.close(ignored);
+    std::ignore = descriptor_.close(ignored);
   }
 
  private:

@@ -301,7 +301,7 @@ void Socket::release(bool by_client) {
   auto& buffer = *loop_.read_buffer;
   recv(descriptor_.native_handle(), buffer.data(), buffer.size(), MSG_TRUNC);
   error_code ignored;
-  descriptor_.close(ignored);
+  std::ignore = descriptor_.close(ignored);
   piece_timer_.cancel();
   watchdog_.cancel();
   empty_buffer(output_);

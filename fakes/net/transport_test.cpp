@@ -102,7 +102,7 @@ class EchoServer {
         calls(loop, {host, 0}) {
     listen_for_frames();
     calls.listen([this](const std::shared_ptr<Channel>& channel) {
-      return grpc_codec(channel, [&](auto streams) { return std::make_shared<CallEcho>(streams, problems); });
+      return grpc_codec(channel, [&](const auto& streams) { return std::make_shared<CallEcho>(streams, problems); });
     });
     loop.start();
   }

@@ -250,6 +250,9 @@ CheckResult Check::judge(const Evidence& evidence, Verdict on_failure) const {
   const Selection selected = selector.select(evidence);
   Findings findings;
   findings.judged(std::max<size_t>(selected.size(), count.least == 0 ? 1 : 0));
+  if (selector.window(evidence).first == std::numeric_limits<int64_t>::max()) {
+    findings.miss("what they should come after never happened");
+  }
   judge_count(*this, selected, findings);
   judge_patterns(*this, selected, findings);
   judge_sameness(*this, selected, findings);

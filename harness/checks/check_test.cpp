@@ -32,8 +32,7 @@ TEST(Check, EachKindOfAssertionPassesAndItsMutantsAreCaught) {
         "{'wire': 'send', 'before': {'wire': '*', 'where': {'status': 'OK'}}, 'is': {'status': 'TOO_MANY_REQUESTS'}}",
         "{'wire': 'ack', 'each': 'entries', 'where': {'message_id': 'B'}, 'is': {'lite_topic': null}}",
         "{'result': 'send', 'agrees': {'wire': 'send'}, 'fields': {'queue': 'queue', 'broker': 'broker'}}",
-        "{'either': [{'wire': 'send', 'count': 1}, {'result': '*', 'is': {'ok': true}}, {'wire': 'ack', 'count': "
-        "1}]}"}) {
+        "{'either': [{'wire': 'send', 'count': 1}, {'result': '*', 'count': 1}, {'wire': 'ack', 'count': 1}]}"}) {
     const Check check = check_of(source);
     EXPECT_EQ(check.judge(two_sends(), Verdict::fail).verdict, Verdict::pass) << source;
     EXPECT_THAT(prove_on_journal(check, two_sends()), testing::Each(testing::Field(&Proof::caught, true))) << source;
@@ -44,6 +43,7 @@ TEST(Check, SaysWhatItSaw) {
   for (const auto& [source, saw] :
        {std::pair("{'wire': 'commit', 'not': {'queue': 1}}", "there were no commit requests"),
         {"{'wire': 'commit', 'count': {'max': 3}}", "there were no commit requests"},
+        {"{'wire': 'send', 'after': {'wire': 'route'}, 'count': 0}", "what they should come after never happened"},
         {"{'wire': 'send', 'count': 1}", "there were 2 [send"},
         {"{'wire': 'send', 'same': 'tag'}", "tag is absent"},
         {"{'wire': 'send', 'values': {'queue': [1, 0]}}", "queue was [0,1]"},

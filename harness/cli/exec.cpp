@@ -100,7 +100,7 @@ class Execution {
       const bool warns = text(check.source, "level", setting_.level()) == "should";
       result.checks.push_back(judge_on_wire(check, evidence_, warns ? Verdict::warn : Verdict::fail));
     }
-    std::string doubt = gap_in(evidence_);
+    std::string doubt = evidence_.exchanges.empty() && !result.checks.empty() ? "no request came" : gap_in(evidence_);
     if (doubt.empty() && !result.checks.empty() &&
         std::ranges::none_of(result.checks, is_judged, &CheckResult::verdict)) {
       doubt = "none of the scenario's checks can be judged on the wire alone";

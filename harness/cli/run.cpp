@@ -33,7 +33,6 @@ struct RunOptions {
 };
 
 void check_before_starting(const RunOptions& options) {
-  require_writable(options.reports);
   if (!options.new_known_failures.empty()) {
     rmqconform::require_writable(options.new_known_failures);
   }
@@ -69,7 +68,6 @@ class Run {
     catch_interrupts();
     ResultTable results(selection_.scenarios);
     auto began = std::chrono::steady_clock::now();
-    // Whatever goes wrong from here on still writes a report, so that an older one cannot be taken for this run's.
     try {
       const DriverProgram program = options_.client.program();
       began = std::chrono::steady_clock::now();
@@ -78,15 +76,13 @@ class Run {
       judge(pool, results);
     } catch (const Interrupted&) {
       // Reported below, like an interruption between scenarios.
-    } catch (const std::exception& error) {
-      report_.errors.emplace_back(error.what());
-      write_reports(report_, options_.reports);
-      throw;
     }
     report_.duration_ms = (std::chrono::steady_clock::now() - began) / std::chrono::milliseconds(1);
     conclude(results);
     return exit_status(report_);
   }
+
+  bool has_concluded() const { return !report_.scenarios.empty(); }
 
  private:
   void meet(const Hello& hello, const DriverProgram& program) {
@@ -165,6 +161,23 @@ class Run {
   Report report_;
 };
 
+// A run that cannot start still writes its reports, so that older ones cannot be taken for its own.
+int run_or_report_why(const RunOptions& options) {
+  require_writable(options.reports);
+  std::optional<Run> run;
+  try {
+    return run.emplace(options).perform();
+  } catch (const std::exception& error) {
+    if (!run || !run->has_concluded()) {
+      Report report = begin_report("run");
+      report.client.name = options.client.client.substr(0, options.client.client.find('@'));
+      report.errors.emplace_back(error.what());
+      write_reports(report, options.reports);
+    }
+    throw;
+  }
+}
+
 }  // namespace
 
 void add_run(CLI::App& app) {
@@ -196,7 +209,7 @@ void add_run(CLI::App& app) {
   command.add_option("--shard", options->shard, "Run only this share of the scenarios, from 1")->type_name("I/N");
   command.add_option("--repeat", options->repeat, "Run everything this often, and keep the worst verdicts")
       ->check(CLI::Range(1, 10'000));
-  on_run(command, [options] { return Run(*options).perform(); });
+  on_run(command, [options] { return run_or_report_why(*options); });
 }
 
 }  // namespace rmqconform::cli

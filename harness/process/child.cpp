@@ -62,7 +62,7 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   const char* folders = name.find('/') != std::string::npos ? "." : std::getenv("PATH");
   for (const std::string_view folder : split(folders != nullptr ? folders : "/usr/bin:/bin", ':')) {
     std::error_code ignored;
-    const auto path = std::filesystem::absolute(std::filesystem::path(folder) / name, ignored);
+    auto path = std::filesystem::absolute(std::filesystem::path(folder) / name, ignored);
     if (std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) {
       return path;
     }

@@ -151,7 +151,8 @@ void TrialPool::run_again(const std::vector<Trial>& trials, const std::vector<Vi
         std::ranges::any_of(outcomes, [](const TrialOutcome& outcome) { return outcome.breakdown.has_value(); });
     for (size_t place = 0; place < suspects.size(); ++place) {
       ScenarioResult& result = outcomes[place].result;
-      if (result.id.empty()) {
+      // A scenario that had finished keeps its verdict unless it is the culprit: a second run could hide a failure.
+      if (result.id.empty() || (!visits[suspects[place]].cut_short && !outcomes[place].breakdown)) {
         continue;
       }
       if (!recurred && visits[suspects[place]].cut_short && result.verdict != Verdict::fail) {

@@ -57,6 +57,15 @@ bool play_steps(const Scenario& scenario, Stage& stage, ScenarioResult& result) 
   return true;
 }
 
+void judge_invariants_of(const Scenario& scenario, const Stage& stage, ScenarioResult& result) {
+  for (const Invariant& invariant : invariants()) {
+    if (CheckResult judged = invariant.judge(stage.evidence);
+        judged.verdict != Verdict::unsupported && !has(member(scenario.source, "waive"), invariant.name)) {
+      result.checks.push_back(std::move(judged));
+    }
+  }
+}
+
 void judge_checks(const Scenario& scenario, const Stage& stage, bool finished, ScenarioResult& result) {
   for (const Check& check : scenario.checks) {
     if (!missing_capability(member(check.source, "when"), stage.driver.hello().capabilities).empty()) {
@@ -73,12 +82,7 @@ void judge_checks(const Scenario& scenario, const Stage& stage, bool finished, S
     }
     result.checks.push_back(std::move(judged));
   }
-  for (const Invariant& invariant : invariants()) {
-    if (CheckResult judged = invariant.judge(stage.evidence);
-        judged.verdict != Verdict::unsupported && !has(member(scenario.source, "waive"), invariant.name)) {
-      result.checks.push_back(std::move(judged));
-    }
-  }
+  judge_invariants_of(scenario, stage, result);
 }
 
 void decide(const Scenario& scenario, const Evidence& evidence, const Json& rules, ScenarioResult& result) {
@@ -91,9 +95,15 @@ void decide(const Scenario& scenario, const Evidence& evidence, const Json& rule
   if (result.reason = gap_in(evidence); !result.reason.empty()) {
     return;
   }
-  if (some(Verdict::fail) || some(Verdict::warn)) {
+  // A warning does not fail the run, so it must not hide that a `must` scenario never happened.
+  const bool warns_as_a_whole = some(Verdict::warn) && scenario.level() == "should";
+  if (some(Verdict::fail) || warns_as_a_whole) {
     result.verdict = some(Verdict::fail) ? Verdict::fail : Verdict::warn;
-  } else if (result.reason = doubt_about(evidence, rules); result.reason.empty()) {
+  } else if (result.reason = doubt_about(evidence, rules); !result.reason.empty()) {
+    result.verdict = Verdict::error;
+  } else if (some(Verdict::warn)) {
+    result.verdict = Verdict::warn;
+  } else {
     const bool judged = std::ranges::any_of(result.checks, is_own);
     result.verdict = judged ? Verdict::pass : Verdict::unsupported;
     result.reason = judged ? "" : "none of its checks applies to this client";
@@ -134,7 +144,20 @@ void tear_down(Stage& stage, Company company, TrialOutcome& outcome) {
     std::this_thread::sleep_for(interrupt_poll);
     left -= stage.application->all_closed() || std::chrono::steady_clock::now() > deadline ? 1 : 0;
     outcome.breakdown = stage.driver.breakdown();
+    if (outcome.breakdown && outcome.result.verdict != Verdict::fail) {
+      outcome.result.verdict = Verdict::error;
+      outcome.result.reason = "the driver broke down after this scenario's last step: " + outcome.breakdown->cause;
+      outcome.result.log = stage.driver.output(reported_log_bytes);
+    }
   }
+}
+
+// What a client did wrong before it met a call that it lacks still counts.
+void judge_cut_short(const Scenario& scenario, const Stage& stage, const std::string& lack, ScenarioResult& result) {
+  judge_invariants_of(scenario, stage, result);
+  const bool failed = std::ranges::count(result.checks, Verdict::fail, &CheckResult::verdict) > 0;
+  result.verdict = failed ? Verdict::fail : Verdict::unsupported;
+  result.reason = failed ? "" : lack;
 }
 
 void perform(const Trial& trial, Stage& stage, Company company, TrialOutcome& outcome) {
@@ -146,11 +169,9 @@ void perform(const Trial& trial, Stage& stage, Company company, TrialOutcome& ou
     outcome.finished_steps = play_steps(*trial.scenario, stage, result);
     judge(*trial.scenario, stage, company, outcome);
   } catch (const NotSupported& lack) {
-    result.verdict = Verdict::unsupported;
-    result.reason = lack.why;
+    judge_cut_short(*trial.scenario, stage, lack.why, result);
   } catch (const NeedsFake& lack) {
-    result.verdict = Verdict::unsupported;
-    result.reason = lack.what();
+    judge_cut_short(*trial.scenario, stage, lack.what(), result);
   } catch (const std::exception& error) {
     result.reason = error.what();
   }

@@ -32,7 +32,7 @@ struct TrialOutcome {
   std::string driver_output;        // Likewise.
   bool finished_steps = false;
   bool mutant_acted = false;
-  std::optional<Breakdown> breakdown;  // Also one during teardown, which leaves the result as it is.
+  std::optional<Breakdown> breakdown;  // Also one during teardown, for a suspect.
 };
 
 enum class Company : uint8_t {

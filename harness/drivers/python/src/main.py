@@ -38,9 +38,6 @@ def main() -> None:
     address = os.environ.get("RMQCONFORM_HARNESS")
     if not address:
         sys.exit("RMQCONFORM_HARNESS is not set: this driver is started by rmqconform")
-    # The client builds its Telemetry call off gRPC's event loop. If the interpreter switches to that loop midway, the
-    # call never sends Settings. Our many clients keep that loop busy, so it would happen by chance.
-    sys.setswitchinterval(0.25)
     harness = Harness(address)
     hello = {
         "protocol": 1,

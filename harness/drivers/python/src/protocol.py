@@ -1,5 +1,6 @@
 """The driver's end of the line protocol in docs/drivers.md. It knows nothing of RocketMQ."""
 
+import asyncio
 import itertools
 import json
 import os
@@ -11,6 +12,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, NoReturn
+
+IDLE_LOOP = asyncio.new_event_loop()
 
 Fields = dict[str, Any]
 
@@ -101,6 +104,8 @@ class Harness:
         return answer.result()
 
     def _answer(self, call: Fields, perform: Callable[[Fields], Fields | None]) -> None:
+        # The client needs the calling thread to have an event loop when a route reply is quick, as a main thread has.
+        asyncio.set_event_loop(IDLE_LOOP)
         reply: Fields
         try:
             reply = {"result": perform(call) or {}}
