@@ -74,7 +74,7 @@ class Run {
       TrialPool pool(program, options_.client.settings, options_.client.jobs);
       meet(pool.hello(), program);
       judge(pool, results);
-    } catch (const Interrupted&) {
+    } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch)
       // Reported below, like an interruption between scenarios.
     }
     report_.duration_ms = (std::chrono::steady_clock::now() - began) / std::chrono::milliseconds(1);

@@ -180,7 +180,8 @@ void Script::start(const Actor& actor) {
     }
     step["as"] = actor.name;
   }
-  if ((part.may_be_down = !has_routes(actor))) {
+  part.may_be_down = !has_routes(actor);
+  if (part.may_be_down) {
     step["may_fail"] = true;
   }
   add(std::move(step));

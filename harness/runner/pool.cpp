@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <map>
 #include <thread>
 
@@ -15,8 +16,19 @@ namespace {
 using Instant = std::chrono::steady_clock::time_point;
 
 constexpr std::chrono::milliseconds start_interval{25};
+constexpr std::chrono::milliseconds prompt_answer{30};
+constexpr std::chrono::seconds longest_holding_back{1};
 constexpr std::chrono::seconds just_finished{3};
 constexpr size_t most_suspects_at_once = 4;
+
+bool answers_promptly(Driver& driver, Instant deadline) {
+  const Instant asked = std::chrono::steady_clock::now();
+  const auto answer = std::make_shared<std::promise<void>>();
+  const std::future<void> answered = answer->get_future();
+  driver.call({{"call", "ping"}, {"client", ""}}, [answer](const Json&) { answer->set_value(); });
+  return answered.wait_until(deadline) == std::future_status::ready &&
+         std::chrono::steady_clock::now() - asked <= prompt_answer;
+}
 
 void in_parallel(size_t count, size_t width, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
@@ -81,11 +93,15 @@ std::shared_ptr<Driver> TrialPool::shared_driver() {
   return driver_;
 }
 
-void TrialPool::wait_for_turn() {
-  std::unique_lock lock(mutex_);
-  const Instant turn = next_start_ = std::max(next_start_ + start_interval, std::chrono::steady_clock::now());
-  lock.unlock();
-  std::this_thread::sleep_until(turn);
+// Holds new trials back while the driver lags, so that a busy machine makes a run longer and not its steps late.
+void TrialPool::wait_for_turn(Driver& driver) {
+  const std::lock_guard lock(turn_mutex_);
+  std::this_thread::sleep_until(next_start_);
+  const Instant anyway = std::chrono::steady_clock::now() + longest_holding_back;
+  while (!answers_promptly(driver, anyway) && std::chrono::steady_clock::now() < anyway) {
+    std::this_thread::sleep_for(prompt_answer);
+  }
+  next_start_ = std::chrono::steady_clock::now() + start_interval;
 }
 
 TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visit) {
@@ -94,10 +110,10 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
     outcome.result = std::move(*unsupported);
     return outcome;
   }
-  wait_for_turn();
   try {
     auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
     const auto driver = company == Company::shared ? shared_driver() : start_driver();
+    wait_for_turn(*driver);
     outcome = run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_);
     outcome.adapted = std::move(adapted);
     if (company == Company::shared) {

@@ -31,7 +31,7 @@ class TrialPool {
   std::shared_ptr<Driver> shared_driver();
   TrialOutcome run_one(const Trial& trial, Company company, Visit& visit);
   void run_again(const std::vector<Trial>& trials, const std::vector<Visit>& visits, const Listener& listener);
-  void wait_for_turn();
+  void wait_for_turn(Driver& driver);
 
   DriverProgram program_;
   TrialSettings settings_;
@@ -41,6 +41,7 @@ class TrialPool {
   std::shared_ptr<Driver> driver_;
   Hello hello_;
   std::mutex mutex_;
+  std::mutex turn_mutex_;
   std::chrono::steady_clock::time_point next_start_;
 };
 
