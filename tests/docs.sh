@@ -23,6 +23,7 @@ done < <(grep -lrx '```sh' "$project/README.md" "$project/docs")
 
 test_every_link_between_pages_leads_somewhere() {
   local page target
+  [[ -s $project/README.md ]] || fail "there is no README.md"
   while IFS=: read -r page target; do
     target=${target#](}
     [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target, which is not there"
