@@ -175,12 +175,23 @@ void Driver::answer(int64_t callback, JsonObject outcome) {
   send(outcome);
 }
 
+void Driver::ping(Handler on_answer) {
+  call({{"call", "ping"}, {"client", ""}}, std::move(on_answer));
+}
+
+const LagMeter& Driver::lag_meter() {
+  if (lag_meter_.begin_ping(std::chrono::steady_clock::now())) {
+    ping([this](const Json&) { lag_meter_.end_ping(std::chrono::steady_clock::now()); });
+  }
+  return lag_meter_;
+}
+
 void Driver::check_alive(std::chrono::milliseconds patience) {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   std::unique_lock lock(mutex_);
   const uint64_t lines_before = lines_read_;
   lock.unlock();
-  call({{"call", "ping"}, {"client", ""}}, [](const Json&) {});
+  ping([](const Json&) {});
   lock.lock();
   while (!changed_.wait_for(lock, interrupt_poll,
                             [&] { return breakdown_ || lines_read_ > lines_before || interrupted(); })) {

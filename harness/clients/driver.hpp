@@ -14,6 +14,7 @@
 
 #include "fakes/base/json.hpp"
 #include "harness/clients/driver_build.hpp"
+#include "harness/clients/lag_meter.hpp"
 #include "harness/clients/line_link.hpp"
 #include "harness/process/child.hpp"
 #include "harness/process/scratch.hpp"
@@ -50,6 +51,8 @@ class Driver {
   void call(JsonObject request, Handler on_answer);
   void answer(int64_t callback, JsonObject outcome);
 
+  // Pings the process when that is due, so the meter is current only while somebody keeps asking.
+  const LagMeter& lag_meter();
   // Asks whether the process still answers at all, and ends it as hung if not.
   void check_alive(std::chrono::milliseconds patience);
   std::optional<Breakdown> breakdown() const;
@@ -61,6 +64,7 @@ class Driver {
   void dispatch(const Json& line);
   void write_lines();
   void send(const Json& line);
+  void ping(Handler on_answer);
   void break_down(Breakdown breakdown);
   void stop();
 
@@ -68,6 +72,7 @@ class Driver {
   LineLink link_;
   std::unique_ptr<Child> child_;
   Hello hello_;
+  LagMeter lag_meter_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

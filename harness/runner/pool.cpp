@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <map>
 #include <thread>
 
@@ -16,19 +15,10 @@ namespace {
 using Instant = std::chrono::steady_clock::time_point;
 
 constexpr std::chrono::milliseconds start_interval{25};
-constexpr std::chrono::milliseconds prompt_answer{30};
+constexpr int lag_weight = 3;
 constexpr std::chrono::seconds longest_holding_back{1};
 constexpr std::chrono::seconds just_finished{3};
 constexpr size_t most_suspects_at_once = 4;
-
-bool answers_promptly(Driver& driver, Instant deadline) {
-  const Instant asked = std::chrono::steady_clock::now();
-  const auto answer = std::make_shared<std::promise<void>>();
-  const std::future<void> answered = answer->get_future();
-  driver.call({{"call", "ping"}, {"client", ""}}, [answer](const Json&) { answer->set_value(); });
-  return answered.wait_until(deadline) == std::future_status::ready &&
-         std::chrono::steady_clock::now() - asked <= prompt_answer;
-}
 
 void in_parallel(size_t count, size_t width, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
@@ -93,15 +83,21 @@ std::shared_ptr<Driver> TrialPool::shared_driver() {
   return driver_;
 }
 
-// Holds new trials back while the driver lags, so that a busy machine makes a run longer and not its steps late.
-void TrialPool::wait_for_turn(Driver& driver) {
+// Each moment that the shared driver lags puts the next trial off for longer, so a busy machine gets fewer at once.
+void TrialPool::wait_for_turn(Driver& shared) {
   const std::lock_guard lock(turn_mutex_);
-  std::this_thread::sleep_until(next_start_);
-  const Instant anyway = std::chrono::steady_clock::now() + longest_holding_back;
-  while (!answers_promptly(driver, anyway) && std::chrono::steady_clock::now() < anyway) {
-    std::this_thread::sleep_for(prompt_answer);
+  while (true) {
+    const Instant now = std::chrono::steady_clock::now();
+    const LagMeter::Duration lag = shared.lag_meter().lag(now);
+    const auto holding_back =
+        std::clamp<LagMeter::Duration>(lag_weight * (lag - lag_at_last_start_), {}, longest_holding_back);
+    if (now >= last_start_ + start_interval + holding_back) {
+      last_start_ = now;
+      lag_at_last_start_ = lag;
+      return;
+    }
+    std::this_thread::sleep_for(start_interval / 5);
   }
-  next_start_ = std::chrono::steady_clock::now() + start_interval;
 }
 
 TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visit) {
@@ -112,8 +108,10 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
   }
   try {
     auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
+    if (company != Company::suspect) {
+      wait_for_turn(*shared_driver());
+    }
     const auto driver = company == Company::shared ? shared_driver() : start_driver();
-    wait_for_turn(*driver);
     outcome = run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_);
     outcome.adapted = std::move(adapted);
     if (company == Company::shared) {

@@ -31,7 +31,7 @@ class TrialPool {
   std::shared_ptr<Driver> shared_driver();
   TrialOutcome run_one(const Trial& trial, Company company, Visit& visit);
   void run_again(const std::vector<Trial>& trials, const std::vector<Visit>& visits, const Listener& listener);
-  void wait_for_turn(Driver& driver);
+  void wait_for_turn(Driver& shared);
 
   DriverProgram program_;
   TrialSettings settings_;
@@ -42,7 +42,8 @@ class TrialPool {
   Hello hello_;
   std::mutex mutex_;
   std::mutex turn_mutex_;
-  std::chrono::steady_clock::time_point next_start_;
+  std::chrono::steady_clock::time_point last_start_;
+  LagMeter::Duration lag_at_last_start_{};
 };
 
 }  // namespace rmqconform

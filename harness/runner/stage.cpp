@@ -29,10 +29,15 @@ std::chrono::milliseconds Stage::scaled(int64_t duration_ms) const {
   return std::chrono::milliseconds(std::llround(static_cast<double>(duration_ms) * time_scale));
 }
 
+std::chrono::steady_clock::time_point Stage::now() const {
+  return driver.lag_meter().working_time(std::chrono::steady_clock::now());
+}
+
 bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done) {
   constexpr size_t most_records = 50'000;
   for (uint64_t seen = UINT64_MAX;;) {
     const auto began = std::chrono::steady_clock::now();
+    const auto time_left = deadline - now();
     const bool broke_down = driver.breakdown().has_value();
     application->answer_due();
     const size_t known_events = evidence.events.size();
@@ -51,18 +56,18 @@ bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std
     if (evidence.exchanges.size() + evidence.events.size() > most_records) {
       throw StepFailed{"fewer than 50,000 requests and callbacks", "the client made more"};
     }
-    const auto now = std::chrono::steady_clock::now();
-    if (began >= deadline) {
+    if (time_left.count() <= 0) {
       return false;
     }
     // A flood of traffic must not turn this loop into a rival of the client for the processor.
-    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(3 * (now - began), interrupt_poll));
-    cluster->journal().wait_past(evidence.last_seq, std::min(deadline, now + interrupt_poll));
+    const auto ended = std::chrono::steady_clock::now();
+    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(3 * (ended - began), interrupt_poll));
+    cluster->journal().wait_past(evidence.last_seq, std::min(began + time_left, ended + interrupt_poll));
   }
 }
 
 void Stage::pause(std::chrono::milliseconds duration) {
-  wait_until(std::chrono::steady_clock::now() + duration, [] { return false; });
+  wait_until(now() + duration, [] { return false; });
 }
 
 }  // namespace rmqconform

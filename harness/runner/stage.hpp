@@ -31,6 +31,8 @@ struct Stage {
   Evidence evidence{.has_application = true};
 
   std::chrono::milliseconds scaled(int64_t duration_ms) const;
+  // The clock of every deadline. It slows down while the driver lags, so that a busy machine fails nobody.
+  std::chrono::steady_clock::time_point now() const;
   // Keeps the evidence current until `done` holds, and returns false if the deadline came first. Throws Interrupted,
   // NotSupported and DriverBrokeDown.
   bool wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done);

@@ -54,7 +54,7 @@ void StepPlayer::play(const Step& step) {
   }
   bool all_well = true;
   for (int64_t round = 1; round <= integer(step.source, "repeat", 1); ++round) {
-    deadline_ = std::chrono::steady_clock::now() + stage_.scaled(integer(step.source, "within_ms", usual_limit_ms));
+    deadline_ = stage_.now() + stage_.scaled(integer(step.source, "within_ms", usual_limit_ms));
     all_well = play_round(step, round) && all_well;
   }
   went_well_[step.name] = all_well;
@@ -109,8 +109,8 @@ bool StepPlayer::receive_messages(const Step& step, int64_t round) {
   const auto polling_ends = deadline_;
   int64_t count = 0;
   std::string last_error;
-  while (count < wanted && std::chrono::steady_clock::now() < polling_ends) {
-    deadline_ = std::chrono::steady_clock::now() + stage_.scaled(usual_limit_ms);
+  while (count < wanted && stage_.now() < polling_ends) {
+    deadline_ = stage_.now() + stage_.scaled(usual_limit_ms);
     const Json result =
         await_result(step, stage_.application->call(step, call_arguments(step, round, *stage_.cluster)));
     count += std::ranges::count_if(items(result, "messages"),
@@ -152,14 +152,14 @@ bool StepPlayer::make_call(const Step& step, const JsonObject& arguments, const 
   const auto retrying_ends = deadline_;
   const auto allowed = stage_.scaled(integer(step.source, "within_ms", usual_limit_ms));
   while (true) {
-    deadline_ = std::chrono::steady_clock::now() + allowed;
+    deadline_ = stage_.now() + allowed;
     const int64_t call_seq = stage_.application->call(step, arguments, facts);
     if (flag(step.source, "background")) {
       in_background_[step.name].push_back(call_seq);
       return true;
     }
     const Json result = await_result(step, call_seq);
-    if (flag(result, "ok") || !flag(step.source, "retry") || std::chrono::steady_clock::now() > retrying_ends) {
+    if (flag(result, "ok") || !flag(step.source, "retry") || stage_.now() > retrying_ends) {
       return accept(step, result);
     }
     stage_.pause(retry_pause);
@@ -226,8 +226,8 @@ void StepPlayer::settle_lite_start(const Step& step) {
       return seq_of(exchange) > call_seq && is(exchange, "op", operation) && !is(exchange, "outcome", "open");
     });
   };
-  stage_.wait_until(std::chrono::steady_clock::now() + stage_.scaled(5000), [&] { return answered("settings"); });
-  stage_.wait_until(std::chrono::steady_clock::now() + stage_.scaled(1500), [&] { return answered("sync_lite"); });
+  stage_.wait_until(stage_.now() + stage_.scaled(5000), [&] { return answered("settings"); });
+  stage_.wait_until(stage_.now() + stage_.scaled(1500), [&] { return answered("sync_lite"); });
 }
 
 std::string StepPlayer::limit_in_words(const Step& step) const {

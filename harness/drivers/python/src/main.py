@@ -7,6 +7,7 @@ from importlib.metadata import version
 
 from calls import CALLS
 from capabilities import CAPABILITIES
+from lag import await_loops, note_new_loops
 from protocol import Fields, Harness, UnsupportedError
 from start import Client, start
 
@@ -18,6 +19,9 @@ _clients: dict[str, Client] = {}
 
 def perform(harness: Harness, call: Fields) -> Fields | None:
     name, client_name = call["call"], call["client"]
+    if name == "ping":
+        await_loops()
+        return None
     if name == "start":
         _clients[client_name] = Client(lambda callback, messages: harness.ask(callback, client_name, messages))
         start(_clients[client_name], call)
@@ -38,6 +42,7 @@ def main() -> None:
     address = os.environ.get("RMQCONFORM_HARNESS")
     if not address:
         sys.exit("RMQCONFORM_HARNESS is not set: this driver is started by rmqconform")
+    note_new_loops()
     harness = Harness(address)
     hello = {
         "protocol": 1,
