@@ -1,5 +1,6 @@
 #include "fakes/model/filter.hpp"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <random>
@@ -122,6 +123,33 @@ TEST(SqlFilter, RefusesDeepNestingButTakesLongChains) {
                 testing::ThrowsMessage<Refusal>(testing::HasSubstr("nests deeper than 64")));
   }
   EXPECT_TRUE(Filter::sql(repeated("n = 4 or ", 2000) + "n = 5").matches(sql_subject));
+}
+
+TEST(SqlFilter, NestedRangesDoNotMultiply) {
+  std::string expression = "n";
+  for (int level = 0; level < 30; ++level) {
+    expression = "-(" + expression + " between 1 and 9)";
+  }
+  EXPECT_TRUE(Filter::sql(expression + " is null").matches(sql_subject));
+}
+
+TEST(SqlFilter, ARangeIsItsTwoComparisons) {
+  const auto outcomes = [](const std::string& expression) {
+    return std::pair(Filter::sql(expression).matches(sql_subject),
+                     Filter::sql("not (" + expression + ")").matches(sql_subject));
+  };
+  for (const char* subject : {"n", "r", "w", "none"}) {
+    for (const char* low : {"m", "4", "5", "w", "none"}) {
+      for (const char* high : {"r", "5", "6.5", "w", "none"}) {
+        const std::string range = fmt::format(" between {} and {}", low, high);
+        EXPECT_EQ(outcomes(subject + range), outcomes(fmt::format("{0} >= {1} and {0} <= {2}", subject, low, high)))
+            << subject << range;
+        EXPECT_EQ(outcomes(subject + (" not" + range)),
+                  outcomes(fmt::format("{0} < {1} or {0} > {2}", subject, low, high)))
+            << subject << range;
+      }
+    }
+  }
 }
 
 TEST(SqlFilter, AnExpressionAndItsNegationNeverBothMatch) {

@@ -43,6 +43,8 @@ class SqlEvaluation {
       case Kind::starts_with:
       case Kind::ends_with:
         return test_text(expression);
+      case Kind::between:
+        return test_range(expression);
       default:
         return compare(expression.kind, evaluate(expression.operands[0]), evaluate(expression.operands[1]));
     }
@@ -74,6 +76,18 @@ class SqlEvaluation {
     }
     const auto* real = std::get_if<double>(&operand);
     return real != nullptr ? Value(-*real) : Value();
+  }
+
+  // As "subject >= low AND subject <= high", or inverted, "subject < low OR subject > high".
+  Value test_range(const SqlExpression& expression) {
+    const bool outside = expression.inverted;
+    const Value subject = evaluate(expression.operands[0]);
+    Value by_low = compare(outside ? Kind::less : Kind::greater_or_equal, subject, evaluate(expression.operands[1]));
+    if (by_low == Value(outside)) {
+      return by_low;
+    }
+    Value by_high = compare(outside ? Kind::greater : Kind::less_or_equal, subject, evaluate(expression.operands[2]));
+    return by_high == Value(outside) || !is_null(by_low) ? by_high : by_low;
   }
 
   Value test_text(const SqlExpression& expression) {

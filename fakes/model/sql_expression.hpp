@@ -28,7 +28,8 @@ class SqlExpression {
     less_or_equal,
     greater,
     greater_or_equal,
-    // These test their first operand against the others, which are constant text.
+    between,  // Its subject, and the two bounds.
+              // These test their first operand against the others, which are constant text.
     in,
     contains,
     starts_with,

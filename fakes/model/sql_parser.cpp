@@ -118,17 +118,19 @@ class SqlParser {
     return left;
   }
 
-  SqlExpression ordering(Kind kind, SqlExpression left, SqlExpression right) const {
-    for (const SqlExpression* operand : {&left, &right}) {
+  template <class... Operands>
+  SqlExpression ordering(Kind kind, Operands... operands) const {
+    for (const SqlExpression* operand : {&operands...}) {
       const bool is_number = is_constant<int64_t>(*operand) || is_constant<double>(*operand);
       if (!is_number && operand->kind != Kind::property && operand->kind != Kind::negative) {
         refuse_sql("Only numbers and properties can be ordered", token_.position);
       }
     }
-    return make(kind, std::move(left), std::move(right));
+    return make(kind, std::move(operands)...);
   }
 
-  SqlExpression between(const SqlExpression& subject, bool inverted) {
+  // One node, since a copy of the subject for each bound would double the tree at each level of nesting.
+  SqlExpression between(SqlExpression subject, bool inverted) {
     SqlExpression low = prefixed();
     expect("AND");
     SqlExpression high = prefixed();
@@ -136,9 +138,9 @@ class SqlParser {
         ordering(Kind::greater, low, high).matches(Properties())) {
       refuse_sql("The first bound of BETWEEN is above the second", token_.position);
     }
-    return make(inverted ? Kind::any_of : Kind::all_of,
-                ordering(inverted ? Kind::less : Kind::greater_or_equal, subject, std::move(low)),
-                ordering(inverted ? Kind::greater : Kind::less_or_equal, subject, std::move(high)));
+    SqlExpression range = ordering(Kind::between, std::move(subject), std::move(low), std::move(high));
+    range.inverted = inverted;
+    return range;
   }
 
   SqlExpression quoted_text() {
@@ -191,7 +193,7 @@ class SqlParser {
       }
       const bool inverted = accept("NOT");
       if (accept("BETWEEN")) {
-        left = between(left, inverted);
+        left = between(std::move(left), inverted);
       } else if (const auto test = accept_one(text_tests)) {
         left = text_test(*test, std::move(left), inverted);
       } else if (inverted) {
