@@ -17,9 +17,9 @@ class BadPeers : public ClusterFixture {
     }
   }
 
-  static std::string repeated(std::string_view part) {
+  static std::string repeated(std::string_view part, int times = 200'000) {
     std::string all;
-    for (int count = 0; count < 200'000; ++count) {
+    for (int count = 0; count < times; ++count) {
       all += part;
     }
     return all;
@@ -61,6 +61,13 @@ TEST_F(BadPeers, DeeplyNestedProtobufIsRefused) {
   const probe::GrpcResult result = proxy.finish(proxy.begin_bytes("SendMessage", repeated(opens_unknown_group)));
   EXPECT_NE(result.grpc_status.value_or(0), 0);
   EXPECT_TRUE(journals(R"({"op": "send", "malformed": {"present": true}})"));
+}
+
+TEST_F(BadPeers, APropertyThatIsRepeatedAMillionTimesHoldsNobodyUp) {
+  const std::string properties = repeated("POP_CK\x01\x02", 1'500'000);
+  wire::Frame request = probe::send_request("T", "one", 0, properties);
+  request.codec = wire::HeaderCodec::binary;
+  EXPECT_EQ(broker.call(request).code, 0);
 }
 
 TEST_F(BadPeers, ABombIsStoredAsItCameAndNamedInTheJournal) {

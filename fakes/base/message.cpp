@@ -43,10 +43,20 @@ void Properties::set(std::string_view key, std::string_view value) {
 }
 
 void Properties::erase(std::string_view key) {
-  while (const auto value = find(key)) {
-    const auto start = static_cast<size_t>(value->data() - encoded_.data()) - key.size() - 1;
-    encoded_.erase(start, key.size() + value->size() + 2);
+  if (!find(key)) {
+    return;
   }
+  // In one pass, since a peer may repeat the key a million times.
+  std::string kept;
+  kept.reserve(encoded_.capacity());
+  for (std::string_view rest = encoded_; !rest.empty();) {
+    const std::string_view entry = rest.substr(0, std::min(rest.find(after_value), rest.size()) + 1);
+    rest.remove_prefix(entry.size());
+    if (entry.find(after_key) != key.size() || !entry.starts_with(key)) {
+      kept += entry;
+    }
+  }
+  encoded_ = std::move(kept);
 }
 
 std::vector<std::pair<std::string_view, std::string_view>> Properties::entries() const {

@@ -8,7 +8,7 @@
 namespace rmqconform {
 namespace {
 
-TEST(Properties, FindGivesTheFirstEntryOfThatKeyAndNoPartOfAnother) {
+TEST(Properties, FindAndEraseTakeTheEntriesOfThatKeyAndNoPartOfAnother) {
   std::mt19937 random(5);
   const auto random_text = [&](size_t longest) {
     std::string made(random() % (longest + 1), '\0');
@@ -18,9 +18,14 @@ TEST(Properties, FindGivesTheFirstEntryOfThatKeyAndNoPartOfAnother) {
   for (int round = 0; round < 5000; ++round) {
     const Properties properties(random_text(16));
     const std::string key = random_text(2);
-    const auto entries = properties.entries();
+    auto entries = properties.entries();
     const auto first = std::ranges::find_if(entries, [&](const auto& entry) { return entry.first == key; });
     ASSERT_EQ(properties.find(key), first == entries.end() ? std::nullopt : std::optional(first->second)) << round;
+
+    Properties rest = properties;
+    rest.erase(key);
+    std::erase_if(entries, [&](const auto& entry) { return entry.first == key; });
+    ASSERT_EQ(rest.entries(), entries) << round;
   }
 }
 
