@@ -3,6 +3,7 @@
 #include "fakes/cluster_fixture.hpp"
 #include "fakes/wire/binary.hpp"
 #include "fakes/wire/compression.hpp"
+#include "fakes/wire/field_count.hpp"
 
 namespace rmqconform {
 namespace {
@@ -87,6 +88,20 @@ TEST_F(BadPeers, ManyBombsInOneRequestAreNotAllInflated) {
   ASSERT_EQ(sends.size(), 1);
   EXPECT_EQ(values_at(sends[0], "messages.body_size").size(), 8);
   EXPECT_EQ(values_at(sends[0], "messages.malformed").size(), 492);
+}
+
+TEST_F(BadPeers, ARequestOfCountlessEmptyFieldsEndsItsConnection) {
+  constexpr int too_many = wire::max_request_fields + 1;
+  const std::string empty_messages = repeated({"\x0A\0", 2}, too_many);
+  const JsonObject keys = {{"keys", JsonArray(too_many, Json(""))}};
+  const Json one_message = JsonObject{{"messages", JsonArray(1, JsonObject{{"system_properties", keys}})}};
+  for (const std::string& request :
+       {empty_messages, wire::grpc_from_json("SendMessage", wire::Direction::request, one_message)}) {
+    probe::GrpcClient peer(cluster.proxy());
+    EXPECT_TRUE(probe::failure_of([&] { peer.finish(peer.begin_bytes("SendMessage", request)); }));
+  }
+  EXPECT_EQ(journalled(R"({"malformed": {"like": "*more than 250000 fields"}})").size(), 2);
+  EXPECT_EQ(grpc_send({empty_messages}).status(), "OK");
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "fakes/faults/grpc_session.hpp"
 
+#include "fakes/wire/field_count.hpp"
+
 namespace rmqconform::faults {
 namespace {
 
@@ -48,6 +50,7 @@ std::shared_ptr<Call> GrpcSession::find_call(int32_t stream) const {
 
 void GrpcSession::message(int32_t stream, Bytes message) {
   if (const auto call = find_call(stream)) {
+    wire::limit_request_fields(call->method(), message.view());
     call->received(std::move(message));
   }
 }
