@@ -15,6 +15,8 @@ namespace {
 
 constexpr size_t max_message_bytes = size_t{130} << 20U;  // The real proxy's cap.
 constexpr size_t max_header_bytes = size_t{64} << 10U;
+// One byte can name a header of 4 KiB that was sent before.
+constexpr size_t max_header_bytes_per_read = size_t{32} << 20U;
 constexpr size_t kept_greeting_bytes = 64;
 constexpr uint32_t max_streams = 10'000;
 constexpr int32_t window_bytes = 16 << 20;
@@ -147,6 +149,7 @@ Http2::Http2(Side side) : side_(side) {
 }
 
 void Http2::receive(std::string_view bytes) {
+  header_bytes_this_read_ = 0;
   if (!greeted_) {
     greeting_ += bytes.substr(0, kept_greeting_bytes - greeting_.size());
   }
@@ -221,7 +224,13 @@ void Http2::take_frame(const nghttp2_frame& frame) {
   greeted_ = true;
   switch (frame.hd.type) {
     case NGHTTP2_HEADERS:
-      open_stream(stream);
+      header_bytes_this_read_ += header_bytes_;
+      if (header_bytes_this_read_ > max_header_bytes_per_read) {
+        throw DecodeError(
+            fmt::format("headers that came together inflate to more than {} bytes", max_header_bytes_per_read));
+      }
+      open_stream(stream).header_bytes += header_bytes_;
+      buffered_bytes_ += header_bytes_;
       events_.push_back({.kind = Event::Kind::headers, .stream = stream, .headers = std::exchange(headers_, {})});
       [[fallthrough]];
     case NGHTTP2_DATA:
@@ -245,7 +254,7 @@ void Http2::take_frame(const nghttp2_frame& frame) {
 
 void Http2::drop_stream(int32_t stream) {
   if (const Stream* found = find_stream(stream)) {
-    buffered_bytes_ -= found->input.partial().size() + found->output.size() - found->sent;
+    buffered_bytes_ -= found->header_bytes + found->input.partial().size() + found->output.size() - found->sent;
     half_read_.erase(stream);
     streams_.erase(stream);
   }

@@ -58,6 +58,7 @@ class Http2 {
     Reassembler input;
     std::string output;
     size_t sent = 0;
+    size_t header_bytes = 0;  // Whoever takes the headers keeps them while the stream is open.
     bool headers_sent = false;
     bool ending = false;
     wire::Metadata trailers;
@@ -78,6 +79,7 @@ class Http2 {
   std::deque<Event> events_;
   wire::Metadata headers_;  // Header blocks do not interleave, so one is enough.
   size_t header_bytes_ = 0;
+  size_t header_bytes_this_read_ = 0;
   size_t buffered_bytes_ = 0;
   std::string greeting_;  // The peer's first bytes, until its settings have come.
   bool greeted_ = false;

@@ -131,6 +131,22 @@ std::string random_bytes(std::mt19937& random, size_t size) {
   return bytes;
 }
 
+// What a client writes to open calls with these headers, and to send the same bytes on each.
+std::string grpc_calls(int count, std::string_view bytes, wire::Metadata headers = {}) {
+  headers.insert(headers.begin(), {{":method", "POST"}, {":path", "/Echo"}, {"content-type", "application/grpc"}});
+  Http2 client(Http2::Side::client);
+  // Without the server's settings it would open only a hundred.
+  client.receive(Http2(Http2::Side::server).next_output());
+  for (int call = 0; call < count; ++call) {
+    client.write(client.request(headers), bytes);
+  }
+  std::string written;
+  for (auto output = client.next_output(); !output.empty(); output = client.next_output()) {
+    written += output;
+  }
+  return written;
+}
+
 TEST(Reassembler, GivesTheSameUnitsHoweverTheBytesArrive) {
   std::mt19937 random(7);
   for (int round = 0; round < 100; ++round) {
@@ -245,6 +261,23 @@ TEST(Transport, RefusesAPeerThatNeverReads) {
   };
   expect_refusal({.buffered_bytes = size_t{4} << 20U}, "unread replies hold");
   expect_refusal({.patience = 200ms}, "read less than 1 KiB");
+}
+
+TEST(Transport, RefusesHeadersThatInflate) {
+  const wire::Metadata repeated(20, {"x-filler", std::string(2500, 'x')});
+  Http2 burst(Http2::Side::server);
+  burst.receive(grpc_calls(1000, {}, repeated));
+  const auto take_events = [&] {
+    while (burst.next_event()) {
+    }
+  };
+  EXPECT_THAT(take_events, testing::ThrowsMessage<DecodeError>(HasSubstr("inflate to more than")));
+
+  EchoServer server({.buffered_bytes = size_t{1} << 20U});
+  probe::Connection hoarder(server.grpc());
+  hoarder.write(grpc_calls(50, {}, repeated));
+  EXPECT_THAT(server.problems.first(), HasSubstr("unread replies hold"));
+  EXPECT_TRUE(server.serves());
 }
 
 TEST(Transport, OutlivesAnExceptionInAHandler) {
