@@ -56,5 +56,15 @@ TEST_F(Mutant, HidesWhatTheJournalSawDelivered) {
   EXPECT_TRUE(journals(R"({"op": "members_changed", "outcome": "oneway"})"));
 }
 
+TEST_F(Mutant, GivesAStatusAFrameOfItsOwnInAReplyThatHasNone) {
+  fault(R"({"on": "receive", "do": {"edit_reply": {"grpc": {"status": null}}}})");
+  mutant(R"({"on": "receive", "do": {"status": "OK"}})");
+  inject("one");
+  const probe::GrpcResult result = grpc_receive();
+  EXPECT_EQ(result.status(), "OK");
+  EXPECT_EQ(values_at(result.replies(), "1.message.body").size(), 1);
+  EXPECT_TRUE(journals(R"({"op": "receive", "messages.body": "one", "status": null})"));
+}
+
 }  // namespace
 }  // namespace rmqconform

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <random>
 #include <set>
+#include <thread>
 
 #include "fakes/base/errors.hpp"
 #include "fakes/net/codecs.hpp"
@@ -17,6 +18,7 @@
 #include "fakes/probe/grpc_client.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "fakes/wire/binary.hpp"
+#include "fakes/wire/compression.hpp"
 
 namespace rmqconform::net {
 namespace {
@@ -131,6 +133,14 @@ std::string random_bytes(std::mt19937& random, size_t size) {
   return bytes;
 }
 
+std::string output_of(Http2& session) {
+  std::string written;
+  for (auto bytes = session.next_output(); !bytes.empty(); bytes = session.next_output()) {
+    written += bytes;
+  }
+  return written;
+}
+
 // What a client writes to open calls with these headers, and to send the same bytes on each.
 std::string grpc_calls(int count, std::string_view bytes, wire::Metadata headers = {}) {
   headers.insert(headers.begin(), {{":method", "POST"}, {":path", "/Echo"}, {"content-type", "application/grpc"}});
@@ -140,11 +150,7 @@ std::string grpc_calls(int count, std::string_view bytes, wire::Metadata headers
   for (int call = 0; call < count; ++call) {
     client.write(client.request(headers), bytes);
   }
-  std::string written;
-  for (auto output = client.next_output(); !output.empty(); output = client.next_output()) {
-    written += output;
-  }
-  return written;
+  return output_of(client);
 }
 
 TEST(Reassembler, GivesTheSameUnitsHoweverTheBytesArrive) {
@@ -218,12 +224,17 @@ TEST(Transport, RefusesBytesThatAreNoRequest) {
     std::string bytes;
     const char* reason;
   };
+  const std::string bomb = wire::compress(wire::Codec::zstd, std::string(wire::max_inflated_bytes + 1, '\0'));
+  std::string compressed_message = "\1";
+  wire::append_sized<uint32_t>(compressed_message, bomb);
   const std::string preface = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
   for (const Case& bad : std::vector<Case>{{false, "GET / HTTP/1.1\r\n\r\n", "a frame cannot be"},
                                            {false, "\x7F\xFF\xFF\xFF-"s, "the limit is 16777216"},
                                            {false, "\0\0\0\x06\0\0\0\x02{]"s, "not JSON"},
                                            {false, "\x16 is not how TLS goes on", "TLS"},
                                            {true, "GET / HTTP/1.1\r\n\r\n", "HTTP/2"},
+                                           {true, grpc_calls(1, "\0\x7F\xFF\xFF\xFF-"s), "a message cannot be"},
+                                           {true, grpc_calls(1, compressed_message), "more than 64 MiB"},
                                            {true, preface + "\xFF\xFF\xFF\0\0\0\0\0\x01"s, "HTTP/2"}}) {
     EchoServer server;
     probe::Connection peer(bad.grpc ? server.grpc() : server.remoting());
@@ -245,6 +256,42 @@ TEST(Transport, RefusesAPeerThatStallsInsideARequestButNotAnIdleOne) {
     EXPECT_THAT(server.problems.first(), HasSubstr("began a request and then sent less than 1 KiB"));
     EXPECT_EQ(idle.call({}).code, 0);
   }
+}
+
+TEST(Transport, RefusesAPeerThatDripsItsRequest) {
+  EchoServer server({.patience = 100ms});
+  probe::Connection slow(server.remoting());
+  slow.write("\0\1\0\0"s);
+  const auto drip = [&] {
+    for (int sent = 0; sent < 1000; ++sent) {
+      slow.write("x");
+      std::this_thread::sleep_for(10ms);
+    }
+  };
+  EXPECT_EQ(probe::failure_of(drip), Kind::reset);
+  EXPECT_THAT(server.problems.first(), HasSubstr("sent less than 1 KiB"));
+  EXPECT_TRUE(server.serves());
+}
+
+TEST(Transport, RefusesAGrpcPeerThatNeverOpensItsWindow) {
+  EchoServer server({.buffered_bytes = size_t{1} << 20U});
+  std::string message;
+  wire::append_grpc_message(message, std::string(10'000, 'x'));
+  Http2 deaf(Http2::Side::client);
+  const int32_t stream = deaf.request({{":path", "/Echo"}, {"content-type", "application/grpc"}});
+  // It hears what a server says first, which lets it send, and none of the replies.
+  Http2 greeter(Http2::Side::server);
+  deaf.receive(output_of(greeter));
+  std::string requests = output_of(deaf);
+  const std::string no_window = "\0\0\6\4\0\0\0\0\0\0\4\0\0\0\0"s;
+  for (int count = 0; count < 200; ++count) {
+    deaf.write(stream, message);
+  }
+  requests += no_window + output_of(deaf);
+  probe::Connection peer(server.grpc());
+  probe::failure_of([&] { peer.write(requests); });
+  EXPECT_THAT(server.problems.first(), HasSubstr("unread replies hold"));
+  EXPECT_TRUE(server.serves());
 }
 
 TEST(Transport, RefusesAPeerThatNeverReads) {
