@@ -70,9 +70,9 @@ struct Http2::Callbacks {
 
   static int begin_headers(nghttp2_session* /*session*/, const nghttp2_frame* /*frame*/, void* owner) {
     return guarded(owner, [](Http2& self) {
-      constexpr size_t usual_count = 20;
       self.headers_.clear();
-      self.headers_.reserve(usual_count);
+      // The journal keeps any slack, and a peer sends about as many each time.
+      self.headers_.reserve(self.last_header_count_);
       self.header_bytes_ = 0;
     });
   }
@@ -231,6 +231,7 @@ void Http2::take_frame(const nghttp2_frame& frame) {
       }
       open_stream(stream).header_bytes += header_bytes_;
       buffered_bytes_ += header_bytes_;
+      last_header_count_ = headers_.size();
       events_.push_back({.kind = Event::Kind::headers, .stream = stream, .headers = std::exchange(headers_, {})});
       [[fallthrough]];
     case NGHTTP2_DATA:

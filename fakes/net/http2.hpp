@@ -78,6 +78,7 @@ class Http2 {
   std::unordered_map<int32_t, const Reassembler*> half_read_;
   std::deque<Event> events_;
   wire::Metadata headers_;  // Header blocks do not interleave, so one is enough.
+  size_t last_header_count_ = 0;
   size_t header_bytes_ = 0;
   size_t header_bytes_this_read_ = 0;
   size_t buffered_bytes_ = 0;
