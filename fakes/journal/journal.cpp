@@ -5,7 +5,30 @@
 namespace rmqconform {
 namespace {
 
-constexpr size_t event_bytes = 512;
+size_t bytes_of(const Json& value);
+
+size_t bytes_of(const JsonObject& object) {
+  size_t bytes = 0;
+  for (const auto& item : object) {
+    bytes += sizeof item + item.key().size() + bytes_of(item.value());
+  }
+  return bytes;
+}
+
+size_t bytes_of(const Json& value) {
+  if (const auto* list = value.if_array()) {
+    size_t bytes = 0;
+    for (const Json& item : *list) {
+      bytes += sizeof item + bytes_of(item);
+    }
+    return bytes;
+  }
+  return value.is_object() ? bytes_of(value.get_object()) : as_text(value).size();
+}
+
+size_t bytes_of(const Event& event) {
+  return sizeof event + bytes_of(event.fields);
+}
 
 size_t bytes_of(const Exchange& exchange) {
   size_t bytes = sizeof(Exchange) + exchange.request.size();
@@ -47,7 +70,7 @@ uint64_t Journal::add(Exchange exchange) {
 uint64_t Journal::add(JsonObject event, int64_t time_us) {
   const std::lock_guard lock(mutex_);
   events_.push_back({++last_seq_, time_us, std::move(event)});
-  bytes_ += event_bytes;
+  bytes_ += bytes_of(events_.back());
   forget_oldest();
   changed_.notify_all();
   return last_seq_;
@@ -109,7 +132,7 @@ bool Journal::wait_past(uint64_t seq, std::chrono::steady_clock::time_point dead
 void Journal::forget_oldest() {
   while (exchanges_.size() + events_.size() > limits_.entries || bytes_ > limits_.bytes) {
     if (!events_.empty() && (exchanges_.empty() || events_.front().seq < exchanges_.front().seq)) {
-      bytes_ -= event_bytes;
+      bytes_ -= bytes_of(events_.front());
       events_.pop_front();
     } else {
       bytes_ -= bytes_of(exchanges_.front());

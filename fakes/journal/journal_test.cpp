@@ -37,5 +37,15 @@ TEST(Journal, CountsWhatItForgets) {
   EXPECT_EQ(small.since(0).lost, 1);
 }
 
+TEST(Journal, CountsAnEventByWhatItHolds) {
+  Journal journal({.bytes = 10'000});
+  const JsonObject large = {{"messages", JsonArray(1, JsonObject{{"body", std::string(6'000, 'x')}})}};
+  for (int count = 0; count < 3; ++count) {
+    journal.add(large, 0);
+  }
+  EXPECT_EQ(journal.since(0).events.size(), 1);
+  EXPECT_EQ(journal.since(0).lost, 2);
+}
+
 }  // namespace
 }  // namespace rmqconform
