@@ -163,6 +163,13 @@ class PatternReader {
         throw ValueError("", "\"status\" takes a name; match a number with \"status_code\"");
       }
       name = wire::status_named(written).name;
+    } else if (field == "grpc_status") {
+      const auto code =
+          name.is_int64() ? std::optional(static_cast<int>(name.get_int64())) : wire::grpc_status_named(written);
+      if (!code) {
+        throw ValueError("", unknown_name("gRPC status", written, {}));
+      }
+      name = wire::grpc_status_name(*code);
     } else if (field == "op" && !std::ranges::binary_search(wire::operation_names(), written)) {
       throw ValueError("", unknown_name("operation", written, wire::operation_names()));
     }
@@ -186,6 +193,8 @@ class PatternReader {
       require(argument.is_bool(), "true or false");
     } else if (name == "like") {
       require(argument.is_string(), "text");
+    } else if (name == "is" && argument.is_string()) {
+      read_test(argument, path);
     } else if (name != "is") {
       throw ValueError(
           "", unknown_name("operator", name, {"all", "has", "is", "like", "max", "min", "not", "present", "size"}));

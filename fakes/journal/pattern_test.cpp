@@ -35,6 +35,14 @@ TEST(Pattern, DoesNotMatch) {
   }
 }
 
+TEST(Pattern, TakesAStatusInEveryFormThatARuleDoes) {
+  EXPECT_TRUE(Pattern(parse_json(R"({"status": {"is": "SEND_OK"}})")).matches(sample_send()));
+  const Json failed = parse_json(R"({"grpc_status": "UNAVAILABLE"})");
+  EXPECT_TRUE(Pattern(parse_json(R"({"grpc_status": "unavailable"})")).matches(failed));
+  EXPECT_TRUE(Pattern(parse_json(R"({"grpc_status": 14})")).matches(failed));
+  EXPECT_FALSE(Pattern(parse_json(R"({"grpc_status": 13})")).matches(failed));
+}
+
 TEST(Pattern, SaysWhichFieldDiffers) {
   EXPECT_EQ(Pattern(parse_json(R"({"op": "send", "lite_topic": "a"})")).mismatch(sample_send()),
             "lite_topic is absent");
@@ -46,6 +54,8 @@ TEST(Pattern, RefusesATypoThatCouldNeverMatch) {
        {std::pair(R"({"topik": "T"})", "/topik"),
         {R"({"status": ["OK", "OKAY"]})", "/status/1"},
         {R"({"op": "sent"})", "/op"},
+        {R"({"op": {"is": "sent"}})", "/op/is"},
+        {R"({"grpc_status": "UNAVAILIBLE"})", "/grpc_status"},
         {R"({"status": 10})", "/status"},
         {R"({"queue": {"least": 1}})", "/queue/least"},
         {R"({"queue": []})", "/queue"},
