@@ -23,7 +23,7 @@ void change_topic(model::TopicConfig& config, const Json& arguments) {
   config.read_queues = static_cast<int32_t>(integer(arguments, "queues", config.read_queues));
   config.write_queues = static_cast<int32_t>(integer(arguments, "queues", config.write_queues));
   config.permission = permission_in(arguments, config.permission);
-  if (const auto type = model::message_type_named(text(arguments, "type"))) {
+  if (const auto type = message_type_named(text(arguments, "type"))) {
     config.set_type(*type);
   }
 }
@@ -100,7 +100,7 @@ Json topic(model::Model& model, const Json& arguments) {
     wanted = holders;
   }
   model::TopicConfig for_newcomers{.name = name};
-  for_newcomers.set_type(model::MessageType::normal);
+  for_newcomers.set_type(MessageType::normal);
   if (!holders.empty()) {
     for_newcomers = *holders.front()->find_topic(name);
   }

@@ -57,9 +57,9 @@ Json UpstreamCommands::inject(const Json& arguments) {
   message.queue_id = static_cast<int32_t>(reply.number("queueId"));
   message.queue_offset = reply.number("queueOffset");
   // A broker answers before the message has reached its queue.
-  const model::MessageType type = model::type_of(message.properties);
+  const MessageType type = type_of(message.properties);
   await("queue a message", [&] {
-    return type == model::MessageType::delay || type == model::MessageType::transaction ||
+    return type == MessageType::delay || type == MessageType::transaction ||
            offset_of(upstream::request_code::max_offset, holder, message.queue_id) > message.queue_offset;
   });
   return commands::listed_message(holder.broker.name, message);

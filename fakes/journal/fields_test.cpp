@@ -71,6 +71,11 @@ TEST(Fields, APopHandleJoinsItsDeliveryToBothKindsOfAck) {
               HasFields(acked));
 }
 
+TEST(Fields, ATransactionIsWhatTheBrokerTakesForOne) {
+  EXPECT_THAT(describe_frames({.code = 310, .fields = {{"i", "TRAN_MSG\x01True"}}}),
+              HasFields(R"({"messages.type": "TRANSACTION", "messages.transactional": true})"));
+}
+
 TEST(Fields, AnEmptyPopIsAnEmptyPull) {
   EXPECT_THAT(describe_frames({.code = 200050}, {.code = 210, .is_reply = true}),
               HasFields(R"({"status": "MESSAGE_NOT_FOUND", "status_code": 210, "messages": null})"));

@@ -3,6 +3,7 @@
 #include <climits>
 #include <map>
 
+#include "fakes/base/message_type.hpp"
 #include "fakes/base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
 #include "fakes/wire/loose_json.hpp"
@@ -17,25 +18,6 @@ constexpr int32_t batch_send_code = 320;
 constexpr int32_t pop_code = 200050;
 constexpr int32_t batch_ack_code = 200151;
 constexpr std::string_view message_group_key = "__SHARDINGKEY";
-
-// In the broker's order, which makes the types exclude each other.
-std::string_view type_of(const Properties& properties) {
-  if (properties.get("TRAN_MSG") == "true") {
-    return "TRANSACTION";
-  }
-  for (const auto& [key, type] : {std::pair<std::string_view, std::string_view>{"DELAY", "DELAY"},
-                                  {"TIMER_DELIVER_MS", "DELAY"},
-                                  {"TIMER_DELAY_SEC", "DELAY"},
-                                  {"TIMER_DELAY_MS", "DELAY"},
-                                  {message_group_key, "FIFO"},
-                                  {"_SYS_MSG_PRIORITY_", "PRIORITY"},
-                                  {"__LITE_TOPIC", "LITE"}}) {
-    if (properties.find(key)) {
-      return type;
-    }
-  }
-  return "NORMAL";
-}
 
 JsonObject sent_message(const Message& message) {
   const Properties& properties = message.properties;
@@ -54,9 +36,9 @@ JsonObject sent_message(const Message& message) {
   }
   put_filled(fields, "properties", std::move(own));
   fields["flag"] = message.flag;
-  const std::string_view type = type_of(properties);
-  fields["type"] = type;
-  fields["transactional"] = type == "TRANSACTION";
+  const MessageType type = type_of(properties);
+  fields["type"] = name_of(type);
+  fields["transactional"] = type == MessageType::transaction;
   put_text(fields, "message_group", properties.get(message_group_key));
   put_text(fields, "lite_topic", properties.get("__LITE_TOPIC"));
   put_number(fields, "delay_level", properties.get("DELAY"));

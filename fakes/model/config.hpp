@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/message.hpp"
+#include "fakes/base/message_type.hpp"
 #include "fakes/model/names.hpp"
 
 namespace rmqconform::model {
@@ -23,12 +23,6 @@ constexpr bool writable(int32_t bits) {
   return (bits & write) != 0;
 }
 }  // namespace permission
-
-enum class MessageType : uint8_t { unspecified, normal, fifo, delay, transaction, priority, lite, mixed };
-std::string_view name_of(MessageType type);                            // In upper case.
-std::optional<MessageType> message_type_named(std::string_view name);  // In any letter case.
-bool is_transactional(const Properties& properties);
-MessageType type_of(const Properties& properties);
 
 using Attributes = SortedByName<std::string>;
 

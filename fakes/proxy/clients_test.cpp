@@ -11,7 +11,7 @@ const std::string of_billing = "group { name: 'Billing' }";
 TEST(ProxyRoute, ListsEveryQueueOfMastersAndSlavesAtTheEndpointsThatWereAsked) {
   Rig rig;
   rig.state.add_broker("broker-b", {{"127.0.0.1", 1}, {"127.0.0.1", 2}}).proxies = {"proxy-2"};
-  rig.add_topic(model::MessageType::fifo, 2);
+  rig.add_topic(MessageType::fifo, 2);
   const auto route = rig.start("QueryRoute", ask_route)->last<v2::QueryRouteResponse>();
   std::vector<std::string> queues;
   for (const v2::MessageQueue& queue : route.message_queues()) {
@@ -28,7 +28,7 @@ TEST(ProxyRoute, AMissingOrHiddenTopicIsNotFoundAndAnUntypedOneRefusesSends) {
   Rig rig;
   EXPECT_EQ(rig.code_of("QueryRoute", ask_route), v2::TOPIC_NOT_FOUND);
   EXPECT_EQ(rig.send("early").status().code(), v2::MESSAGE_PROPERTY_CONFLICT_WITH_TYPE);
-  rig.add_topic(model::MessageType::unspecified);
+  rig.add_topic(MessageType::unspecified);
   EXPECT_THAT(
       rig.start("QueryRoute", ask_route)->last<v2::QueryRouteResponse>().message_queues(0).accept_message_types(),
       ElementsAre(v2::MESSAGE_TYPE_UNSPECIFIED));
@@ -51,7 +51,7 @@ TEST(ProxyRoute, AnAutoCreatedTopicTakesEveryType) {
 
 TEST(ProxyRoute, PermissionsGovernSendsAndAssignments) {
   Rig rig;
-  rig.add_topic(model::MessageType::normal, 2);
+  rig.add_topic(MessageType::normal, 2);
   rig.join();
   rig.broker.permission = model::permission::read;
   EXPECT_EQ(rig.send("one").status().code(), v2::FORBIDDEN);
@@ -62,7 +62,7 @@ TEST(ProxyRoute, PermissionsGovernSendsAndAssignments) {
 
 TEST(ProxyRoute, OnlyFifoGroupsAreAssignedSingleQueues) {
   Rig rig;
-  rig.add_topic(model::MessageType::fifo, 2);
+  rig.add_topic(MessageType::fifo, 2);
   const auto assigned = [&] {
     const auto reply = rig.start("QueryAssignment", ask_route + of_billing)->last<v2::QueryAssignmentResponse>();
     std::vector<int> ids;
@@ -174,7 +174,7 @@ TEST(ProxyAdmission, NeedsAClientIdAndAMethodThatTheRealProxyHas) {
 
 TEST(ProxyAdmission, ChecksSignaturesWhereThereAreAccounts) {
   Rig rig({.accounts = {{"key", "secret"}}});
-  rig.add_topic(model::MessageType::normal);
+  rig.add_topic(MessageType::normal);
   EXPECT_EQ(rig.code_of("QueryRoute", ask_route), v2::UNAUTHORIZED);
   const auto signed_by = [&](std::string_view credential, std::string_view secret) {
     const std::string signature = lower(to_hex(hmac_sha1(secret, "20260101T000000Z")));

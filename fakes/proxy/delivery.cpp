@@ -50,7 +50,7 @@ void describe_properties(v2::Message& described, const Properties& properties, i
       (*described.mutable_user_properties())[std::string(key)] = value;
     }
   }
-  system.set_message_type(grpc_type_of(model::type_of(properties)));
+  system.set_message_type(grpc_type_of(type_of(properties)));
   const auto origin_topic = properties.find("DLQ_ORIGIN_TOPIC");
   if (const auto origin_id = origin_topic ? properties.find("DLQ_ORIGIN_MESSAGE_ID") : std::nullopt) {
     system.mutable_dead_letter_queue()->set_topic(std::string(*origin_topic));
@@ -60,19 +60,19 @@ void describe_properties(v2::Message& described, const Properties& properties, i
 
 }  // namespace
 
-v2::MessageType grpc_type_of(model::MessageType type) {
+v2::MessageType grpc_type_of(MessageType type) {
   switch (type) {
-    case model::MessageType::normal:
+    case MessageType::normal:
       return v2::NORMAL;
-    case model::MessageType::fifo:
+    case MessageType::fifo:
       return v2::FIFO;
-    case model::MessageType::delay:
+    case MessageType::delay:
       return v2::DELAY;
-    case model::MessageType::transaction:
+    case MessageType::transaction:
       return v2::TRANSACTION;
-    case model::MessageType::priority:
+    case MessageType::priority:
       return v2::PRIORITY;
-    case model::MessageType::lite:
+    case MessageType::lite:
       return v2::LITE;
     default:
       return v2::MESSAGE_TYPE_UNSPECIFIED;

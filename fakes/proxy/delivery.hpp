@@ -15,6 +15,6 @@ void describe_message(v2::Message& described, const Message& stored, int64_t now
 void describe_topic(v2::Resource& described, std::string_view topic);
 // The producer's id for the message, or else the broker's.
 std::string message_id_of(const Message& stored);
-v2::MessageType grpc_type_of(model::MessageType type);
+v2::MessageType grpc_type_of(MessageType type);
 
 }  // namespace rmqconform::proxy

@@ -4,7 +4,7 @@ namespace rmqconform::proxy::tests {
 
 struct ProxyLite : testing::Test, Rig {
   ProxyLite() {
-    add_topic(model::MessageType::lite, 4);
+    add_topic(MessageType::lite, 4);
     configure_group();
     stream = join("LITE_SIMPLE_CONSUMER");
   }
@@ -130,7 +130,7 @@ TEST_F(ProxyLite, RefusesBadNamesWrongParentsAndTooManyTopics) {
 
 TEST_F(ProxyLite, ANewcomerToAnExclusiveGroupEvictsTheHolderOnAnyProxy) {
   state.add_broker("broker-b", {{"127.0.0.1", 1}});
-  add_topic(model::MessageType::lite);
+  add_topic(MessageType::lite);
   configure_group({{"lite.sub.model", "Exclusive"}});
   sync("PARTIAL_ADD", "'a'");
   std::tie(client, node) = std::pair("two", "proxy-2");

@@ -32,7 +32,7 @@ TopicView look_up_topic(model::Model& model, std::string_view topic) {
     view.route = model.route(topic);
   }
   if (const auto* config = view.route.empty() ? nullptr : view.route.front().broker->find_topic(topic)) {
-    view.type = config->attributes.contains("message.type") ? config->type() : model::MessageType::normal;
+    view.type = config->attributes.contains("message.type") ? config->type() : MessageType::normal;
     view.takes_every_type = model::takes_every_type(model.settings, *config);
   }
   return view;
@@ -47,8 +47,8 @@ void require_route(const TopicView& view, std::string_view topic) {
   }
 }
 
-void require_type(const TopicView& view, model::MessageType type) {
-  if (type != view.type && view.type != model::MessageType::mixed && !view.takes_every_type) {
+void require_type(const TopicView& view, MessageType type) {
+  if (type != view.type && view.type != MessageType::mixed && !view.takes_every_type) {
     throw processor_failure(
         v2::MESSAGE_PROPERTY_CONFLICT_WITH_TYPE,
         fmt::format("TopicMessageType validate failed, the expected type is {}, but actual type is {}",

@@ -10,7 +10,7 @@ namespace rmqconform::proxy {
 
 struct TopicView {
   model::Route route;
-  model::MessageType type = model::MessageType::unspecified;
+  MessageType type = MessageType::unspecified;
   bool takes_every_type = false;
 };
 
@@ -18,7 +18,7 @@ struct TopicView {
 TopicView look_up_topic(model::Model& model, std::string_view topic);
 // Both throw Failure.
 void require_route(const TopicView& view, std::string_view topic);
-void require_type(const TopicView& view, model::MessageType type);
+void require_type(const TopicView& view, MessageType type);
 
 bool is_readable(const model::RouteEntry& entry);
 

@@ -4,7 +4,7 @@ namespace rmqconform::proxy::tests {
 
 struct ProxyReceive : testing::Test, Rig {
   ProxyReceive() {
-    add_topic(model::MessageType::normal);
+    add_topic(MessageType::normal);
     stream = join();
   }
 
@@ -35,7 +35,7 @@ TEST_F(ProxyReceive, APollIsKeptWithinItsLimitsAndEndsBeforeItsDeadline) {
 TEST_F(ProxyReceive, QuickWaivesTheFloors) {
   EXPECT_EQ(receive("invisible_duration { seconds: 9 }").status.code(), v2::ILLEGAL_INVISIBLE_TIME);
   Rig quick({.quick = true});
-  quick.add_topic(model::MessageType::normal);
+  quick.add_topic(MessageType::normal);
   quick.join();
   quick.deadline_ms = 4000;
   EXPECT_EQ(poll_time_ms(quick, "long_polling_timeout { seconds: 30 }"), 1000);
@@ -203,7 +203,7 @@ TEST_F(ProxyReceive, AHandleFromBeforeAResetSucceedsAndTouchesNothing) {
   const Received old = receive(renewing);
   state.reset([](std::string_view) { return false; });
   proxies.reset();
-  add_topic(model::MessageType::normal);
+  add_topic(MessageType::normal);
   EXPECT_EQ(ack(old.system(1)), v2::OK);
   send("new");
   EXPECT_THAT(receive().bodies, ElementsAre("new"));

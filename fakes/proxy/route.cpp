@@ -87,7 +87,7 @@ std::vector<v2::MessageType> accepted_types(const TopicView& view) {
   if (view.takes_every_type) {
     return {v2::NORMAL, v2::FIFO, v2::DELAY, v2::TRANSACTION, v2::LITE, v2::PRIORITY};
   }
-  if (view.type == model::MessageType::mixed) {
+  if (view.type == MessageType::mixed) {
     return {v2::NORMAL, v2::FIFO, v2::DELAY, v2::TRANSACTION};
   }
   return {grpc_type_of(view.type)};

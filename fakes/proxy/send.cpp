@@ -113,7 +113,7 @@ void send_message(const Call& call, const v2::SendMessageRequest& request, v2::S
   TopicView view = look_up_topic(call.state, first.topic);
   // The type comes first, so a missing topic is reported as one of no type.
   if (!first.topic.starts_with(model::retry_prefix) && !first.topic.starts_with(model::dead_letter_prefix)) {
-    require_type(view, model::type_of(first.properties));
+    require_type(view, type_of(first.properties));
   }
   require_route(view, first.topic);
   model::Broker& broker = place(call.node, std::move(view.route), sharding_key(request), first);
@@ -131,7 +131,7 @@ void send_message(const Call& call, const v2::SendMessageRequest& request, v2::S
 void recall_message(const Call& call, const v2::RecallMessageRequest& request, v2::RecallMessageResponse& reply) {
   validate_topic(request.topic());
   const std::string& topic = request.topic().name();
-  require_type(look_up_topic(call.state, topic), model::MessageType::delay);
+  require_type(look_up_topic(call.state, topic), MessageType::delay);
   std::string broker_name;
   try {
     broker_name = model::RecallHandle::decode(request.recall_handle()).broker;

@@ -12,7 +12,7 @@ struct ProxySend : testing::Test, Rig {
 };
 
 TEST_F(ProxySend, AMessageArrivesWithAllThatItWasSentWith) {
-  add_topic(model::MessageType::normal);
+  add_topic(MessageType::normal);
   join();
   send("zero");
   const auto sent = send("hello", "tag: 'new' keys: ['a', 'b'] born_host: 'laptop' born_timestamp { seconds: 5 }",
@@ -31,7 +31,7 @@ TEST_F(ProxySend, AMessageArrivesWithAllThatItWasSentWith) {
 }
 
 TEST_F(ProxySend, EachTypeArrivesWithWhatMakesItThatType) {
-  add_topic(model::MessageType::mixed);
+  add_topic(MessageType::mixed);
   join();
   const std::vector<std::pair<std::string, v2::MessageType>> cases = {{R"(message_group: "cart")", v2::FIFO},
                                                                       {R"(lite_topic: "chat")", v2::LITE},
@@ -47,7 +47,7 @@ TEST_F(ProxySend, EachTypeArrivesWithWhatMakesItThatType) {
 }
 
 TEST_F(ProxySend, AMessageFromTheOtherProtocolArrivesAsText) {
-  add_topic(model::MessageType::normal);
+  add_topic(MessageType::normal);
   join();
   Message message{.topic = "Orders", .body = Bytes("packed"), .sys_flag = sys_flag::compressed};
   message.properties.set("note", "caf\xE9");
@@ -59,7 +59,7 @@ TEST_F(ProxySend, AMessageFromTheOtherProtocolArrivesAsText) {
 }
 
 TEST_F(ProxySend, RefusesWhatBreaksARuleAndStoresNothing) {
-  add_topic(model::MessageType::mixed);
+  add_topic(MessageType::mixed);
   const std::string long_text(64, 'x');
   const std::vector<std::pair<std::string, v2::Code>> cases = {
       {"", v2::MESSAGE_CORRUPTED},
@@ -87,14 +87,14 @@ TEST_F(ProxySend, RefusesWhatBreaksARuleAndStoresNothing) {
 
 TEST(ProxySendLimits, ComeFromTheDescription) {
   Rig rig({.limits = {.max_body_size = 4, .store_bytes = 1000}});
-  rig.add_topic(model::MessageType::normal);
+  rig.add_topic(MessageType::normal);
   EXPECT_EQ(rig.send("large").status().code(), v2::MESSAGE_BODY_TOO_LARGE);
   EXPECT_EQ(rig.send("fits").status().code(), v2::OK);
   EXPECT_EQ(rig.send("full").status().code(), v2::INTERNAL_SERVER_ERROR);
 }
 
 TEST_F(ProxySend, SeveralMessagesGetOneEntryAndOneQueue) {
-  add_topic(model::MessageType::normal, 4);
+  add_topic(MessageType::normal, 4);
   const auto sent = start("SendMessage", message_text("a") + message_text("b"))->last<v2::SendMessageResponse>();
   ASSERT_EQ(sent.entries_size(), 1);
   EXPECT_EQ(sent.entries(0).message_id(), "a,b");
@@ -102,7 +102,7 @@ TEST_F(ProxySend, SeveralMessagesGetOneEntryAndOneQueue) {
 }
 
 TEST_F(ProxySend, PlainMessagesGoRoundAndAMessageGroupKeepsItsQueue) {
-  add_topic(model::MessageType::mixed, 4);
+  add_topic(MessageType::mixed, 4);
   for (int turn = 0; turn < 4; ++turn) {
     EXPECT_EQ(send("plain").entries(0).offset(), 0);
   }
@@ -112,7 +112,7 @@ TEST_F(ProxySend, PlainMessagesGoRoundAndAMessageGroupKeepsItsQueue) {
 }
 
 TEST_F(ProxySend, HigherPrioritiesAreReceivedFirst) {
-  add_topic(model::MessageType::priority, 4);
+  add_topic(MessageType::priority, 4);
   join();
   send("low", "priority: 0");
   send("top", "priority: 9");
@@ -121,7 +121,7 @@ TEST_F(ProxySend, HigherPrioritiesAreReceivedFirst) {
 }
 
 TEST_F(ProxySend, ADelayedMessageComesOnTimeUnlessRecalled) {
-  add_topic(model::MessageType::delay);
+  add_topic(MessageType::delay);
   join();
   send("kept", "delivery_timestamp { seconds: 1700000060 }");
   const std::string handle = send("recalled", "delivery_timestamp { seconds: 1700000060 }").entries(0).recall_handle();
@@ -138,7 +138,7 @@ TEST_F(ProxySend, ADelayedMessageComesOnTimeUnlessRecalled) {
 }
 
 TEST_F(ProxySend, OnlyACommittedTransactionIsDelivered) {
-  add_topic(model::MessageType::transaction);
+  add_topic(MessageType::transaction);
   join();
   send("yes", "message_type: TRANSACTION");
   send("no", "message_type: TRANSACTION");
@@ -151,7 +151,7 @@ TEST_F(ProxySend, OnlyACommittedTransactionIsDelivered) {
 }
 
 TEST_F(ProxySend, AnOpenTransactionIsCheckedThroughWhicheverProxyHasAProducer) {
-  add_topic(model::MessageType::transaction);
+  add_topic(MessageType::transaction);
   send("open", "message_type: TRANSACTION");
   node = "proxy-2";
   const CallPtr stream = join_as_producer();

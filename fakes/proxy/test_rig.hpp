@@ -86,7 +86,7 @@ class Rig {
   wire::Metadata more_headers;
   int64_t deadline_ms = 30'000;
 
-  void add_topic(model::MessageType type, int32_t queues = 1, const std::string& name = "Orders") {
+  void add_topic(MessageType type, int32_t queues = 1, const std::string& name = "Orders") {
     model::TopicConfig topic{.name = name, .read_queues = queues, .write_queues = queues};
     topic.set_type(type);
     for (model::Broker& each : state.brokers) {
