@@ -8,6 +8,7 @@
 
 #include "fakes/base/text.hpp"
 #include "fakes/broker/handlers.hpp"
+#include "fakes/wire/message_requests.hpp"
 
 namespace rmqconform::broker {
 namespace {
@@ -122,27 +123,20 @@ model::Claim claim_of(const Request& request) {
   return claim;
 }
 
-// One entry of a batch: the offsets are bits that count from the start of one pop of one queue.
-void ack_bit_set(model::Pops& pops, const Json& entry) {
-  const auto field = [&](std::string_view key, std::string_view long_key) -> const Json& {
-    return member(entry, has(entry, key) ? key : long_key);
-  };
-  model::Claim claim{.group = std::string(as_text(field("c", "consumerGroup")))};
-  claim.handle = {.start_offset = model::bounded_ms(as_integer(field("so", "startOffset"))),
-                  .pop_ms = as_integer(field("pt", "popTime")),
-                  .invisible_ms = as_integer(field("it", "invisibleTime")),
-                  .revive_queue = static_cast<int32_t>(as_integer(field("rq", "reviveQueueId"))),
-                  .retry = as_text(field("r", "retry"), "0") != "0",
-                  .queue_id = static_cast<int32_t>(as_integer(field("q", "queueId")))};
-  claim.topic = claim.handle.stored_topic(claim.group, as_text(field("t", "topic")));
-  const std::string bits = from_base64(as_text(field("b", "bitSet"))).value_or("");
+void ack_each(model::Pops& pops, const wire::AckSet& acks) {
+  model::Claim claim{.group = acks.group};
+  claim.handle = {.start_offset = acks.start_offset,
+                  .pop_ms = acks.pop_ms,
+                  .invisible_ms = acks.invisible_ms,
+                  .revive_queue = acks.revive_queue,
+                  .retry = acks.retry_marker != "0",
+                  .queue_id = acks.queue_id};
+  claim.topic = claim.handle.stored_topic(acks.group, acks.topic);
   try {
-    for (size_t bit = 0; bit < bits.size() * 8; ++bit) {
-      if (((static_cast<uint8_t>(bits[bit / 8]) >> (bit % 8)) & 1U) != 0) {
-        claim.handle.offset = claim.handle.start_offset + static_cast<int64_t>(bit);
-        pops.ack(claim);
-      }
-    }
+    acks.for_each_offset([&](int64_t offset) {
+      claim.handle.offset = offset;
+      pops.ack(claim);
+    });
   } catch (const model::Refusal& refused) {
     // The real broker passes over offsets that it does not have.
     if (claim.handle.is_ordered() && refused.code() == model::Code::message_illegal) {
@@ -188,7 +182,7 @@ Answer ack_popped_batch(Request& request) {
     }
   }
   for (const Json& entry : items(body, "acks")) {
-    ack_bit_set(request.broker.pops, entry);
+    ack_each(request.broker.pops, wire::AckSet(entry));
   }
   return request.success();
 }

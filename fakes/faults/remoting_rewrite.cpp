@@ -4,6 +4,7 @@
 #include "fakes/base/text.hpp"
 #include "fakes/faults/rewrite.hpp"
 #include "fakes/wire/binary.hpp"
+#include "fakes/wire/message_requests.hpp"
 #include "fakes/wire/remoting.hpp"
 #include "fakes/wire/status.hpp"
 #include "fakes/wire/stored_message.hpp"
@@ -11,8 +12,6 @@
 namespace rmqconform::faults {
 namespace {
 
-constexpr int32_t batch_send_code = 320;
-constexpr int32_t pop_code = 200050;
 // Past every real message, so that a client which quotes the id of an unstored one cannot touch another.
 constexpr int64_t unstored_log_offset = int64_t{1} << 48U;
 
@@ -31,19 +30,16 @@ void fill_in(wire::Frame& reply, std::string_view key, std::string_view value) {
 }
 
 void fill_in_send(wire::Frame& reply, const wire::Frame& request, const Address& server) {
-  // Codes 310 and 320 give their fields one-letter names.
-  const auto field = [&](std::string_view letter, std::string_view name) {
-    return request.get(request.find("b") != nullptr ? letter : name);
-  };
-  const bool batch = request.code == batch_send_code || field("m", "batch") == "true";
-  std::vector<std::string> ids(batch ? wire::decode_batched_messages(request.body).size() : 1);
+  std::vector<std::string> ids(wire::is_batch_send(request) ? wire::decode_batched_messages(request.body).size() : 1);
   for (size_t i = 0; i < ids.size(); ++i) {
     ids[i] = wire::encode_offset_id(server, unstored_log_offset + static_cast<int64_t>(i));
   }
   fill_in(reply, "msgId", join(ids, ","));
-  fill_in(reply, "queueId", std::to_string(std::max<int64_t>(0, to_integer(field("e", "queueId")).value_or(0))));
+  fill_in(reply, "queueId",
+          std::to_string(std::max<int64_t>(0, to_integer(wire::send_field(request, "e", "queueId")).value_or(0))));
   fill_in(reply, "queueOffset", "0");
-  fill_in(reply, "transactionId", Properties(std::string(field("i", "properties"))).get("UNIQ_KEY"));
+  fill_in(reply, "transactionId",
+          Properties(std::string(wire::send_field(request, "i", "properties"))).get("UNIQ_KEY"));
   fill_in(reply, "MSG_REGION", "DefaultRegion");
   fill_in(reply, "TRACE_ON", "true");
 }
@@ -60,7 +56,7 @@ void fill_in_pop(wire::Frame& reply, const wire::Frame& request, int64_t now_ms)
   fill_in(reply, "popTime", std::to_string(now_ms));
   fill_in(reply, "invisibleTime", std::to_string(request.number("invisibleTime")));
   fill_in(reply, "reviveQid", "0");
-  if (request.code == pop_code) {
+  if (request.code == wire::pop_code) {
     fill_in(reply, "restNum", "0");
   }
 }
@@ -79,7 +75,7 @@ void set_code(wire::Frame& reply, int32_t code, const Exchange& exchange, const 
   }
   if (sent) {
     fill_in_send(reply, request, exchange.connection->server);
-  } else if (polled && request.code != pop_code) {
+  } else if (polled && request.code != wire::pop_code) {
     fill_in_pull(reply, request);
   } else if (polled || (exchange.op == "change_invisible" && code == 0)) {
     fill_in_pop(reply, request, exchange.time_us / 1000);

@@ -69,6 +69,10 @@ TEST(Fields, APopHandleJoinsItsDeliveryToBothKindsOfAck) {
   EXPECT_THAT(describe_frames({.code = 200151, .body = Bytes(R"({"brokerName": "east", "acks": [{"c": "G", "t": "T",
       "r": "0", "so": 5, "q": 3, "rq": 2, "pt": 99, "it": 30000, "b": "BA=="}]})")}),
               HasFields(acked));
+  EXPECT_THAT(describe_frames({.code = 200151, .body = Bytes(R"({"brokerName": "east", "acks": [{"consumerGroup": "G",
+      "topic": "T", "retry": "0", "startOffset": 5, "queueId": 3, "reviveQueueId": 2, "popTime": 99,
+      "invisibleTime": 30000, "bitSet": "BA=="}]})")}),
+              HasFields(acked));
 }
 
 TEST(Fields, ATransactionIsWhatTheBrokerTakesForOne) {

@@ -7,6 +7,7 @@
 #include "fakes/base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
 #include "fakes/wire/loose_json.hpp"
+#include "fakes/wire/message_requests.hpp"
 #include "fakes/wire/stored_message.hpp"
 
 namespace rmqconform::field_writers {
@@ -14,9 +15,6 @@ namespace {
 
 using wire::Frame;
 
-constexpr int32_t batch_send_code = 320;
-constexpr int32_t pop_code = 200050;
-constexpr int32_t batch_ack_code = 200151;
 constexpr std::string_view message_group_key = "__SHARDINGKEY";
 
 JsonObject sent_message(const Message& message) {
@@ -132,22 +130,18 @@ JsonArray batch_ack_entries(JsonObject& fields, const Frame& request) {
   constexpr size_t most_entries = 65536;
   const Json body = wire::parse_loose_json(request.body.view());
   JsonArray entries;
-  for (const Json& ack : items(body, "acks")) {
-    fields.emplace("topic", text(ack, "t"));
-    fields.emplace("group", text(ack, "c"));
-    const std::string bits = from_base64(text(ack, "b")).value_or("");
-    for (size_t bit = 0; bit < bits.size() * CHAR_BIT; ++bit) {
-      if ((static_cast<uint8_t>(bits[bit / CHAR_BIT]) >> (bit % CHAR_BIT) & 1U) == 0) {
-        continue;
-      }
+  for (const Json& entry : items(body, "acks")) {
+    const wire::AckSet acks(entry);
+    fields.emplace("topic", acks.topic);
+    fields.emplace("group", acks.group);
+    acks.for_each_offset([&](int64_t offset) {
       if (entries.size() == most_entries) {
         throw DecodeError("a batch has more than 65536 acks");
       }
       put_handle(entries.emplace_back(JsonObject()).get_object(),
-                 fmt::format("{} {} {} {} {} {} {} {}", integer(ack, "so"), integer(ack, "pt"), integer(ack, "it"),
-                             integer(ack, "rq"), text(ack, "r"), text(body, "brokerName"), integer(ack, "q"),
-                             static_cast<uint64_t>(integer(ack, "so")) + bit));
-    }
+                 fmt::format("{} {} {} {} {} {} {} {}", acks.start_offset, acks.pop_ms, acks.invisible_ms,
+                             acks.revive_queue, acks.retry_marker, text(body, "brokerName"), acks.queue_id, offset));
+    });
   }
   return entries;
 }
@@ -155,26 +149,22 @@ JsonArray batch_ack_entries(JsonObject& fields, const Frame& request) {
 }  // namespace
 
 void remoting_send(JsonObject& fields, const Frame& request) {
-  const auto header = [&](std::string_view letter, std::string_view name) {
-    const std::string* value = request.find(letter);
-    return value != nullptr ? std::string_view(*value) : request.get(name);
-  };
   const auto number = [&](std::string_view letter, std::string_view name) {
-    return to_integer(header(letter, name)).value_or(0);
+    return to_integer(wire::send_field(request, letter, name)).value_or(0);
   };
-  const bool batch = request.code == batch_send_code || header("m", "batch") == "true";
+  const bool batch = wire::is_batch_send(request);
   fields["batch"] = batch;
   std::vector<Message> messages;
   if (batch) {
     messages = wire::decode_batched_messages(request.body);
   } else {
     messages.push_back({.body = request.body,
-                        .properties = Properties(std::string(header("i", "properties"))),
+                        .properties = Properties(std::string(wire::send_field(request, "i", "properties"))),
                         .flag = static_cast<int32_t>(number("h", "flag"))});
   }
   JsonArray described;
   for (Message& message : messages) {
-    message.topic = header("b", "topic");
+    message.topic = wire::send_field(request, "b", "topic");
     message.sys_flag = static_cast<int32_t>(number("f", "sysFlag"));
     message.born_ms = number("g", "bornTimestamp");
     described.push_back(sent_message(message));
@@ -209,7 +199,7 @@ void remoting_receipts(JsonObject& fields, const Frame& /*request*/, const Frame
 void remoting_receive(JsonObject& fields, const Frame& request) {
   constexpr int64_t commits = 1;
   constexpr int64_t may_be_held = 2;
-  const bool pop = request.code == pop_code;
+  const bool pop = request.code == wire::pop_code;
   fields["mode"] = pop ? "pop" : "pull";
   put_number(fields, "max", request.get("maxMsgNums"));
   if (const std::string_view expression = request.get(pop ? "exp" : "subscription"); !expression.empty()) {
@@ -236,7 +226,7 @@ void remoting_deliveries(JsonObject& fields, const Frame& request, const Frame& 
   JsonArray described;
   for (const Message& message : wire::decode_stored_messages(reply.body)) {
     JsonObject delivered = stored_message(message);
-    if (request.code == pop_code) {
+    if (request.code == wire::pop_code) {
       pop.add_to(delivered, message);
     }
     described.push_back(std::move(delivered));
@@ -246,7 +236,7 @@ void remoting_deliveries(JsonObject& fields, const Frame& request, const Frame& 
 
 void remoting_ack(JsonObject& fields, const Frame& request) {
   JsonArray entries;
-  if (request.code == batch_ack_code) {
+  if (request.code == wire::batch_ack_code) {
     entries = batch_ack_entries(fields, request);
   } else {
     put_acked(entries.emplace_back(JsonObject()).get_object(), request);

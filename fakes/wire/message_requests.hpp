@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "fakes/base/json.hpp"
+#include "fakes/wire/remoting.hpp"
+
+// The remoting requests that carry or settle messages, where they come in more than one form.
+namespace rmqconform::wire {
+
+constexpr int32_t pop_code = 200050;
+constexpr int32_t batch_ack_code = 200151;
+
+// The second version of a send's header names its fields by single letters.
+std::string_view send_field(const Frame& send, std::string_view letter, std::string_view name);
+bool is_batch_send(const Frame& send);
+
+// One of a batch's `acks`: those of one pop of one queue.
+struct AckSet {
+  explicit AckSet(const Json& entry);  // Its keys may be short or long.
+
+  // In rising order.
+  void for_each_offset(const std::function<void(int64_t)>& visit) const;
+
+  std::string group;
+  std::string topic;
+  std::string retry_marker;
+  int64_t start_offset;
+  int64_t pop_ms;
+  int64_t invisible_ms;
+  int32_t revive_queue;
+  int32_t queue_id;
+  std::string bits;  // One for each offset from the start.
+};
+
+}  // namespace rmqconform::wire
