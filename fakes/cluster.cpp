@@ -111,10 +111,6 @@ void Cluster::end_polls() {
   running_->loop.call([this] { running_->back_end->end_polls(); });
 }
 
-void Cluster::end_streams() {
-  running_->loop.call([this] { running_->back_end->end_streams(); });
-}
-
 Journal& Cluster::journal() {
   return running_->journal;
 }

@@ -68,8 +68,6 @@ class Cluster {
 
   // Answers held polls now, and later ones after a short pause, so that clients can close at once.
   void end_polls();
-  // Ends Telemetry streams with OK.
-  void end_streams();
 
   Journal& journal();
   int64_t now_us() const;

@@ -70,7 +70,7 @@ TEST_F(RunningCluster, APollEndsWithItsClient) {
 TEST_F(RunningCluster, TellsWhoEndedATelemetryStream) {
   const int32_t first = open_telemetry();
   proxy.read(first);
-  cluster.end_streams();
+  command("forget", R"({"node": "proxy"})");
   EXPECT_EQ(proxy.finish(first).grpc_status, 0);
   EXPECT_TRUE(journals(R"({"event": "stream_ended", "by": "server", "client_id": {"like": "probe-*"}})"));
   const int32_t second = open_telemetry();

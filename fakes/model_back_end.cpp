@@ -83,8 +83,6 @@ class ModelBackEnd final : public wire::BackEnd {
     }
   }
 
-  void end_streams() override { proxies_.end_streams(); }
-
  private:
   int64_t push(const Json& arguments) {
     int64_t sent = 0;

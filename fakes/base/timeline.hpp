@@ -8,7 +8,7 @@
 
 namespace rmqconform {
 
-// A cluster's clock and timers, with no I/O: the transport calls run_due(), and tests call advance().
+// A cluster's clock and timers, with no I/O: its owner calls advance(), with 0 to run what is due.
 // Times are milliseconds since 1970.
 class Timeline {
  public:
@@ -23,7 +23,6 @@ class Timeline {
 
   // Moves the clock on. Each timer on the way runs at its own time, so timers that it sets can run too.
   void advance(int64_t duration_ms);
-  void run_due() { advance(0); }
   std::optional<int64_t> next_due() const;
   // Called when a new timer is due before all the others, so that the transport can wake sooner.
   void on_earlier_timer(std::function<void()> listener) { on_earlier_timer_ = std::move(listener); }

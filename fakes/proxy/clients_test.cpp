@@ -155,7 +155,7 @@ TEST(ProxyClients, GetThePushedCommandsThatConcernThem) {
   rig.broker.set_group({.name = "Billing", .max_retries = 2});
   EXPECT_EQ(rig.proxies.push("proxy", JsonObject{{"op", "settings"}}), 2);
   EXPECT_EQ(consumer->last<v2::TelemetryCommand>().settings().backoff_policy().max_attempts(), 3);
-  rig.proxies.end_streams();
+  rig.proxies.forget("proxy");
   EXPECT_EQ(consumer->grpc_status, 0);
   EXPECT_EQ(rig.proxies.push("proxy", JsonObject{{"op", "settings"}}), 0);
 }

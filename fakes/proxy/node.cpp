@@ -165,19 +165,15 @@ Session* Node::settled_session(std::string_view client_id) {
   return nullptr;
 }
 
-void Node::end_streams() {
-  while (!streams.empty()) {
-    const std::shared_ptr<wire::GrpcCall> stream = streams.begin()->second.call;
-    end_telemetry(*this, *stream);
-  }
-}
-
 void Node::forget() {
   while (!sessions.all().empty()) {
     sessions.remove(sessions.all().begin()->first);
   }
   transactions.clear();
-  end_streams();
+  while (!streams.empty()) {
+    const std::shared_ptr<wire::GrpcCall> stream = streams.begin()->second.call;
+    end_telemetry(*this, *stream);
+  }
 }
 
 }  // namespace rmqconform::proxy

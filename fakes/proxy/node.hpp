@@ -29,7 +29,6 @@ class Node final : public wire::GrpcService {
 
   // The client's session, if its Settings are known. Proxies share those of consumers.
   Session* settled_session(std::string_view client_id);
-  void end_streams();
   void forget();
 
   model::Model& state;

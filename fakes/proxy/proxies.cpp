@@ -49,10 +49,4 @@ void Proxies::reset() {
   }
 }
 
-void Proxies::end_streams() {
-  for (const auto& node : nodes_) {
-    node->end_streams();
-  }
-}
-
 }  // namespace rmqconform::proxy

@@ -30,7 +30,6 @@ class Proxies {
 
   // For after Model::reset().
   void reset();
-  void end_streams();
 
  private:
   Node& named(std::string_view node);

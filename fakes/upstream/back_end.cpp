@@ -57,12 +57,6 @@ class RelayBackEnd final : public wire::BackEnd {
   // The real cluster holds them, and they run their course.
   void end_polls() override {}
 
-  void end_streams() override {
-    for (const auto& [name, proxy] : proxies_) {
-      proxy->end_streams();
-    }
-  }
-
  private:
   std::map<std::string, std::unique_ptr<wire::RemotingService>> servers_;
   std::map<std::string, std::unique_ptr<GrpcRelay>> proxies_;

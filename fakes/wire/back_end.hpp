@@ -31,7 +31,6 @@ class BackEnd {
   // arguments that fit their schema. Throws ValueError, and then has changed nothing.
   virtual Json command(std::string_view name, const Json& arguments) = 0;
   virtual void end_polls() = 0;
-  virtual void end_streams() = 0;
 };
 
 }  // namespace rmqconform::wire
