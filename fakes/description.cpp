@@ -60,6 +60,16 @@ std::vector<wire::Node> nodes_of(const Json& description) {
   return nodes;
 }
 
+size_t index_of_node(const std::vector<wire::Node>& nodes, std::string_view name, std::string_view kind) {
+  const auto found = std::ranges::find(nodes, name, &wire::Node::name);
+  if (found == nodes.end()) {
+    std::vector<std::string> known;
+    std::ranges::transform(nodes, std::back_inserter(known), &wire::Node::name);
+    throw ValueError("", unknown_name(kind, name, known));
+  }
+  return static_cast<size_t>(found - nodes.begin());
+}
+
 std::vector<wire::Node> nodes_named_in(const Json& arguments, std::string_view key,
                                        const std::vector<wire::Node>& nodes) {
   if (!has(arguments, key)) {
@@ -67,13 +77,7 @@ std::vector<wire::Node> nodes_named_in(const Json& arguments, std::string_view k
   }
   std::vector<wire::Node> named;
   for (const Json& name : as_list(member(arguments, key))) {
-    const auto found = std::ranges::find(nodes, as_text(name), &wire::Node::name);
-    if (found == nodes.end()) {
-      std::vector<std::string> known;
-      std::ranges::transform(nodes, std::back_inserter(known), &wire::Node::name);
-      throw ValueError(fmt::format("/{}", key), unknown_name(key, as_text(name), known));
-    }
-    named.push_back(*found);
+    named.push_back(nodes[within(fmt::format("/{}", key), [&] { return index_of_node(nodes, as_text(name), key); })]);
   }
   return named;
 }

@@ -1,10 +1,9 @@
 #include "fakes/servers.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "fakes/description.hpp"
 #include "fakes/net/codecs.hpp"
 
 namespace rmqconform {
@@ -18,16 +17,6 @@ struct RolePorts {
 // By wire::Role.
 constexpr std::array<RolePorts, 3> role_ports = {{{"nameserver", 9876, 1}, {"broker", 10911, 10}, {"proxy", 8081, 1}}};
 constexpr int vip_port_offset = -2;
-
-size_t index_of_node(const std::vector<wire::Node>& nodes, std::string_view name) {
-  const auto found = std::ranges::find(nodes, name, &wire::Node::name);
-  if (found == nodes.end()) {
-    std::vector<std::string> known(nodes.size());
-    std::ranges::transform(nodes, known.begin(), &wire::Node::name);
-    throw ValueError("", unknown_name("node", name, known));
-  }
-  return static_cast<size_t>(found - nodes.begin());
-}
 
 std::string listen_host_of(const ClusterOptions& options) {
   const bool by_default = options.listen_host == ClusterOptions().listen_host;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/json/value_from.hpp>
 
 #include "fakes/base/text.hpp"
 #include "fakes/model/refusal.hpp"
@@ -100,11 +101,7 @@ model::Attributes change_attributes(AttributeOwner owner, const model::Attribute
 }
 
 JsonObject to_json(const model::Attributes& attributes) {
-  JsonObject object;
-  for (const auto& [name, value] : attributes) {
-    object[name] = value;
-  }
-  return object;
+  return boost::json::value_from(attributes).as_object();
 }
 
 JsonObject data_version(int64_t time_ms) {

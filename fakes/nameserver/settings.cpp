@@ -1,6 +1,7 @@
 // The key-value settings (100 to 102, 219), where the admin tools note ordered topics. As on a stock NameServer, they
 // have no effect on routes. No known difference.
 #include <fmt/core.h>
+#include <boost/json/value_from.hpp>
 
 #include "fakes/nameserver/handlers.hpp"
 
@@ -44,11 +45,7 @@ wire::Frame list_settings(Node& node, const wire::Frame& request) {
     return wire::reply_to(request, no_such_setting,
                           fmt::format("No config item, Namespace: {}", request.get("namespace")));
   }
-  JsonObject listed;
-  for (const auto& [key, value] : *table) {
-    listed[key] = value;
-  }
-  return reply_with(request, JsonObject{{"table", std::move(listed)}});
+  return reply_with(request, JsonObject{{"table", boost::json::value_from(*table)}});
 }
 
 }  // namespace rmqconform::nameserver

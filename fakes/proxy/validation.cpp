@@ -9,6 +9,7 @@
 #include "fakes/model/refusal.hpp"
 #include "fakes/proxy/status.hpp"
 #include "fakes/proxy/times.hpp"
+#include "fakes/wire/languages.hpp"
 
 namespace rmqconform::proxy {
 namespace {
@@ -22,10 +23,6 @@ constexpr auto system_topics = std::to_array<std::string_view>(
     {model::auto_create_topic, model::schedule_topic, model::half_topic, model::abandoned_transaction_topic,
      "BenchmarkTest", "RMQ_SYS_TRACE_TOPIC", "RMQ_SYS_TRANS_OP_HALF_TOPIC", "SELF_TEST_TOPIC", "OFFSET_MOVED_EVENT",
      "CHECKPOINT_TOPIC", "RMQ_SYS_ROCKSDB_TRANS_HALF_TOPIC", "RMQ_SYS_ROCKSDB_TRANS_OP_HALF_TOPIC"});
-
-constexpr auto languages =
-    std::to_array<std::string_view>({"JAVA", "CPP", "DOTNET", "PYTHON", "DELPHI", "ERLANG", "RUBY", "OTHER", "HTTP",
-                                     "GO", "PHP", "OMS", "RUST", "NODE_JS"});
 
 }  // namespace
 
@@ -119,7 +116,7 @@ model::Filter validate_filter(const v2::FilterExpression& filter) {
 }
 
 void validate_language(std::string_view language) {
-  if (std::ranges::count(languages, language) == 0) {
+  if (std::ranges::count(wire::languages, language) == 0) {
     throw Failure(v2::INTERNAL_SERVER_ERROR,
                   fmt::format("No enum constant org.apache.rocketmq.remoting.protocol.LanguageCode.{}", language));
   }

@@ -10,6 +10,7 @@
 #include "fakes/base/json.hpp"
 #include "fakes/base/text.hpp"
 #include "fakes/wire/binary.hpp"
+#include "fakes/wire/languages.hpp"
 
 namespace rmqconform::wire {
 namespace {
@@ -17,9 +18,6 @@ namespace {
 constexpr int32_t reply_bit = 1;
 constexpr int32_t oneway_bit = 2;
 constexpr uint32_t header_size_bits = 24;
-constexpr std::array<std::string_view, 14> languages = {"JAVA",   "CPP",  "DOTNET", "PYTHON", "DELPHI",
-                                                        "ERLANG", "RUBY", "OTHER",  "HTTP",   "GO",
-                                                        "PHP",    "OMS",  "RUST",   "NODE_JS"};
 constexpr size_t other_language = 7;
 
 // The keys of a send are single letters, which a call to memcmp would take most of the time to tell apart.
