@@ -64,6 +64,13 @@ TEST_F(PopTest, AnUnackedMessageComesBackWithAHandleForTheRetryTopic) {
   EXPECT_THAT(ask(pop_frame()), has_code(210));
 }
 
+TEST_F(PopTest, TheHighestCountOfAttemptsDoesNotWrap) {
+  ask(send_frame("one").set("j", INT32_MAX));
+  ask(pop_frame());
+  timeline.advance(5000);
+  EXPECT_EQ(wire::decode_stored_messages(ask(pop_frame()).body).at(0).reconsume_times, INT32_MAX);
+}
+
 TEST_F(PopTest, ChangingTheInvisibleTimeMovesTheReturn) {
   send_all({"one"});
   const wire::Frame changed = ask(claim_frame(200053, ask(pop_frame()), 0, {{"invisibleTime", "9000"}}));

@@ -50,7 +50,7 @@ void InvisibleMessages::bring_back(const std::string& group, const Message& mess
   }
   again.queue_id = 0;
   again.born_host = broker_.store_host();
-  again.reconsume_times += suspended ? 0 : 1;
+  again.reconsume_times += suspended || again.reconsume_times == INT32_MAX ? 0 : 1;
   if (message.reconsume_times == 0 || !message.properties.find("1ST_POP_TIME")) {
     again.properties.set("1ST_POP_TIME", std::to_string(pop_ms));
   }
