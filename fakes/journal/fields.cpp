@@ -99,14 +99,13 @@ const std::vector<std::string>& exchange_field_names() {
         "access_key action address attempt attempt_id auto_renew batch body body_hash body_size born_ms broadcast "
         "broker client_address client_id code command commit_offset compression connection consume_type consumers "
         "delay_level deliver_at_ms entries expression faults filter flag from from_check gap granted group "
-        "grpc_status incomplete invisible_ms keys kind language latency_ms lite_topic lite_topics log_offset malformed "
-        "master "
-        "max max_retries members message_group message_id messages metadata method mode name namespace "
-        "new_receipt_handle next_offset node nonce note offset offset_message_id offset_option op original_topic "
-        "outcome policy poll_ms priority producers properties protocol queue queue_offset queues readable "
-        "recall_handle receipt_handle receipts remark reply reply_seq request request_timeout_ms resolution seq "
-        "server_address start_from status status_code subscriptions suspend tag tail time_ms timeout_ms timestamp_ms "
-        "tls topic topics transaction_id transactional type types version writable",
+        "grpc_status incomplete invisible_ms keys kind language latency_ms lite_topic lite_topics log_offset "
+        "malformed master max max_retries members message_group message_id messages metadata method mode name "
+        "namespace new_receipt_handle next_offset node nonce note offset offset_message_id offset_option op "
+        "original_topic outcome policy poll_ms priority producers properties protocol queue queue_offset queues "
+        "readable recall_handle receipt_handle receipts remark reply reply_seq request request_timeout_ms resolution "
+        "seq server_address start_from status status_code subscriptions suspend tag tail time_ms timeout_ms "
+        "timestamp_ms tls topic topics transaction_id transactional type types version writable",
         ' ');
     return std::vector<std::string>(all.begin(), all.end());
   }();

@@ -15,8 +15,8 @@ struct SendOptions {
   std::string_view template_topic = auto_create_topic;  // A missing topic is made from it, if the settings allow.
   int32_t template_queues = 4;
   std::optional<int32_t> max_retries;  // For a send to a retry topic; by default the group's.
-  bool group_is_orderly =
-      false;  // Likewise. An orderly consumer has retried in place, so the message is a dead letter.
+  // For such a send too. An orderly consumer has retried in place, so the message is a dead letter.
+  bool group_is_orderly = false;
 };
 
 struct Receipt {
