@@ -68,6 +68,8 @@ std::vector<Breach> breaches() {
       {"fresh-handles", popped, "'h2' ,", "'h1',", "was replaced"},
       {"fresh-handles", popped, "'h2' ,", "'',", "is empty"},
       {"no-loss", acked, "'ok'", "'fail'", "the client acked message A"},
+      {"no-loss", "{'event': 'processed', 'message_id': 'A', 'answer': 'ok'}," + popped, "'answer': 'ok'",
+       "'answer': 'fail'", "the client acked message A"},
       {"no-loss", pulled, "'commit_offset': 6", "'commit_offset': 7", "passes message C"},
       {"no-loss", pulled, "90 }", "90, 'status': 'SYSTEM_ERROR'}", "passes message B"},
       {"no-loss", pulled + ", {'op': 'query_offset', 'offset': 7 }, {'op': 'commit', 'commit_offset': 7}", "7 }", "6}",

@@ -120,6 +120,10 @@ void find_lost_messages(const Evidence& evidence, Findings& findings) {
         (has(message, "receipt_handle") ? popped[text(message, "receipt_handle")]
                                         : pulled[queue_key(exchange)][integer(message, "queue_offset")]) = &message;
       }
+    } else if (has(exchange, "new_receipt_handle")) {
+      if (const auto message = popped.find(text(exchange, "receipt_handle")); message != popped.end()) {
+        popped.emplace(text(exchange, "new_receipt_handle"), message->second);
+      }
     } else if (is(exchange, "op", "ack")) {
       for (const Json& entry : items(exchange, "entries")) {
         if (const auto message = popped.find(text(entry, "receipt_handle")); message != popped.end()) {
