@@ -51,6 +51,11 @@ CheckResult judge_on_wire(const Check& check, const Evidence& evidence, Verdict 
 }
 
 std::string doubt_about(const Evidence& evidence, const Json& rules) {
+  for (const Json& event : evidence.events) {
+    if (is(event, "event", "internal_error")) {
+      return "the fake failed: " + text(event, "message");
+    }
+  }
   for (const Json& rule : rules.as_array()) {
     if (integer(rule, "hits") == 0 && !flag(rule, "mutant")) {
       return fmt::format("the fault \"{}\" never fired, so the scenario did not happen", text(rule, "id"));
