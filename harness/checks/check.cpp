@@ -166,6 +166,9 @@ void check_paths(const Json& source) {
 Bounds::Bounds(const Json& source)
     : least(as_integer(source, integer(source, "min", 1))),
       most(as_integer(source, integer(source, "max", std::numeric_limits<int64_t>::max()))) {
+  if (has(source, "min") && least > most) {
+    throw ValueError("", fmt::format(R"("min" is {}, which is more than "max")", least));
+  }
   least = std::min(least, most);
 }
 
@@ -191,6 +194,9 @@ Check::Check(const Json& check_source, ReadingContext& context)
   }
   selector = Selector(source, context);
   check_paths(source);
+  for (const auto& field : members(source, "distinct")) {
+    within("/distinct", [&] { return Bounds(field.value()); });
+  }
   if (has(source, "agrees")) {
     counterpart = within("/agrees", [&] { return Selector(member(source, "agrees"), context); });
   }

@@ -13,6 +13,7 @@ namespace rmqconform {
 
 // A number, or {"min", "max"}. The least is 1 unless stated, so that matching nothing is no pass by accident.
 struct Bounds {
+  // Throws ValueError.
   explicit Bounds(const Json& source);
   bool is_capped() const { return most != std::numeric_limits<int64_t>::max(); }
   std::string description() const;

@@ -47,6 +47,8 @@ TEST(Scenario, EachMistakeNamesItsLineAndCause) {
       {"'as'", "'if_ok': 'nobody', 'as'", "s.json:5: unknown earlier step \"nobody\""},
       {"'result': 'first'", "'result': 'frist'", "s.json:6: unknown step \"frist\"; did you mean \"first\"?"},
       {"{'status': 'SEND_OK'}", "{'staus': 'SEND_OK'}", "s.json:6: unknown field \"staus\""},
+      {"'not'", "'count': {'min': 3, 'max': 1}, 'not'", "s.json:6: \"min\" is 3, which is more than"},
+      {"'not'", "'distinct': {'queue': {'min': 3, 'max': 1}}, 'not'", "s.json:6: \"min\" is 3"},
       {"'not'", "'where'", "s.json:6: this check asserts nothing"},
       {"'name': 'seen'", "'name': 'no-loss'", "s.json:6: the name \"no-loss\" is taken"},
       {"'trips': 'seen'", "'trips': 'sean'", "s.json:7: unknown check \"sean\""},
