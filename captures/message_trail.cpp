@@ -6,6 +6,7 @@
 
 #include "captures/transcript.hpp"
 #include "fakes/base/text.hpp"
+#include "fakes/journal/dead_letter.hpp"
 
 namespace rmqconform::captures {
 namespace {
@@ -38,12 +39,6 @@ std::string place_of(const Json& fields, const Json& item) {
 
 std::string log_place_of(const Json& fields, const Json& item) {
   return fmt::format("{} {} {}", text(fields, "group"), text(fields, "broker"), integer(item, "log_offset", -1));
-}
-
-// The broker moves a message that is sent back to the dead-letter topic by this rule.
-bool is_dead_letter(const Json& send_back, int64_t attempt) {
-  return integer(send_back, "delay_level") < 0 ||
-         (has(send_back, "max_retries") && attempt > integer(send_back, "max_retries"));
 }
 
 }  // namespace

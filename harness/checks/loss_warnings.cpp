@@ -8,6 +8,7 @@
 #include <set>
 
 #include "fakes/base/text.hpp"
+#include "fakes/journal/dead_letter.hpp"
 #include "harness/checks/invariants.hpp"
 
 namespace rmqconform {
@@ -39,9 +40,7 @@ void find_dead_letters(const Evidence& evidence, Findings& findings) {
     bool is_dead = is(exchange, "op", "dead_letter") || (is(exchange, "op", "send") && on_dead_letter_topic);
     if (is(exchange, "op", "send_back")) {
       const auto attempt = attempts.find(place(exchange, exchange));
-      const int64_t most_retries = integer(exchange, "max_retries", -1);
-      is_dead = integer(exchange, "delay_level") < 0 ||
-                (most_retries >= 0 && (attempt == attempts.end() ? 1 : attempt->second) > most_retries);
+      is_dead = is_dead_letter(exchange, attempt == attempts.end() ? 1 : attempt->second);
     } else if (is(exchange, "op", "receive") && has(exchange, "messages")) {
       is_dead = on_dead_letter_topic;
       for (const Json& message : items(exchange, "messages")) {

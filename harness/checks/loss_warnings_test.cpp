@@ -38,6 +38,7 @@ TEST(CausesOfLoss, ADeadLetter) {
   EXPECT_EQ(wire_verdict_on("no-dead-letters", third + R"({"op": "send_back", "log_offset": 7, "max_retries": 2})"),
             "warn");
   EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send_back", "delay_level": -1})"), "warn");
+  EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send_back", "max_retries": -1})"), "warn");
   EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "dead_letter"})"), "warn");
   EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send", "topic": "%DLQ%G"})"), "warn");
   EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send"})"), "unsupported");
