@@ -55,6 +55,11 @@ bool wholly_granted(const Json& exchange) {
          std::ranges::none_of(items(exchange, "entries"), is_refused);
 }
 
+bool means_stored(const Json& send) {
+  return granted(send) || is(send, "status", "FLUSH_DISK_TIMEOUT") || is(send, "status", "FLUSH_SLAVE_TIMEOUT") ||
+         is(send, "status", "SLAVE_NOT_AVAILABLE");
+}
+
 std::string message_label(const Json& message) {
   constexpr size_t longest_body = 40;
   const std::string body = text(message, "body");

@@ -44,6 +44,16 @@ inline bool granted(const Json& exchange) {
 }
 // Also in each entry of the reply.
 bool wholly_granted(const Json& exchange);
+// Whether a send's status says that the broker has the message.
+bool means_stored(const Json& send);
+// Whether a poll came back empty, which is an answer and no refusal.
+inline bool found_nothing(const Json& exchange) {
+  return is(exchange, "status", "MESSAGE_NOT_FOUND") || is(exchange, "status", "PULL_RETRY_IMMEDIATELY");
+}
+// Whether a capture lacks the part of the exchange that has its status.
+inline bool lacks_status(const Json& exchange) {
+  return has(exchange, "incomplete") && !has(exchange, "status");
+}
 // Whether a capture lacks the part of the request that has its fields.
 inline bool lacks_request(const Json& exchange) {
   return is(exchange, "incomplete", "request");

@@ -17,8 +17,8 @@ namespace {
 void find_unconfirmed_sends(const Evidence& evidence, Findings& findings) {
   findings.judged(evidence.left_out.sends);
   for (const Json& exchange : evidence.exchanges) {
-    const bool end_is_unknown = is(exchange, "outcome", "open") || is(exchange, "outcome", "oneway") ||
-                                (has(exchange, "incomplete") && !has(exchange, "status"));
+    const bool end_is_unknown =
+        is(exchange, "outcome", "open") || is(exchange, "outcome", "oneway") || lacks_status(exchange);
     if (!is(exchange, "op", "send") || end_is_unknown) {
       continue;
     }

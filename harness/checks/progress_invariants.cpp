@@ -74,11 +74,10 @@ class Settlements {
     settlements_.emplace(std::move(key), Settlement{std::move(group), seq});
   }
 
-  // The client's own send to its retry or dead-letter topic. These statuses all mean that it was stored.
+  // The client's own send to its retry or dead-letter topic.
   void settle_resend(const Json& exchange) {
     const std::string topic = text(exchange, "topic");
-    const auto stored = {"OK", "FLUSH_DISK_TIMEOUT", "FLUSH_SLAVE_TIMEOUT", "SLAVE_NOT_AVAILABLE"};
-    if (std::ranges::find(stored, text(exchange, "status")) != stored.end()) {
+    if (means_stored(exchange)) {
       for (const Json& message : items(exchange, "messages")) {
         settle("body " + text(message, "body_hash"), topic.substr(topic.find('%', 1) + 1), seq_of(exchange));
       }

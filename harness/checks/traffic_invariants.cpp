@@ -23,11 +23,7 @@ void find_hot_loops(const Evidence& evidence, Findings& findings) {
     const std::string request = fmt::format("{} {} {} {} {} {} {}", text(exchange, "client_id"), text(exchange, "op"),
                                             text(exchange, "node"), text(exchange, "group"), text(exchange, "topic"),
                                             integer(exchange, "queue"), text(exchange, "message_id"));
-    // These answer a question; they refuse nothing.
-    const bool is_answer =
-        is(exchange, "status", "MESSAGE_NOT_FOUND") || is(exchange, "status", "PULL_RETRY_IMMEDIATELY");
-    const bool end_is_unknown = has(exchange, "incomplete") && !has(exchange, "status");
-    if (granted(exchange) || is_answer || end_is_unknown) {
+    if (granted(exchange) || found_nothing(exchange) || lacks_status(exchange)) {
       streaks.erase(request);
       continue;
     }

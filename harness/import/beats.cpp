@@ -128,9 +128,9 @@ bool is_about_a_delivery(const Json& exchange) {
 
 bool went_wrong(const Json& exchange) {
   if (has(exchange, "status") && is(exchange, "outcome", "answered")) {
-    return !wholly_granted(exchange) &&
+    return !wholly_granted(exchange) && !found_nothing(exchange) &&
            !is_among(text(exchange, "status"),
-                     "MESSAGE_NOT_FOUND PULL_RETRY_IMMEDIATELY QUERY_NOT_FOUND OFFSET_NOT_FOUND POLLING_TIMEOUT "
+                     "QUERY_NOT_FOUND OFFSET_NOT_FOUND POLLING_TIMEOUT "
                      "SUBSCRIPTION_NOT_EXIST SUBSCRIPTION_NOT_LATEST");
   }
   // Any client that stops leaves polls and background calls unanswered.

@@ -19,8 +19,7 @@ class Sieve {
 
   bool keeps(const Json& exchange) {
     const std::string op = text(exchange, "op");
-    const bool is_fine = wholly_granted(exchange) || is(exchange, "status", "MESSAGE_NOT_FOUND") ||
-                         is(exchange, "status", "PULL_RETRY_IMMEDIATELY") || is(exchange, "outcome", "oneway");
+    const bool is_fine = wholly_granted(exchange) || found_nothing(exchange) || is(exchange, "outcome", "oneway");
     const std::string request = op + " " + queue_key(exchange);
     // What follows a refusal ends a run of them, and the pull after a query shows where a group starts.
     if (op == "query_offset") {

@@ -23,11 +23,6 @@ std::string body_key(const Json& message) {
   return fmt::format("{} {} {}", text(message, "topic"), integer(message, "body_size"), text(message, "body"));
 }
 
-bool means_stored(const Json& send) {
-  return granted(send) || is(send, "status", "FLUSH_DISK_TIMEOUT") || is(send, "status", "FLUSH_SLAVE_TIMEOUT") ||
-         is(send, "status", "SLAVE_NOT_AVAILABLE");
-}
-
 std::string name_for(const Json& beat) {
   std::string name =
       lower(text(beat, "op") + "-" + text(beat, "status", text(beat, "grpc_status", text(beat, "outcome"))));
