@@ -240,4 +240,15 @@ test_a_broken_scenario_names_its_file_line_and_cause() {
   said 'refuse.json:2: the key "steps" is repeated'
 }
 
+test_a_known_failure_in_another_shard_or_the_slow_tier_is_not_stale() {
+  mkdir own
+  (cd own && scenario lie && scenario refuse && scenario twice '"slow": true')
+  judge 1 ./own --slow --write-known-failures known.json
+  judge 0 ./own --known-failures known.json --shard 1/2
+  judge 0 ./own --known-failures known.json --shard 2/2
+  rm own/lie.json
+  judge 1 ./own --known-failures known.json
+  said "it matches no scenario"
+}
+
 run_tests

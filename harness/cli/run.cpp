@@ -56,6 +56,9 @@ class Run {
         known_(read_known_failures(options.known_failures)),
         report_(begin_report("run")) {
     check_before_starting(options);
+    if (known_) {
+      existing_ids_ = existing_ids(selection_);
+    }
     if (!options.shard.empty()) {
       report_.shard = keep_shard(selection_, options.shard);
     }
@@ -144,9 +147,7 @@ class Run {
     if (interrupted()) {
       report_.errors.emplace_back("the run was interrupted");
     } else if (known_) {
-      std::vector<std::string> ids;
-      std::ranges::transform(catalogue_entries(), std::back_inserter(ids), &CatalogueEntry::id);
-      std::ranges::copy(known_->stale(report_.scenarios, ids), std::back_inserter(report_.failures));
+      std::ranges::copy(known_->stale(report_.scenarios, existing_ids_), std::back_inserter(report_.failures));
     }
     std::cout << run_summary(report_, use_colour(STDOUT_FILENO)) << std::flush;
     write_reports(report_, options_.reports);
@@ -158,6 +159,7 @@ class Run {
   const RunOptions& options_;
   ScenarioSelection selection_;
   std::optional<KnownFailures> known_;
+  std::vector<std::string> existing_ids_;  // Those of other shards too.
   Report report_;
 };
 

@@ -14,7 +14,7 @@ namespace {
 // What the tests of one suite share.
 struct RegisteredSuite {
   ScenarioSuite options;
-  std::vector<Scenario> scenarios;
+  ScenarioSelection selection;
   std::optional<KnownFailures> known;
   std::optional<DriverProgram> built;
 
@@ -25,13 +25,6 @@ struct RegisteredSuite {
                   : build_driver(options.client, {}, [](const std::string& news) { std::cout << news << '\n'; });
     }
     return *built;
-  }
-
-  std::vector<std::string> every_id() const {
-    std::vector<std::string> ids;
-    std::ranges::transform(catalogue_entries(), std::back_inserter(ids), &CatalogueEntry::id);
-    std::ranges::transform(scenarios, std::back_inserter(ids), &Scenario::id);
-    return ids;
   }
 
   std::string reproduce(const Scenario& scenario) const {
@@ -75,7 +68,7 @@ class ScenarioTest : public testing::Test {
       known->require_client(options.client.empty() ? pool.hello().client
                                                    : options.client.substr(0, options.client.find('@')));
       known->apply(result);
-      for (const std::string& stale : known->stale({result}, suite_->every_id())) {
+      for (const std::string& stale : known->stale({result}, existing_ids(suite_->selection))) {
         complain(stale);
       }
     }
@@ -100,9 +93,9 @@ void RegisterScenarios(const ScenarioSuite& suite) {
   if (suite.client.empty() == suite.driver.empty()) {
     throw UserError("the suite " + suite.name + " needs either a client or a driver");
   }
-  const auto shared = std::make_shared<RegisteredSuite>(RegisteredSuite{
-      suite, select_scenarios(suite.scenarios, suite.slow).scenarios, read_known_failures(suite.known_failures)});
-  for (const Scenario& scenario : shared->scenarios) {
+  const auto shared = std::make_shared<RegisteredSuite>(
+      RegisteredSuite{suite, select_scenarios(suite.scenarios, suite.slow), read_known_failures(suite.known_failures)});
+  for (const Scenario& scenario : shared->selection.scenarios) {
     testing::RegisterTest(test_name(suite.name).c_str(), test_name(scenario.id).c_str(), nullptr, nullptr,
                           scenario.id.c_str(), 1, [shared, &scenario] { return new ScenarioTest(shared, scenario); });
   }

@@ -78,10 +78,8 @@ std::vector<Scenario> named_by(const std::string& argument, bool must_be_runnabl
     scenarios = (fs::is_directory(argument) ? from_folder : from_file)(argument, must_be_runnable);
   }
   if (scenarios.empty()) {
-    std::vector<std::string> ids;
-    std::ranges::transform(catalogue_entries(), std::back_inserter(ids), &CatalogueEntry::id);
-    throw UserError(
-        fmt::format("nothing matches: {} (`rmqconform list` shows them all)", unknown_name("scenario", argument, ids)));
+    throw UserError(fmt::format("nothing matches: {} (`rmqconform list` shows them all)",
+                                unknown_name("scenario", argument, existing_ids())));
   }
   return scenarios;
 }
@@ -121,6 +119,13 @@ ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bo
     wanted[id] ? selection.scenarios.push_back(std::move(scenario)) : selection.left_in_slow_tier.push_back(id);
   }
   return selection;
+}
+
+std::vector<std::string> existing_ids(const ScenarioSelection& selection) {
+  std::vector<std::string> ids = selection.left_in_slow_tier;
+  std::ranges::transform(selection.scenarios, std::back_inserter(ids), &Scenario::id);
+  std::ranges::transform(catalogue_entries(), std::back_inserter(ids), &CatalogueEntry::id);
+  return ids;
 }
 
 Scenario select_setting(const std::string& argument) {

@@ -29,6 +29,9 @@ struct ScenarioSelection {
 // argument that matches nothing.
 ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bool slow);
 
+// The ids of the catalogue and of `selection`, slow ones included: all that a known failure may name.
+std::vector<std::string> existing_ids(const ScenarioSelection& selection = {});
+
 // The one scenario that `serve` or `exec` is given, which needs no steps or checks.
 Scenario select_setting(const std::string& argument);
 
