@@ -42,6 +42,8 @@ TEST(FakeClusterTest, BadInputNamesItsPlace) {
   EXPECT_THAT([] { RegisterScenarios({}); }, Complains(HasSubstr("either a client or a driver")));
   const ScenarioSuite misspelt{.client = "node", .scenarios = {"sned/*"}};
   EXPECT_THAT([&] { RegisterScenarios(misspelt); }, Complains(HasSubstr("sned/*")));
+  const ScenarioSuite all_slow{.client = "node", .scenarios = {"route/*/no-message-type-then-righ?"}};
+  EXPECT_THAT([&] { RegisterScenarios(all_slow); }, Complains(HasSubstr("would have no tests")));
 }
 
 TEST(FakeClusterTest, AJournalThatForgotProvesNoAbsence) {

@@ -95,6 +95,9 @@ void RegisterScenarios(const ScenarioSuite& suite) {
   }
   const auto shared = std::make_shared<RegisteredSuite>(
       RegisteredSuite{suite, select_scenarios(suite.scenarios, suite.slow), read_known_failures(suite.known_failures)});
+  if (shared->selection.scenarios.empty()) {
+    throw UserError("the suite " + suite.name + " would have no tests, as all its scenarios are slow; set `slow`");
+  }
   for (const Scenario& scenario : shared->selection.scenarios) {
     testing::RegisterTest(test_name(suite.name).c_str(), test_name(scenario.id).c_str(), nullptr, nullptr,
                           scenario.id.c_str(), 1, [shared, &scenario] { return new ScenarioTest(shared, scenario); });
