@@ -251,4 +251,23 @@ test_a_known_failure_in_another_shard_or_the_slow_tier_is_not_stale() {
   said "it matches no scenario"
 }
 
+test_files_as_people_save_them_give_the_clean_files_result() {
+  local file
+  mkdir 'my 场景'
+  (cd 'my 场景' && scenario refuse && scenario lie '"title": "Größe 消息"' && mv lie.json LIE.JSON)
+  judge 1 './my 场景' --write-known-failures known.json
+  holds report.json '.summary.pass == 1 and .summary.fail == 1'
+  mv report.json clean.json
+  cp clean.json saved.json
+  for file in 'my 场景'/* known.json saved.json; do
+    sed -i -e '1s/^/\xef\xbb\xbf/' -e 's/$/\r/' "$file"
+  done
+  exits 0 "$rmqconform" report diff clean.json saved.json
+  said "No change"
+  judge 1 './my 场景'
+  exits 0 "$rmqconform" report diff clean.json report.json
+  said "No change"
+  judge 0 './my 场景' --known-failures known.json
+}
+
 run_tests

@@ -44,7 +44,7 @@ std::vector<Scenario> from_file(const fs::path& path, bool must_be_runnable) {
 std::vector<Scenario> from_folder(const fs::path& folder, bool must_be_runnable) {
   std::vector<Scenario> scenarios;
   for (const fs::path& path : fs::recursive_directory_iterator(folder)) {
-    if (path.extension() == extension) {
+    if (lower(path.extension().string()) == extension) {
       std::ranges::move(from_file(path, must_be_runnable), std::back_inserter(scenarios));
     }
   }
