@@ -28,9 +28,18 @@ std::vector<Output> wanted_outputs(const ReportPaths& paths) {
 
 }  // namespace
 
-void require_writable(const ReportPaths& paths) {
+void require_not_among(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output) {
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
+      throw UserError(output.string() + ": this is one of the files to read; write to another file");
+    }
+  }
+}
+
+void require_writable(const ReportPaths& paths, const std::vector<std::filesystem::path>& inputs) {
   std::set<std::filesystem::path> taken;
   for (const Output& output : wanted_outputs(paths)) {
+    require_not_among(inputs, output.path);
     require_writable(output.path);
     if (!is_other(output.path) && !taken.insert(weakly_canonical(absolute(output.path))).second) {
       throw UserError(output.path.string() + ": named for two forms of the report; give each its own file");

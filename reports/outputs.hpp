@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <vector>
 #include "reports/report.hpp"
 
 namespace rmqconform {
@@ -14,8 +15,10 @@ struct ReportPaths {
   std::filesystem::path markdown;
 };
 
-// Throws UserError, also if two forms would overwrite each other. Call it before the run.
-void require_writable(const ReportPaths& paths);
+// Throws UserError if writing `output` would destroy one of the files that the command reads.
+void require_not_among(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output);
+// Throws UserError, also if a form would overwrite another or one of `inputs`. Call it before the run.
+void require_writable(const ReportPaths& paths, const std::vector<std::filesystem::path>& inputs = {});
 // Each file is written whole or not at all. If one cannot be, the others still are, and then it throws UserError.
 void write_reports(const Report& report, const ReportPaths& paths);
 

@@ -270,4 +270,16 @@ test_files_as_people_save_them_give_the_clean_files_result() {
   judge 0 './my 场景' --known-failures known.json
 }
 
+test_no_output_overwrites_a_file_that_the_run_reads() {
+  scenario lie
+  judge 1 lie.json --write-known-failures known.json
+  cat lie.json known.json >before
+  judge 2 lie.json --junit lie.json
+  said "lie.json: this is one of the files to read"
+  judge 2 lie.json --write-known-failures ./lie.json
+  judge 2 lie.json --known-failures known.json --html known.json
+  exits 2 "$rmqconform" exec --scenario lie.json --report lie.json -- true
+  cat lie.json known.json | cmp - before
+}
+
 run_tests

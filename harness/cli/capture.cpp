@@ -28,14 +28,6 @@ void add_reveal_flag(CLI::App& command, bool& reveal) {
   command.add_flag("--reveal", reveal, "Keep bodies, keys, property values, ids, addresses and host names as they are");
 }
 
-void require_no_capture_overwritten(const CaptureInput& input, const std::filesystem::path& output) {
-  for (const std::filesystem::path& file : input.files) {
-    if (std::error_code absent; std::filesystem::equivalent(file, output, absent)) {
-      throw UserError(output.string() + ": this is a capture to read; write to another file");
-    }
-  }
-}
-
 void add_exchange_filter(CLI::App& command, ExchangeFilter& filter) {
   const auto add_list = [&](const std::string& name, std::vector<std::string>& values, const std::string& help) {
     command.add_option(name, values, help)->delimiter(',')->allow_extra_args(false);

@@ -22,8 +22,6 @@ struct CaptureInput {
 void add_capture_input(CLI::App& command, CaptureInput& input);
 // Adds --reveal.
 void add_reveal_flag(CLI::App& command, bool& reveal);
-// Throws UserError if writing `output` would destroy one of the captures.
-void require_no_capture_overwritten(const CaptureInput& input, const std::filesystem::path& output);
 
 struct ExchangeFilter {
   std::vector<std::string> ops;

@@ -32,10 +32,7 @@ std::string reproduce_check(const CaptureCheckOptions& options) {
 
 int check_capture(const CaptureCheckOptions& options) {
   const ReportPaths& paths = options.reports;
-  for (const auto& path : {paths.json, paths.junit, paths.html, paths.markdown}) {
-    require_no_capture_overwritten(options.input, path);
-  }
-  require_writable(paths);
+  require_writable(paths, options.input.files);
   const auto began = std::chrono::steady_clock::now();
   Report report = begin_report("capture check");
   ClientCensus().write_to(report);

@@ -9,6 +9,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/import/capture_evidence.hpp"
 #include "harness/import/import.hpp"
+#include "reports/outputs.hpp"
 
 namespace rmqconform::cli {
 namespace {
@@ -21,7 +22,7 @@ struct CaptureImportOptions {
 };
 
 int import_capture(CaptureImportOptions options) {
-  require_no_capture_overwritten(options.input, options.output);
+  require_not_among(options.input.files, options.output);
   rmqconform::require_writable(options.output);
   import::Redactor redactor(options.reveal);
   const import::CaptureEvidence gathered = import::gather_evidence(

@@ -39,14 +39,6 @@ void add_derived_report_options(CLI::App& command, ReportPaths& paths) {
   add_report_path(command, "--markdown", paths.markdown, "Write a summary for a job page or a pull request");
 }
 
-void require_no_report_overwritten(const std::vector<std::string>& inputs, const std::filesystem::path& output) {
-  for (const std::string& input : inputs) {
-    if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
-      throw UserError(output.string() + ": this is one of the reports to read; write to another file");
-    }
-  }
-}
-
 Report read_and_merge(const std::vector<std::string>& files) {
   std::vector<NamedReport> parts;
   parts.reserve(files.size());
@@ -73,7 +65,7 @@ void add_report_merge(CLI::App& parent) {
     const ReportPaths& paths = options->paths;
     require_writable(paths);
     for (const std::filesystem::path& path : {paths.junit, paths.html, paths.markdown}) {
-      require_no_report_overwritten(options->files, path);
+      require_not_among({options->files.begin(), options->files.end()}, path);
     }
     const Report merged = read_and_merge(options->files);
     write_reports(merged, paths);
@@ -113,7 +105,7 @@ void add_report_form(CLI::App& parent, const std::string& name, const std::strin
   command.footer("Exits 0 whatever the verdict.\n\nExample:\n  rmqconform report " + name + " node.json java.json");
   on_run(command, [options, render] {
     const std::vector<std::string>& files = options->files;
-    require_no_report_overwritten(files, options->output);
+    require_not_among({files.begin(), files.end()}, options->output);
     const std::string content = render(files.size() == 1 ? read_report(files.front()) : read_and_merge(files));
     if (!options->output.empty()) {
       write_file(options->output, content);

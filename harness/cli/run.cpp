@@ -165,7 +165,11 @@ class Run {
 
 // A run that cannot start still writes its reports, so that older ones cannot be taken for its own.
 int run_or_report_why(const RunOptions& options) {
-  require_writable(options.reports);
+  std::vector<std::filesystem::path> inputs(options.scenarios.begin(), options.scenarios.end());
+  // A list may be written over the one that was read, which keeps its causes.
+  require_not_among(inputs, options.new_known_failures);
+  inputs.emplace_back(options.known_failures);
+  require_writable(options.reports, inputs);
   std::optional<Run> run;
   try {
     return run.emplace(options).perform();
