@@ -96,7 +96,8 @@ void record_in_between(const RecordFlags& flags, captures::RecordingFile& file) 
       write_file(flags.authority_file, certificate_authority_pem());
     }
     announce_recording(flags, file);
-    std::cout << compact(control::addresses_of(cluster)) << '\n' << std::flush;
+    std::cout << compact(control::addresses_of(cluster)) << '\n';
+    flush_standard_output();
     while (!interrupted()) {
       recorder.throw_any_failure();
       std::this_thread::sleep_for(interrupt_poll);

@@ -6,6 +6,9 @@
 #include <csignal>
 #include <iostream>
 
+#include <sys/stat.h>
+#include <unistd.h>
+#include "fakes/base/errors.hpp"
 #include "fakes/base/text.hpp"
 
 namespace rmqconform::cli {
@@ -27,8 +30,20 @@ std::string_view program_name() {
   return program_invocation_name;
 }
 
+void flush_standard_output() {
+  struct stat output{};
+  const bool has_reader = fstat(STDOUT_FILENO, &output) == 0 && (S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode));
+  if (!std::cout.flush() && !has_reader) {
+    throw UserError("cannot write to standard output; is the disk full?");
+  }
+}
+
 void on_run(CLI::App& command, std::function<int()> action) {
-  command.callback([action = std::move(action)] { throw Finished{action()}; });
+  command.callback([action = std::move(action)] {
+    const int status = action();
+    flush_standard_output();
+    throw Finished{status};
+  });
 }
 
 int main(int argc, char** argv) {

@@ -109,8 +109,8 @@ void add_report_form(CLI::App& parent, const std::string& name, const std::strin
     const std::string content = render(files.size() == 1 ? read_report(files.front()) : read_and_merge(files));
     if (!options->output.empty()) {
       write_file(options->output, content);
-    } else if (!(std::cout << content << std::flush)) {
-      throw UserError("cannot write to standard output");
+    } else {
+      std::cout << content;
     }
     return 0;
   });

@@ -32,7 +32,8 @@ int serve(const ClusterFlags& flags) {
   tune_heap();
   const sigset_t stop_signals = block_stop_signals();
   const ServedCluster served(flags, flags.scenario.empty() ? Json() : select_setting(flags.scenario).source);
-  std::cout << compact(served.api.addresses()) << '\n' << std::flush;
+  std::cout << compact(served.api.addresses()) << '\n';
+  flush_standard_output();
   int received = 0;
   sigwait(&stop_signals, &received);
   return 0;
