@@ -223,6 +223,7 @@ test_bad_usage_exits_2_and_names_the_cause() {
   exits 2 "$rmqconform" run refuse.json --driver "$driver" --report absent/report.json
   said "absent/report.json: cannot write"
   exits 2 "$rmqconform" run refuse.json --driver "$driver" --shard 0/4
+  exits 2 "$rmqconform" run refuse.json --driver "$driver" --time-scale nan
   exits 2 "$rmqconform" run refuse.json --driver "$driver" --require lite
   [[ ! -f pids ]] || fail "a driver was started"
   judge 2 refuse.json --known-failures node

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include <cmath>
 #include "fakes/base/text.hpp"
 #include "harness/cli/cluster_flags.hpp"
 #include "harness/clients/driver_sources.hpp"
@@ -27,6 +28,9 @@ void ClientOptions::add_to(CLI::App& command) {
       ->capture_default_str();
   command.add_option("--time-scale", settings.time_scale, "Multiplies every time limit, for a slow machine")
       ->check(CLI::Range(0.1, 100.0))
+      ->check([](const std::string& given) {
+        return std::isnan(std::strtod(given.c_str(), nullptr)) ? "not a number" : "";
+      })
       ->capture_default_str();
   add_upstream_flags(command, settings.upstream);
 }
