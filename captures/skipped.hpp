@@ -30,6 +30,8 @@ class Skipped {
   uint64_t count(Skip reason) const { return counts_.at(static_cast<size_t>(reason)); }
   void add_broken_file(std::string explanation) { broken_files_.push_back(std::move(explanation)); }
 
+  bool has_broken_file() const { return !broken_files_.empty(); }
+
   // A line for each reason that applies, with advice where there is some. File names in them are not escaped.
   std::vector<std::string> explain() const;
 

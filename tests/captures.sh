@@ -61,4 +61,13 @@ test_remoting_recordings_replay_on_java_remoting() {
     route-not-yet-propagated-grpc transaction tutorial
 }
 
+test_the_report_of_a_cut_capture_says_that_traffic_is_missing() {
+  local gap='any(.scenarios[0].checks[]; .name == "missing-traffic")'
+  exits 0 "$rmqconform" capture check "$recordings/tutorial.pcap" --report report.json
+  holds report.json "$gap | not"
+  head -c 20000 "$recordings/tutorial.pcap" >cut.pcap
+  exits 0 "$rmqconform" capture check cut.pcap --report report.json
+  holds report.json "$gap"
+}
+
 run_tests

@@ -90,7 +90,7 @@ bool lost_something(const captures::ReadSummary& summary) {
   const auto losses = {Skip::missing_bytes,   Skip::snapped_bytes,      Skip::tls_bytes,
                        Skip::unframed_bytes,  Skip::unasked_replies,    Skip::unknown_calls,
                        Skip::damaged_packets, Skip::forgotten_requests, Skip::forgotten_connections};
-  return summary.partial_connections > 0 ||
+  return summary.partial_connections > 0 || summary.skipped.has_broken_file() ||
          std::ranges::any_of(losses, [&](Skip loss) { return summary.skipped.count(loss) > 0; });
 }
 
@@ -150,6 +150,12 @@ ScenarioResult judge_capture(const Evidence& evidence) {
                         .basis = "stock",
                         .checks = judge_invariants(evidence)};
   std::ranges::move(judge_causes_of_loss(evidence), std::back_inserter(result.checks));
+  if (!evidence.whole) {
+    result.checks.push_back({.name = "missing-traffic",
+                             .verdict = Verdict::unsupported,
+                             .expected = "the capture holds every connection whole",
+                             .saw = "some traffic is missing or unreadable, and no check saw it"});
+  }
   conclude_on_wire(result, evidence);
   return result;
 }
