@@ -83,6 +83,23 @@ TEST_F(Control, FiltersTheJournalAndWaitsOnIt) {
   EXPECT_EQ(waiting.get().body.get_array().size(), 2);
 }
 
+TEST_F(Control, ALongJournalComesInPiecesAndInOrder) {
+  constexpr size_t sends = 1000;
+  for (size_t number = 0; number < sends; ++number) {
+    send(std::to_string(number));
+  }
+  for (const char* query : {"GET /journal", "GET /journal?count=3"}) {
+    const Answer all = ask(api, query);
+    EXPECT_THAT(all.head, testing::Not(HasSubstr("Content-Length")));
+    ASSERT_EQ(all.body.get_array().size(), sends);
+    for (size_t number = 0; number < sends; ++number) {
+      ASSERT_EQ(text(all.body.at(number), "body"), std::to_string(number));
+    }
+  }
+  EXPECT_EQ(ask(api, "GET /journal?limit=900").body.get_array().size(), 900);
+  EXPECT_THAT(ask(api, "GET /journal?body=7").head, HasSubstr("Content-Length"));
+}
+
 TEST_F(Control, ABadRequestNamesItsCauseAndChangesNothing) {
   const std::vector<std::tuple<const char*, const char*, int, const char*>> cases = {
       {"POST /faults", R"({"on": "send", "do": {"status": "BUSSY"}})", 400, "/do/status"},

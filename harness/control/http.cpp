@@ -62,21 +62,23 @@ class Conversation {
       }
       more = parser.keep_alive();
       const Request request = to_request(parser.release());
-      more = respond(answer(handler, request), more, request.method != "HEAD") && more;
+      more = respond(answer(handler, request), more, request.method != "HEAD");
     }
   }
 
+  // Returns whether the connection can take another request.
   bool respond(const Response& response, bool keep_alive, bool with_body = true) {
+    keep_alive = keep_alive && !response.next_piece;
     std::string head = "HTTP/1.1 " + std::to_string(response.status) + " ";
     head += std::string(http::obsolete_reason(http::int_to_status(response.status)));
-    head +=
-        "\r\nContent-Type: " + response.content_type + "\r\nContent-Length: " + std::to_string(response.body.size());
+    head += "\r\nContent-Type: " + response.content_type;
+    head += response.next_piece ? "" : "\r\nContent-Length: " + std::to_string(response.body.size());
     head += "\r\nX-Content-Type-Options: nosniff\r\nCache-Control: no-store\r\nConnection: ";
     head += keep_alive ? "keep-alive\r\n" : "close\r\n";
     for (const auto& [name, value] : response.headers) {
       head.append(name).append(": ").append(value).append("\r\n");
     }
-    return write(head + "\r\n") && (!with_body || write(response.body));
+    return write(head + "\r\n") && (!with_body || write_body(response)) && keep_alive;
   }
 
  private:
@@ -106,6 +108,18 @@ class Conversation {
       bytes.remove_prefix(static_cast<size_t>(size));
     }
     return true;
+  }
+
+  bool write_body(const Response& response) const {
+    bool written = write(response.body);
+    try {
+      for (std::string piece; written && response.next_piece && !(piece = response.next_piece()).empty();) {
+        written = write(piece);
+      }
+    } catch (const std::exception&) {
+      return false;  // The status has gone out, so only the unfinished body can tell.
+    }
+    return written;
   }
 
   bool read(Parser& parser) {

@@ -27,6 +27,8 @@ struct Response {
   std::string body;
   std::string content_type = "application/json";
   std::vector<std::pair<std::string, std::string>> headers;
+  // For a body too long to hold: each piece that follows `body`, and then an empty one. The connection ends with it.
+  std::function<std::string()> next_piece;
 };
 
 // {"error": cause}, with "pointer" if one is given.

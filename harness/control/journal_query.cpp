@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <ranges>
 #include "fakes/base/document.hpp"
 #include "fakes/base/text.hpp"
 #include "fakes/journal/fields.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr int64_t longest_wait_ms = 600'000;
 constexpr std::chrono::milliseconds abandon_check_period{100};
+constexpr size_t piece_bytes = size_t{256} << 10U;
 
 std::optional<int64_t> take_number(Query& query, const std::string& name, int64_t largest = INT64_MAX) {
   const auto taken = query.extract(name);
@@ -58,88 +60,118 @@ Pattern take_pattern(Query& query, Entries entries) {
   return Pattern(std::move(pattern), entries == Entries::events ? event_fields : std::vector<std::string>());
 }
 
-// The entries that match, as JSON text by their place. Each is described again only when it changes.
-class Matches {
- public:
-  Matches(Entries entries, Pattern pattern, bool raw, size_t limit)
-      : entries_(entries), pattern_(std::move(pattern)), raw_(raw), limit_(limit) {}
-
-  void take(const Journal::Changes& changes) {
-    if (entries_ == Entries::events) {
-      std::ranges::for_each(changes.events, [this](const Event& event) { take(event); });
-    } else {
-      std::ranges::for_each(changes.exchanges, [this](const Exchange& exchange) { take(exchange); });
+struct Search {
+  Search(Entries entries, Query query)
+      : since(static_cast<uint64_t>(take_number(query, "since").value_or(0))),
+        wait_ms(take_number(query, "wait_ms", longest_wait_ms)),
+        count(static_cast<size_t>(take_number(query, "count").value_or(wait_ms ? 1 : 0))),
+        limit(static_cast<size_t>(take_number(query, "limit").value_or(INT64_MAX))),
+        raw(take_flag(query, "raw")),
+        pattern(take_pattern(query, entries)) {
+    if (count > limit) {
+      throw UserError(R"("count" cannot be more than "limit")");
     }
   }
 
-  size_t size() const { return found_.size(); }
-
-  std::string to_array() && {
-    std::string array = "[";
-    for (std::string_view separator = "\n"; !found_.empty(); separator = ",\n") {
-      array.append(separator).append(found_.extract(found_.begin()).mapped());
-    }
-    return array += array.size() == 1 ? "]\n" : "\n]\n";
+  Json fields_of(const Exchange& exchange) const {
+    return describe(exchange, raw || pattern.needs_raw() ? Detail::raw : Detail::fields);
   }
 
- private:
-  void take(const Event& event) {
+  static Json fields_of(const Event& event) {
     JsonObject fields = {{"seq", static_cast<int64_t>(event.seq)},
                          {"time_ms", static_cast<double>(event.time_us) / 1000}};
     fields.insert(event.fields.begin(), event.fields.end());
-    if (found_.size() < limit_ && pattern_.matches(fields)) {
-      found_[event.seq] = compact(fields);
-    }
+    return fields;
   }
 
-  void take(const Exchange& exchange) {
-    found_.erase(exchange.seq);
-    if (found_.size() >= limit_) {
-      return;
-    }
-    const Json fields = describe(exchange, raw_ || pattern_.needs_raw() ? Detail::raw : Detail::fields);
-    if (pattern_.matches(fields)) {
-      found_[exchange.seq] = compact(fields);
-    }
-  }
-
-  Entries entries_;
-  Pattern pattern_;
-  bool raw_;
-  size_t limit_;
-  std::map<uint64_t, std::string> found_;
+  uint64_t since;
+  std::optional<int64_t> wait_ms;
+  size_t count;
+  size_t limit;
+  bool raw;
+  Pattern pattern;  // Last, as it takes every parameter that is left.
 };
+
+// The JSON array of the entries that match, a piece at a time, since their text is far larger than they are.
+template <class Entry>
+class MatchWriter {
+ public:
+  MatchWriter(Search search, std::vector<Entry> entries) : search_(std::move(search)), entries_(std::move(entries)) {}
+
+  bool is_done() const { return is_done_; }
+
+  std::string operator()() {
+    std::string piece;
+    while (!is_done_ && piece.size() < piece_bytes) {
+      if (next_ == entries_.size() || written_ == search_.limit) {
+        piece += written_ == 0 ? "[]\n" : "\n]\n";
+        is_done_ = true;
+      } else if (const Json fields = search_.fields_of(entries_[next_++]); search_.pattern.matches(fields)) {
+        piece.append(written_++ == 0 ? "[\n" : ",\n").append(compact(fields));
+      }
+    }
+    return piece;
+  }
+
+ private:
+  Search search_;
+  std::vector<Entry> entries_;
+  size_t next_ = 0;
+  size_t written_ = 0;
+  bool is_done_ = false;
+};
+
+template <class Entry>
+Response matches_among(std::vector<Entry> entries, const Search& search, const Journal::Changes& latest) {
+  MatchWriter<Entry> writer(search, std::move(entries));
+  Response response{
+      .body = writer(),
+      .headers = {{"X-Journal-Seq", std::to_string(latest.last_seq)}, {"X-Journal-Lost", std::to_string(latest.lost)}}};
+  if (!writer.is_done()) {
+    response.next_piece = std::move(writer);
+  }
+  return response;
+}
+
+template <class Entry>
+Response await_matches(const Journal& journal, std::vector<Entry> Journal::Changes::* list, const Search& search,
+                       const Request& request) {
+  const auto now = std::chrono::steady_clock::now;
+  const auto deadline = now() + std::chrono::milliseconds(search.wait_ms.value_or(0));
+  std::map<uint64_t, Entry> found;  // By place, and no more than are waited for.
+  for (uint64_t seq = search.since;;) {
+    Journal::Changes changes = journal.since(seq);
+    std::vector<Entry>& fresh = changes.*list;
+    for (const Entry& entry : fresh) {
+      found.erase(entry.seq);  // It has changed, and may match no longer.
+    }
+    auto unseen = fresh.begin();
+    for (; unseen != fresh.end() && found.size() < search.count; ++unseen) {
+      if (search.pattern.matches(search.fields_of(*unseen))) {
+        found.emplace(unseen->seq, *unseen);
+      }
+    }
+    if (found.size() >= search.count) {
+      fresh.erase(fresh.begin(), unseen);
+      std::ranges::move(found | std::views::values, std::back_inserter(fresh));
+      std::ranges::inplace_merge(fresh, fresh.end() - std::ssize(found), {}, &Entry::seq);
+      return matches_among(std::move(fresh), search, changes);
+    }
+    if (now() >= deadline || request.is_abandoned()) {
+      return error_response(504, fmt::format("{} of the {} wanted came within {} ms", found.size(), search.count,
+                                             search.wait_ms.value_or(0)));
+    }
+    seq = std::max(seq, changes.last_seq);
+    journal.wait_past(seq, std::min(deadline, now() + abandon_check_period));
+  }
+}
 
 }  // namespace
 
 Response query_journal(const Journal& journal, Entries entries, Query query, const Request& request) {
-  auto seq = static_cast<uint64_t>(take_number(query, "since").value_or(0));
-  const auto wait_ms = take_number(query, "wait_ms", longest_wait_ms);
-  const auto count = static_cast<size_t>(take_number(query, "count").value_or(wait_ms ? 1 : 0));
-  const auto limit = static_cast<size_t>(take_number(query, "limit").value_or(INT64_MAX));
-  const bool raw = take_flag(query, "raw");
-  if (count > limit) {
-    throw UserError(R"("count" cannot be more than "limit")");
-  }
-  Matches matches(entries, take_pattern(query, entries), raw, limit);
-
-  const auto now = std::chrono::steady_clock::now;
-  const auto deadline = now() + std::chrono::milliseconds(wait_ms.value_or(0));
-  for (;;) {
-    const Journal::Changes changes = journal.since(seq);
-    matches.take(changes);
-    seq = std::max(seq, changes.last_seq);
-    if (matches.size() >= count) {
-      return {.body = std::move(matches).to_array(),
-              .headers = {{"X-Journal-Seq", std::to_string(changes.last_seq)},
-                          {"X-Journal-Lost", std::to_string(changes.lost)}}};
-    }
-    if (now() >= deadline || request.is_abandoned()) {
-      return error_response(504, fmt::format("{} of the {} entries wanted came within {} ms", matches.size(), count,
-                                             wait_ms.value_or(0)));
-    }
-    journal.wait_past(seq, std::min(deadline, now() + abandon_check_period));
-  }
+  const Search search(entries, std::move(query));
+  return entries == Entries::events ? await_matches(journal, &Journal::Changes::events, search, request)
+                                    : await_matches(journal, &Journal::Changes::exchanges, search, request);
 }
 
 }  // namespace rmqconform::control
