@@ -1,6 +1,7 @@
 #include "captures/skipped.hpp"
 
 #include <fmt/format.h>
+#include "fakes/base/counted.hpp"
 
 namespace rmqconform::captures {
 namespace {
@@ -35,7 +36,7 @@ std::vector<std::string> Skipped::explain() const {
   std::vector<std::string> lines = broken_files_;
   for (const SkipWording& wording : skip_wordings) {
     if (const uint64_t amount = count(wording.reason); amount > 0) {
-      lines.push_back(fmt::format("{} {}: {}", amount, amount == 1 ? wording.one : wording.many, wording.why));
+      lines.push_back(fmt::format("{}: {}", counted(amount, wording.one, wording.many), wording.why));
     }
   }
   return lines;

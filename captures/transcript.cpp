@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/binary.hpp"
@@ -65,10 +66,6 @@ void append_details(std::string& out, const Json& fields) {
       out += fmt::format("{}{}: {}\n", detail_indent, key, printable(text(fields, key)));
     }
   }
-}
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"

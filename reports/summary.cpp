@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 
 namespace rmqconform {
@@ -96,10 +97,6 @@ std::map<std::string, std::vector<std::string>> unsupported_by_reason(const Repo
   return ids;
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string duration_text(int64_t duration_ms) {
   return duration_ms < 1000 ? fmt::format("{} ms", duration_ms)
                             : fmt::format("{:.1f} s", static_cast<double>(duration_ms) / 1000);
@@ -113,7 +110,7 @@ std::string clipped(std::string_view source, size_t max_bytes) {
   while (end > 0 && (static_cast<unsigned char>(source[end]) & 0xc0U) == 0x80U) {
     --end;
   }
-  return fmt::format("{}... ({} more bytes)", source.substr(0, end), source.size() - end);
+  return fmt::format("{}... ({})", source.substr(0, end), counted(source.size() - end, "more byte"));
 }
 
 }  // namespace rmqconform

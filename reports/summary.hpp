@@ -42,7 +42,6 @@ std::vector<std::string> run_errors(const Report& report);
 // Scenario ids by reason.
 std::map<std::string, std::vector<std::string>> unsupported_by_reason(const Report& report);
 
-std::string counted(size_t count, std::string_view noun);  // "1 scenario", "2 scenarios"
 std::string duration_text(int64_t duration_ms);
 // Cuts between characters, and says how much is left out.
 std::string clipped(std::string_view source, size_t max_bytes);

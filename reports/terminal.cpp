@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 #include "reports/summary.hpp"
 
@@ -51,7 +52,7 @@ std::string labelled(std::string_view label, std::string_view value) {
   std::string out;
   for (size_t i = 0; i < lines.size(); ++i) {
     if (lines.size() > most_lines && i == most_lines / 2) {
-      out += fmt::format("{}{:>11}... {} more lines\n", details_margin, "| ", lines.size() - most_lines);
+      out += fmt::format("{}{:>11}... {}\n", details_margin, "| ", counted(lines.size() - most_lines, "more line"));
       i += lines.size() - most_lines;
     }
     lines[i].remove_suffix(lines[i].ends_with('\r') ? 1 : 0);

@@ -205,6 +205,7 @@ test_shards_merge_to_the_verdicts_of_one_run() {
 test_prove_exposes_a_check_that_cannot_fail() {
   scenario refuse
   exits 0 "$rmqconform" prove refuse.json --driver "$driver"
+  said "1 of 1 mutant caught, in 1 scenario."
   sed -i 's/"is":/"where": {"ok": false}, "is":/' refuse.json
   exits 1 "$rmqconform" prove refuse.json --driver "$driver"
   said "NOT caught"

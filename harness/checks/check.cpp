@@ -27,13 +27,18 @@ std::string or_absent(const std::string& value) {
   return value.empty() ? "absent" : value;
 }
 
+std::string_view there_were(std::integral auto count) {
+  return count == 1 ? "there was" : "there were";
+}
+
 void judge_count(const Check& check, const Selection& selected, Findings& findings) {
   const auto count = static_cast<int64_t>(selected.size());
   if (count > check.count.most) {
-    findings.blame(*selected[static_cast<size_t>(check.count.most)].record, fmt::format("there were {}", count));
+    findings.blame(*selected[static_cast<size_t>(check.count.most)].record,
+                   fmt::format("{} {}", there_were(count), count));
   } else if (count < check.count.least) {
     findings.miss(count == 0 ? "there were no " + check.selector.description()
-                             : fmt::format("there were only {}", count));
+                             : fmt::format("{} only {}", there_were(count), count));
   }
 }
 
@@ -124,7 +129,8 @@ void judge_gaps(const Json& least_gaps, const Selection& selected, Findings& fin
 
 void judge_agreement(const Check& check, const Selection& selected, const Selection& others, Findings& findings) {
   if (others.size() < selected.size()) {
-    findings.miss(fmt::format("there were {} {}", others.size(), check.counterpart->description()));
+    findings.miss(
+        fmt::format("{} {} of the {}", there_were(others.size()), others.size(), check.counterpart->description()));
     return;
   }
   // Pairs are counted from the end, since a result follows from the last attempt.

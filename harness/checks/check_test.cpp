@@ -45,6 +45,7 @@ TEST(Check, SaysWhatItSaw) {
         {"{'wire': 'commit', 'count': {'max': 3}}", "there were no commit requests"},
         {"{'wire': 'send', 'after': {'wire': 'route'}, 'count': 0}", "what they should come after never happened"},
         {"{'wire': 'send', 'count': 1}", "there were 2 [send"},
+        {"{'wire': 'ack', 'count': 2}", "there was only 1"},
         {"{'wire': 'send', 'same': 'tag'}", "tag is absent"},
         {"{'wire': 'send', 'values': {'queue': [1, 0]}}", "queue was [0,1]"},
         {"{'wire': 'send', 'set': {'queue': [0, 1, 2]}}", "queue was only [0,1]"},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 
 namespace rmqconform {
@@ -15,7 +16,7 @@ std::string summarize_result(const Json& result) {
     return fmt::format("{} failed: {}", text(result, "call"), text(result, "error").substr(0, longest_error));
   }
   if (is(result, "call", "receive")) {
-    return fmt::format("receive returned {} messages", items(result, "messages").size());
+    return "receive returned " + counted(items(result, "messages").size(), "message");
   }
   return fmt::format("{} returned {}", text(result, "call"), text(result, "status", "normally"));
 }
@@ -66,7 +67,7 @@ std::string message_label(const Json& message) {
   if (!body.empty() && body.size() <= longest_body) {
     return fmt::format("message \"{}\"", body);
   }
-  return "message " + text(message, "message_id", fmt::format("of {} bytes", integer(message, "body_size")));
+  return "message " + text(message, "message_id", "of " + counted(integer(message, "body_size"), "byte"));
 }
 
 std::string summarize_record(const Json& record) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/checks/trace.hpp"
@@ -61,7 +62,7 @@ std::string doubt_about(const Evidence& evidence, const Json& rules) {
       return fmt::format("the fault \"{}\" never fired, so the scenario did not happen", text(rule, "id"));
     }
   }
-  return evidence.lost > 0 ? fmt::format("the journal lost {} entries", evidence.lost) : "";
+  return evidence.lost > 0 ? "the journal lost " + counted(evidence.lost, "entry", "entries") : "";
 }
 
 std::string gap_in(const Evidence& evidence) {

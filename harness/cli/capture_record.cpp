@@ -8,6 +8,7 @@
 
 #include "captures/live_capture.hpp"
 #include "captures/writer.hpp"
+#include "fakes/base/counted.hpp"
 #include "fakes/base/files.hpp"
 #include "fakes/base/text.hpp"
 #include "fakes/net/wiretap.hpp"
@@ -138,7 +139,8 @@ void record_live(const RecordFlags& flags, captures::RecordingFile& file) {
   while (capture.copy_packets() && std::chrono::steady_clock::now() < deadline) {
   }
   if (const uint64_t dropped = capture.dropped_packets(); dropped > 0) {
-    std::cerr << fmt::format("The system dropped {} packets, which came faster than they could be written.\n", dropped);
+    std::cerr << fmt::format("The system dropped {}, as traffic came faster than it could be written.\n",
+                             counted(dropped, "packet"));
   }
 }
 

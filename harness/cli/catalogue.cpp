@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/cli/commands.hpp"
@@ -90,11 +91,11 @@ std::string check_file(const std::string& path) {
   if (!std::filesystem::is_directory(path)) {
     const Document document = Document::read(path, size_t{256} << 20U);
     if (has(document.root(), "verdict")) {
-      return fmt::format("a report of {} scenarios", document.interpret(report_from_json).scenarios.size());
+      return "a report of " + counted(document.interpret(report_from_json).scenarios.size(), "scenario");
     }
     if (has(document.root(), "failures")) {
       const KnownFailures list(document);
-      return fmt::format("a list of {} known failures", items(document.root(), "failures").size());
+      return "a list of " + counted(items(document.root(), "failures").size(), "known failure");
     }
     if (document.root().is_object() && !has(document.root(), "steps") && !has(document.root(), "checks") &&
         (has(document.root(), "cluster") || has(document.root(), "faults"))) {
@@ -104,7 +105,7 @@ std::string check_file(const std::string& path) {
   }
   const size_t count =
       select_scenarios({std::filesystem::path(path).is_absolute() ? path : "./" + path}, true).scenarios.size();
-  return fmt::format("{} scenario{}", count, count == 1 ? "" : "s");
+  return counted(count, "scenario");
 }
 
 int validate(const CatalogueOptions& options) {

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "fakes/base/counted.hpp"
 #include "harness/cli/client_options.hpp"
 #include "harness/cli/progress.hpp"
 #include "harness/process/interrupt.hpp"
@@ -65,8 +66,8 @@ std::map<std::string, Attempt> attempt_proofs(const std::vector<Scenario>& scena
 size_t print_attempt(const std::string& id, const Attempt& attempt, bool verbose) {
   const auto survivors = std::ranges::count_if(attempt.proofs, [](const CheckProof& one) { return !one.proof.caught; });
   if (attempt.unmutated.verdict == Verdict::pass) {
-    std::cout << fmt::format("{:9} {} ({} of {} mutants caught)\n", survivors == 0 ? "proven" : "SURVIVED",
-                             one_line(id), std::ssize(attempt.proofs) - survivors, attempt.proofs.size());
+    std::cout << fmt::format("{:9} {} ({} of {} caught)\n", survivors == 0 ? "proven" : "SURVIVED", one_line(id),
+                             std::ssize(attempt.proofs) - survivors, counted(attempt.proofs.size(), "mutant"));
   } else if (attempt.unmutated.verdict != Verdict::unsupported) {
     std::cout << fmt::format("{:9} {} (its verdict is {} even without a mutant) {}\n", "not tried", one_line(id),
                              name_of(attempt.unmutated.verdict), one_line(attempt.unmutated.reason));
@@ -93,10 +94,10 @@ int prove(const ProveOptions& options) {
     ++scenarios[attempt.unmutated.verdict];
   }
   std::cout << fmt::format(
-      "\n{} of {} mutants caught, in {} scenarios. Not tried: {} that the client fails, {} unsupported, {} errors, {} "
-      "slow.\n",
-      mutants - survivors, mutants, scenarios[Verdict::pass], scenarios[Verdict::fail] + scenarios[Verdict::warn],
-      scenarios[Verdict::unsupported], scenarios[Verdict::error], selection.left_in_slow_tier.size());
+      "\n{} of {} caught, in {}. Not tried: {} that the client fails, {} unsupported, {}, {} slow.\n",
+      mutants - survivors, counted(mutants, "mutant"), counted(scenarios[Verdict::pass], "scenario"),
+      scenarios[Verdict::fail] + scenarios[Verdict::warn], scenarios[Verdict::unsupported],
+      counted(scenarios[Verdict::error], "error"), selection.left_in_slow_tier.size());
   if (survivors > 0) {
     return 1;
   }
@@ -110,7 +111,7 @@ void add_prove(CLI::App& app) {
       *app.add_subcommand("prove", "Show that scenarios can fail, by making a correct client look faulty");
   command.footer(
       "Example:\n  rmqconform prove 'send/not-ok*' --client java-remoting\n\n"
-      "Exits 1 if a mutant survives, 2 if none could be tried, and 0 otherwise.");
+      "Exits 1 if a mutant survives, 2 if none could be tried or a scenario is an error, and 0 otherwise.");
   const auto options = std::make_shared<ProveOptions>();
   command.add_option("scenarios", options->scenarios, "Globs over ids, files or folders (default: the catalogue)");
   options->client.add_to(command);

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/files.hpp"
 #include "fakes/base/schema.hpp"
 #include "fakes/base/text.hpp"
@@ -99,8 +100,8 @@ class Run {
         report_.failures.push_back("the client lacks the required capability " + capability);
       }
     }
-    std::cout << one_line(fmt::format("Judging {} {} on {} scenario{}", report_.client.name, hello.version,
-                                      selection_.scenarios.size(), selection_.scenarios.size() == 1 ? "" : "s"))
+    std::cout << one_line(fmt::format("Judging {} {} on {}", report_.client.name, hello.version,
+                                      counted(selection_.scenarios.size(), "scenario")))
               << '\n';
   }
 
