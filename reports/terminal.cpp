@@ -131,6 +131,17 @@ std::string some_ids(const std::vector<std::string>& ids) {
   return shown == ids.size() ? first : fmt::format("{} and {} more", first, ids.size() - shown);
 }
 
+// A line for each reason of each client would bury the rest of the summary.
+std::map<std::string, std::vector<std::string>> unsupported_by_client(const Report& report) {
+  std::map<std::string, std::vector<std::string>> ids;
+  for (const ScenarioResult& result : report.scenarios) {
+    if (result.verdict == Verdict::unsupported) {
+      ids[result.client].push_back(result.id);
+    }
+  }
+  return ids;
+}
+
 std::string name_with_client(const ScenarioResult& result) {
   return one_line(result.client.empty() ? result.id : result.id + " on " + result.client);
 }
@@ -188,8 +199,9 @@ std::string run_summary(const Report& report, bool colour) {
   std::string out;
   if (tally.of(Verdict::unsupported) > 0) {
     out += "Unsupported:\n";
-    for (const auto& [reason, ids] : unsupported_by_reason(report)) {
-      out += fmt::format("  - {} ({}): {}\n", one_line(reason), ids.size(), paint(sgr::dim, some_ids(ids)));
+    for (const auto& [heading, ids] :
+         has_several_clients(report) ? unsupported_by_client(report) : unsupported_by_reason(report)) {
+      out += fmt::format("  - {} ({}): {}\n", one_line(heading), ids.size(), paint(sgr::dim, some_ids(ids)));
     }
   }
   if (!report.left_in_slow_tier.empty()) {

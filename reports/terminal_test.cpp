@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "reports/merge.hpp"
 #include "reports/samples_test.hpp"
 
 namespace rmqconform::samples {
@@ -73,6 +74,14 @@ Run failure: known.json:9: stale known failure of "bounded" in send/retry: the c
 FAIL  example@1.2.3, shard 1/1: 1 passed, 1 failed, 1 error, 1 warning, 1 known failure, 1 unsupported in 8.4 s
 )");
   EXPECT_THAT(run_summary(run_of({}), false), HasSubstr("no scenario was judged\nERROR"));
+}
+
+TEST(Terminal, TheSummaryOfSeveralClientsGivesEachOneLineOfUnsupported) {
+  std::vector<ScenarioResult> results = {scenario("a", Verdict::unsupported), scenario("b", Verdict::unsupported)};
+  results[1].reason = "another reason";
+  const Report merged = merge_reports({{"1.json", run_of(results, "go")}, {"2.json", run_of(results, "node")}});
+  EXPECT_THAT(run_summary(merged, false),
+              testing::StartsWith("Unsupported:\n  - go@1.0 (2): a, b\n  - node@1.0 (2): a, b\nRun"));
 }
 
 TEST(Terminal, ColourNeedsATerminalAndNoObjection) {
