@@ -34,6 +34,17 @@ test_doctor_names_what_is_missing() {
   said "a JDK, 17 or later (java, javac, jar)"
 }
 
+test_doctor_names_what_is_too_old() {
+  printf '#!/bin/sh\necho go version go1.23.10 linux/amd64\n' >go
+  printf '#!/bin/sh\necho Python 3.9.2\n' >python3
+  printf '#!/bin/sh\necho v100.0.0\n' | tee node npm >unzip
+  chmod +x go python3 node npm unzip
+  exits 0 env PATH="$PWD" "$rmqconform" doctor
+  said "install Go, 1.24 or later (go is 1.23.10)"
+  said "(python3 is 3.9.2)"
+  [[ $(grep -cE '^(node|go-remoting) .* ready$' out) == 2 ]] || fail "a tool that is new enough was refused"
+}
+
 test_the_program_loads_only_the_c_library() {
   exits 0 ldd "$rmqconform"
   ! grep -vE 'linux-vdso|ld-linux|lib[cm]\.so' out || fail "each of these slows every start"

@@ -8,6 +8,7 @@
 #include "harness/cli/commands.hpp"
 #include "harness/clients/driver_build.hpp"
 #include "harness/clients/driver_sources.hpp"
+#include "harness/clients/tools.hpp"
 
 namespace rmqconform::cli {
 namespace {
@@ -15,7 +16,8 @@ namespace {
 int doctor() {
   for (const std::string& client : client_names()) {
     const DriverSources sources(client);
-    const std::vector<std::string> missing = sources.missing_tools();
+    std::vector<std::string> missing = missing_tools(sources.manifest());
+    std::ranges::move(outdated_tools(sources.manifest()), std::back_inserter(missing));
     std::cout << fmt::format("{:14} {:9} {:38} {}\n", client, text(sources.manifest(), "protocol"),
                              text(sources.manifest(), "version"),
                              missing.empty() ? "ready" : "install " + join(missing, " and "));

@@ -13,6 +13,7 @@
 #include "fakes/base/text.hpp"
 #include "harness/clients/driver_sources.hpp"
 #include "harness/clients/source_tree.hpp"
+#include "harness/clients/tools.hpp"
 #include "harness/process/child.hpp"
 #include "harness/process/interrupt.hpp"
 #include "harness/process/scratch.hpp"
@@ -134,7 +135,7 @@ DriverProgram build_driver(const std::string& client, const fs::path& edited,
   const DriverSources sources(client.substr(0, at), edited);
   const Origin origin =
       origin_of(client, at == std::string::npos ? text(sources.manifest(), "version") : client.substr(at + 1));
-  if (const auto missing = sources.missing_tools(); !missing.empty()) {
+  if (const auto missing = missing_tools(sources.manifest()); !missing.empty()) {
     throw UserError(
         fmt::format("the {} client needs {}; install that and try again", sources.client(), join(missing, " and ")));
   }

@@ -9,7 +9,6 @@
 #include "fakes/base/files.hpp"
 #include "fakes/base/text.hpp"
 #include "harness/clients/source_tree.hpp"
-#include "harness/process/child.hpp"
 
 namespace rmqconform {
 namespace {
@@ -57,22 +56,6 @@ void DriverSources::add_folder(const std::string& name, const std::filesystem::p
   for (const auto& file : sources_in(edited / name)) {
     files_.emplace(file.lexically_relative(edited), read_file(file, size_t{64} << 20U));
   }
-}
-
-std::vector<std::string> DriverSources::missing_tools() const {
-  std::map<std::string, std::vector<std::string>> commands_by_product;
-  for (const auto& tool : members(manifest_, "tools")) {
-    if (!find_program(tool.key())) {
-      commands_by_product[std::string(as_text(tool.value()))].emplace_back(tool.key());
-    }
-  }
-  std::vector<std::string> missing;
-  missing.reserve(commands_by_product.size());
-  for (const auto& [product, commands] : commands_by_product) {
-    const std::string names = join(commands, ", ");
-    missing.push_back(names == product ? product : fmt::format("{} ({})", product, names));
-  }
-  return missing;
 }
 
 std::string DriverSources::hash() const {

@@ -21,8 +21,6 @@ class DriverSources {
 
   const std::string& client() const { return client_; }
   const Json& manifest() const { return manifest_; }
-  // Such as "mvn (Maven)", for each tool that the build needs and this machine lacks.
-  std::vector<std::string> missing_tools() const;
   std::string hash() const;
   void write_to(const std::filesystem::path& folder) const;
 
