@@ -46,6 +46,12 @@ test_a_short_file_that_cannot_be_written_exits_2() {
   said "No space left"
 }
 
+test_a_report_that_cannot_be_written_hides_no_other_cause() {
+  exits 2 "$rmqconform" exec --report /dev/full -- ./absent
+  said "No space left"
+  said "no such program"
+}
+
 test_artifacts_that_cannot_be_kept_are_an_error_of_the_run() {
   write_scenario
   mkdir -p kept/lie

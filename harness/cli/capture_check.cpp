@@ -36,7 +36,6 @@ int check_capture(const CaptureCheckOptions& options) {
   const auto began = std::chrono::steady_clock::now();
   Report report = begin_report("capture check");
   ClientCensus().write_to(report);
-  // Whatever goes wrong still writes a report, so that an older one cannot be taken for this capture's.
   try {
     import::Redactor redactor(options.reveal);
     const import::CaptureEvidence gathered = import::gather_evidence(
@@ -47,8 +46,7 @@ int check_capture(const CaptureCheckOptions& options) {
     report.scenarios.push_back(import::judge_capture(gathered.evidence));
   } catch (const std::exception&) {
     // The cause may quote --client, so it goes to the terminal alone.
-    report.errors.emplace_back("the capture could not be judged; the command's output says why");
-    write_reports(report, paths);
+    write_failed_report(report, "the capture could not be judged; the command's output says why", paths);
     throw;
   }
   ScenarioResult& result = report.scenarios.back();

@@ -37,7 +37,7 @@ void ClientOptions::add_to(CLI::App& command) {
 
 DriverProgram ClientOptions::program() const {
   if (!driver_command.empty()) {
-    return {{"sh", "-c", driver_command}};
+    return shell_driver(driver_command);
   }
   if (client.empty()) {
     throw UserError("name the client to judge with --client (" + join(client_names(), ", ") + ") or --driver");

@@ -166,12 +166,10 @@ int execute(const ExecOptions& options) {
   Report report = begin_report("exec");
   report.seed = options.cluster.seed;
   ClientCensus().write_to(report);
-  // Whatever goes wrong still writes a report, so that an older one cannot be taken for this run's.
   try {
     report.scenarios.push_back(Execution(options).perform(report));
   } catch (const std::exception& error) {
-    report.errors.emplace_back(error.what());
-    write_reports(report, options.reports);
+    write_failed_report(report, error.what(), options.reports);
     throw;
   }
   report.scenarios.back().reproduce = reproduce_exec(options);

@@ -144,6 +144,15 @@ Report begin_report(std::string command) {
           .started_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
 }
 
+void write_failed_report(Report report, std::string cause, const ReportPaths& paths) {
+  report.errors.push_back(std::move(cause));
+  try {
+    write_reports(report, paths);
+  } catch (const UserError& error) {
+    std::cerr << "rmqconform: " << printable(error.what(), "\n") << '\n';
+  }
+}
+
 void add_report_options(CLI::App& command, ReportPaths& paths) {
   add_report_path(command, "--report", paths.json, "Write the JSON report");
   add_derived_report_options(command, paths);

@@ -65,7 +65,7 @@ class Run {
     }
     report_.seed = options.client.settings.seed;
     report_.left_in_slow_tier = selection_.left_in_slow_tier;
-    report_.client.name = options.client.client.substr(0, options.client.client.find('@'));
+    report_.client.name = client_name_in(options.client.client);
   }
 
   int perform() {
@@ -164,7 +164,6 @@ class Run {
   Report report_;
 };
 
-// A run that cannot start still writes its reports, so that older ones cannot be taken for its own.
 int run_or_report_why(const RunOptions& options) {
   std::vector<std::filesystem::path> inputs(options.scenarios.begin(), options.scenarios.end());
   // A list may be written over the one that was read, which keeps its causes.
@@ -177,9 +176,8 @@ int run_or_report_why(const RunOptions& options) {
   } catch (const std::exception& error) {
     if (!run || !run->has_concluded()) {
       Report report = begin_report("run");
-      report.client.name = options.client.client.substr(0, options.client.client.find('@'));
-      report.errors.emplace_back(error.what());
-      write_reports(report, options.reports);
+      report.client.name = client_name_in(options.client.client);
+      write_failed_report(std::move(report), error.what(), options.reports);
     }
     throw;
   }

@@ -132,7 +132,7 @@ DriverProgram build_driver(const std::string& client, const fs::path& edited,
                            const std::function<void(const std::string&)>& announce) {
   constexpr size_t key_bytes = 10;
   const size_t at = client.find('@');
-  const DriverSources sources(client.substr(0, at), edited);
+  const DriverSources sources(client_name_in(client), edited);
   const Origin origin =
       origin_of(client, at == std::string::npos ? text(sources.manifest(), "version") : client.substr(at + 1));
   if (const auto missing = missing_tools(sources.manifest()); !missing.empty()) {

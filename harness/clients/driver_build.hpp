@@ -13,6 +13,16 @@ struct DriverProgram {
   std::string content_hash;  // Of the client build; empty for a driver that we did not build.
 };
 
+// A command of the user's own, for the shell.
+inline DriverProgram shell_driver(const std::string& command) {
+  return {{"sh", "-c", command}};
+}
+
+// The NAME of NAME@VERSION or NAME@PATH.
+inline std::string client_name_in(const std::string& client) {
+  return client.substr(0, client.find('@'));
+}
+
 std::filesystem::path cache_folder();
 
 // Builds the driver for NAME, NAME@VERSION or NAME@PATH, unless the cache has it. `edited` is a folder of driver

@@ -21,7 +21,7 @@ struct RegisteredSuite {
   const DriverProgram& program() {
     if (!built) {
       built = options.client.empty()
-                  ? DriverProgram{{"sh", "-c", options.driver}}
+                  ? shell_driver(options.driver)
                   : build_driver(options.client, {}, [](const std::string& news) { std::cout << news << '\n'; });
     }
     return *built;
@@ -65,8 +65,7 @@ class ScenarioTest : public testing::Test {
     pool.run({{&scenario_}}, [&](size_t, TrialOutcome outcome) { result = std::move(outcome.result); });
     result.reproduce = suite_->reproduce(scenario_);
     if (const auto& known = suite_->known) {
-      known->require_client(options.client.empty() ? pool.hello().client
-                                                   : options.client.substr(0, options.client.find('@')));
+      known->require_client(options.client.empty() ? pool.hello().client : client_name_in(options.client));
       known->apply(result);
       for (const std::string& stale : known->stale({result}, existing_ids(suite_->selection))) {
         complain(stale);
