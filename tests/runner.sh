@@ -151,12 +151,28 @@ test_a_call_that_never_returns_fails() {
 
 test_a_driver_that_breaks_the_protocol_is_an_error_in_that_scenario_alone() {
   local name
-  for name in wrong-id garbage flood refuse; do
+  for name in wrong-id wrong-client garbage flood refuse; do
     scenario "$name"
   done
   judge 2 ./*.json
-  holds report.json '.summary.error == 3 and .summary.pass == 1'
+  holds report.json '.summary.error == 4 and .summary.pass == 1'
   verdict_is refuse pass
+}
+
+test_a_driver_may_print_without_end_but_not_answer_without_end() {
+  scenario shout
+  judge 0 shout.json
+  scenario chatter
+  judge 1 chatter.json
+  failed_check answered-once
+  nothing_runs
+}
+
+test_a_driver_that_never_greets_is_stopped() {
+  scenario refuse
+  exits 2 "$rmqconform" run refuse.json --driver 'echo $$ >pids; exec sleep 600' --time-scale 0.1
+  said "did not greet"
+  nothing_runs
 }
 
 test_an_interrupted_run_still_writes_its_report() {
