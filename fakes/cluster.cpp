@@ -32,7 +32,8 @@ class Cluster::Running {
         clock(loop),
         servers(loop, real ? nodes_in_front_of(*real, options.description) : nodes_of(options.description), options) {
     if (real) {
-      back_end = upstream::make_back_end(loop, *real, servers.nodes());
+      back_end = upstream::make_back_end(loop, *real, servers.nodes(),
+                                         proxies_by_broker(options.description, servers.nodes()));
       upstream_commands.emplace(*real, options.description);
     } else {
       back_end = make_model_back_end(options.description, servers.nodes(), clock.timeline(), options.seed);

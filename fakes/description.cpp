@@ -109,10 +109,19 @@ model::Settings settings_of(const Json& description) {
   return settings;
 }
 
-void add_brokers(model::Model& model, const Json& description, const std::vector<wire::Node>& nodes) {
+std::vector<wire::Node> proxies_of(const std::string& broker, const Json& description,
+                                   const std::vector<wire::Node>& nodes) {
+  const Json& given = member(member(description, "brokers"), broker);
+  if (!has(given, "proxy")) {
+    return {};
+  }
   std::vector<wire::Node> proxies;
   std::ranges::copy_if(nodes, std::back_inserter(proxies),
                        [](const auto& node) { return node.role == wire::Role::proxy; });
+  return within("/brokers/" + broker, [&] { return nodes_named_in(given, "proxy", proxies); });
+}
+
+void add_brokers(model::Model& model, const Json& description, const std::vector<wire::Node>& nodes) {
   for (const wire::Node& master : nodes) {
     if (master.role != wire::Role::broker || master.broker_id != 0) {
       continue;
@@ -124,10 +133,8 @@ void add_brokers(model::Model& model, const Json& description, const std::vector
       }
     }
     model::Broker& broker = model.add_broker(master.broker, std::move(addresses));
-    if (const Json& given = member(member(description, "brokers"), broker.name); has(given, "proxy")) {
-      const auto named = within("/brokers/" + broker.name, [&] { return nodes_named_in(given, "proxy", proxies); });
-      std::ranges::transform(named, std::back_inserter(broker.proxies), &wire::Node::name);
-    }
+    std::ranges::transform(proxies_of(broker.name, description, nodes), std::back_inserter(broker.proxies),
+                           &wire::Node::name);
   }
 }
 

@@ -18,6 +18,11 @@ void configure_brokers(model::Model& model, const Json& description);
 
 // Throws a ValueError that calls the name an unknown `kind`.
 size_t index_of_node(const std::vector<wire::Node>& nodes, std::string_view name, std::string_view kind = "node");
+
+// The proxy nodes that the description gives to `broker`, if any.
+std::vector<wire::Node> proxies_of(const std::string& broker, const Json& description,
+                                   const std::vector<wire::Node>& nodes);
+
 // The nodes under `key`, a name or a list of them; all of them if it is absent.
 std::vector<wire::Node> nodes_named_in(const Json& arguments, std::string_view key,
                                        const std::vector<wire::Node>& nodes);

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "fakes/upstream/admin.hpp"
-#include "fakes/wire/back_end.hpp"
+#include "fakes/upstream/relays.hpp"
 
 namespace rmqconform {
 
 // The nodes that stand in front of a real cluster: the description's NameServers and proxies, and the real brokers.
 std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Json& description);
+upstream::ProxiesByBroker proxies_by_broker(const Json& description, const std::vector<wire::Node>& nodes);
 
 // The commands that concern state, as admin requests to a real cluster. They wait for it, so they run on their caller's
 // thread, one at a time, and traffic goes on meanwhile.
@@ -36,6 +37,9 @@ class UpstreamCommands {
   void put_topic(const upstream::RealBroker& broker, const Json& current, const Json& arguments);
   void set_group(const Json& arguments);
   void set_consume_modes();
+  void set_broker(const Json& arguments);
+  int32_t permitted_by(const upstream::RealBroker& broker, int32_t topic_permission) const;
+  void set_member(const Json& arguments);
 
   // upstream_store.cpp
   std::vector<Holder> named_holders(const Json& arguments, std::string_view key);
@@ -55,6 +59,10 @@ class UpstreamCommands {
   std::map<std::string, JsonObject> unrouted_;  // A real topic has no route only by not being there yet.
   std::set<std::string> topics_;
   std::map<std::string, bool> group_pops_;
+  // A real broker's own permission would reach everybody's topics, so we narrow that of ours on it instead.
+  std::map<std::string, int32_t> broker_permissions_;
+  std::map<std::pair<std::string, std::string>, int32_t> before_narrowing_;  // By broker and topic.
+  std::map<std::string, upstream::Admin> members_;  // By client id, as a broker counts one for each connection.
 };
 
 }  // namespace rmqconform

@@ -5,6 +5,7 @@
 
 #include "fakes/base/text.hpp"
 #include "fakes/cluster.hpp"
+#include "fakes/description.hpp"
 #include "fakes/model_back_end.hpp"
 #include "fakes/state_commands.hpp"
 #include "fakes/upstream_commands.hpp"
@@ -61,8 +62,8 @@ void check_description_for_upstream(const Json& description) {
     needs_the_fake("change what it creates at first use");
   }
   for (const auto& broker : members(description, "brokers")) {
-    if (!broker.value().as_object().empty()) {
-      needs_the_fake("change a broker's slaves, permission or proxy");
+    if (integer(broker.value(), "slaves") > 0) {
+      needs_the_fake("add a slave");
     }
   }
   for (const auto& topic : members(description, "topics")) {
@@ -72,11 +73,17 @@ void check_description_for_upstream(const Json& description) {
 
 void check_command_for_upstream(std::string_view name, const Json& arguments) {
   static const std::map<std::string_view, std::string_view> impossible = {
-      {"advance", "move its clock"},     {"broker", "change a broker"}, {"forget", "forget its clients"},
-      {"member", "add a silent member"}, {"reset", "drop its state"},   {"push", "send a request to its clients"}};
+      {"advance", "move its clock"}, {"reset", "drop its state"}, {"push", "send a request to its clients"}};
   if (const auto found = impossible.find(has(member(arguments, "do"), "push") ? "push" : name);
       found != impossible.end()) {
     needs_the_fake(found->second);
+  }
+  const auto is_proxy = [](const Json& node) { return as_text(node).starts_with("proxy"); };
+  if (name == "forget" && !std::ranges::all_of(as_list(member(arguments, "node")), is_proxy)) {
+    needs_the_fake("forget a broker's clients");
+  }
+  if (has(arguments, "advertise")) {
+    needs_the_fake("advertise another address");
   }
   if (has(arguments, "route_delay_ms")) {
     needs_the_fake("delay a route");
@@ -101,6 +108,19 @@ std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Js
   return nodes;
 }
 
+upstream::ProxiesByBroker proxies_by_broker(const Json& description, const std::vector<wire::Node>& nodes) {
+  upstream::ProxiesByBroker proxies;
+  if (std::ranges::count(nodes, wire::Role::proxy, &wire::Node::role) == 0) {
+    return proxies;
+  }
+  for (const auto& broker : members(description, "brokers")) {
+    const std::string name(broker.key());
+    std::ranges::transform(proxies_of(name, description, nodes), std::back_inserter(proxies[name]),
+                           &wire::Node::advertised);
+  }
+  return proxies;
+}
+
 UpstreamCommands::UpstreamCommands(upstream::Survey real, const Json& description)
     : real_(std::move(real)), brokers_(real_.masters()), quick_(flag(description, "quick")) {
   if (const JsonObject& named = members(description, "brokers"); !named.empty()) {
@@ -108,6 +128,9 @@ UpstreamCommands::UpstreamCommands(upstream::Survey real, const Json& descriptio
     if (brokers_.size() != named.size()) {
       needs_the_fake("add a broker");
     }
+  }
+  for (const auto& broker : members(description, "brokers")) {
+    set_broker(named_entry(broker));
   }
   for (const auto& topic : members(description, "topics")) {
     set_topic(named_entry(topic));
@@ -132,11 +155,15 @@ std::optional<Json> UpstreamCommands::run(std::string_view name, const Json& arg
     set_topic(arguments);
   } else if (name == "group") {
     set_group(arguments);
+  } else if (name == "broker") {
+    set_broker(arguments);
+  } else if (name == "member") {
+    set_member(arguments);
   } else if (name == "set_offset") {
     set_offset(arguments);
   } else if (name == "delete_topic") {
     named_holders(arguments, "name");
-    upstream::delete_topic(admin_, real_, text(arguments, "name"));
+    upstream::delete_topic(admin_, real_.nameserver, real_.masters(), text(arguments, "name"));
     topics_.erase(text(arguments, "name"));
   } else {
     return std::nullopt;
@@ -160,6 +187,9 @@ std::vector<UpstreamCommands::Holder> UpstreamCommands::holders_of(const std::st
   for (const upstream::RealBroker& broker : brokers_) {
     if (admin_.ask(broker.address, request).code != static_cast<int32_t>(model::Code::topic_not_exist)) {
       holders.push_back({broker, upstream::body_of(admin_.require(broker.address, request))});
+      if (const auto own = before_narrowing_.find({broker.name, topic}); own != before_narrowing_.end()) {
+        holders.back().config.as_object()["perm"] = own->second;
+      }
     }
   }
   return holders;
@@ -185,16 +215,20 @@ void UpstreamCommands::set_topic(const Json& given) {
   };
   const JsonArray& named = items(arguments, "brokers");
   std::vector<upstream::RealBroker> wanted = brokers_;
+  std::vector<upstream::RealBroker> losing;
   std::erase_if(wanted, [&](const upstream::RealBroker& broker) {
     const bool holds = holder_named(broker.name) != holders.end();
     const bool left_out = !named.empty() && std::ranges::count(named, Json(broker.name)) == 0;
     if (holds && left_out) {
-      needs_the_fake("take a topic from one broker at once");
+      losing.push_back(broker);
     }
     return named.empty() ? !holders.empty() && !holds : left_out;
   });
   if (wanted.size() < named.size()) {
     throw ValueError("/brokers", "the real cluster does not have each of these brokers");
+  }
+  if (!losing.empty()) {
+    upstream::delete_topic(admin_, real_.nameserver, losing, name);
   }
   for (const upstream::RealBroker& broker : wanted) {
     const auto own = holder_named(broker.name);
@@ -208,8 +242,9 @@ void UpstreamCommands::put_topic(const upstream::RealBroker& broker, const Json&
   const std::string name = text(arguments, "name");
   const model::TopicConfig usual;
   const int64_t read_queues = integer(arguments, "queues", integer(current, "readQueueNums", usual.read_queues));
-  const int32_t permission =
+  const int32_t own_permission =
       commands::permission_in(arguments, static_cast<int32_t>(integer(current, "perm", usual.permission)));
+  const int32_t permission = permitted_by(broker, own_permission);
   wire::Frame request{.code = request_code::update_topic};
   request.set("topic", name).set("defaultTopic", "TBW102").set("perm", permission).set("readQueueNums", read_queues);
   request.set("writeQueueNums", integer(arguments, "queues", integer(current, "writeQueueNums", usual.write_queues)));
@@ -219,6 +254,10 @@ void UpstreamCommands::put_topic(const upstream::RealBroker& broker, const Json&
     request.set("attributes", "+message.type=" + upper(text(arguments, "type", "normal")));
   }
   admin_.require(broker.address, request);
+  before_narrowing_.erase({broker.name, name});
+  if (permission != own_permission) {
+    before_narrowing_[{broker.name, name}] = own_permission;
+  }
   await("route the topic " + name, [&] {
     const wire::Frame route = admin_.ask(real_.nameserver, probe::route_request(name));
     const Json body = route.code == 0 ? upstream::body_of(route) : Json();
@@ -232,7 +271,8 @@ void UpstreamCommands::put_topic(const upstream::RealBroker& broker, const Json&
 void UpstreamCommands::set_group(const Json& arguments) {
   const std::string name = text(arguments, "name");
   JsonObject wanted = arguments.as_object();
-  for (const upstream::RealBroker& broker : brokers_) {
+  // A proxy reads a group's settings from any broker of its cluster.
+  for (const upstream::RealBroker& broker : real_.masters()) {
     const wire::Frame known =
         admin_.ask(broker.address, wire::Frame{.code = request_code::group_config}.set("group", name));
     const Json current = known.code == 0 ? upstream::body_of(known) : JsonObject{{"groupName", name}};
@@ -241,6 +281,8 @@ void UpstreamCommands::set_group(const Json& arguments) {
     }
     admin_.require(broker.address, {.code = request_code::update_group,
                                     .body = Bytes(compact(changed_group(current.as_object(), wanted)))});
+  }
+  for (const upstream::RealBroker& broker : brokers_) {
     put_topic(broker, Json(), JsonObject{{"name", model::retry_topic(name)}, {"queues", 1}});
   }
   if (has(arguments, "pop")) {
@@ -258,6 +300,50 @@ void UpstreamCommands::set_consume_modes() {
         admin_.require(holder.broker.address, {.code = request_code::set_consume_mode, .body = Bytes(compact(mode))});
       }
     }
+  }
+}
+
+void UpstreamCommands::set_broker(const Json& arguments) {
+  const std::string name = text(arguments, "name");
+  if (std::ranges::count(brokers_, name, &upstream::RealBroker::name) == 0) {
+    throw ValueError("/name", fmt::format("the real cluster has no broker \"{}\"", name));
+  }
+  if (!has(arguments, "permission")) {
+    return;
+  }
+  broker_permissions_[name] = commands::permission_in(arguments, model::permission::inherit);
+  for (const std::string& topic : topics_) {
+    for (const Holder& holder : holders_of(topic)) {
+      if (holder.broker.name == name) {
+        put_topic(holder.broker, holder.config, JsonObject{{"name", topic}});
+      }
+    }
+  }
+}
+
+int32_t UpstreamCommands::permitted_by(const upstream::RealBroker& broker, int32_t topic_permission) const {
+  const auto found = broker_permissions_.find(broker.name);
+  return found == broker_permissions_.end() ? topic_permission : topic_permission & found->second;
+}
+
+void UpstreamCommands::set_member(const Json& arguments) {
+  const std::string group = text(arguments, "group");
+  const std::string client_id = text(arguments, "client_id");
+  wire::Frame request{.code = request_code::unregister_client};
+  request.set("clientID", client_id).set("consumerGroup", group);
+  if (flag(arguments, "present", true)) {
+    // A broker drops the group's subscriptions that a heartbeat leaves out, and keeps those that are newer.
+    request = probe::consumer_heartbeat(client_id, group, model::retry_topic(group));
+    Json body = upstream::body_of(request);
+    JsonArray& subscriptions = body.at("consumerDataSet").at(0).at("subscriptionDataSet").as_array();
+    for (const std::string& topic : topics_) {
+      subscriptions.push_back(Json(subscriptions.front()));
+      subscriptions.back().at("topic") = topic;
+    }
+    request.body = Bytes(compact(body));
+  }
+  for (const upstream::RealBroker& broker : brokers_) {
+    members_[client_id].require(broker.address, request);
   }
 }
 

@@ -38,7 +38,8 @@ int64_t UpstreamCommands::offset_of(int32_t code, const Holder& holder, int64_t 
 
 Json UpstreamCommands::inject(const Json& arguments) {
   const Holder holder = named_holders(arguments, "topic").front();
-  if ((integer(holder.config, "perm") & model::permission::write) == 0) {
+  if ((permitted_by(holder.broker, static_cast<int32_t>(integer(holder.config, "perm"))) & model::permission::write) ==
+      0) {
     throw NeedsFake("", "a real cluster cannot be given a message for a topic that is not writable");
   }
   Message message = commands::injected_message(

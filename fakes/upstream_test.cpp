@@ -133,6 +133,89 @@ TEST_F(InFront, CreatesATopicOnlyWhenItIsRouted) {
   EXPECT_THAT(front_nameserver.call(probe::route_request("Late")).body.view(), HasSubstr("\"readQueueNums\":2"));
 }
 
+TEST_F(InFront, MakesAProxyForgetItsClients) {
+  const int32_t stream = front_proxy.open("Telemetry");
+  front_proxy.write(stream, probe::settings_command("SIMPLE_CONSUMER", "T", "G"));
+  front_proxy.read(stream);
+  inject("one");
+  order("forget", R"({"node": "proxy"})");
+  EXPECT_EQ(front_proxy.finish(stream).grpc_status, 0);
+  const auto receive = [&] { return front_proxy.call("ReceiveMessage", probe::receive_message_request("T", "G", 20)); };
+  EXPECT_NE(receive().status(), "OK");
+
+  const int32_t again = front_proxy.open("Telemetry");
+  front_proxy.write(again, probe::settings_command("SIMPLE_CONSUMER", "T", "G"));
+  front_proxy.read(again);
+  EXPECT_EQ(receive().status(), "OK");
+  EXPECT_THROW(order("forget", R"({"node": ["proxy", "broker-a"]})"), NeedsFake);
+}
+
+TEST_F(InFront, AddsAndRemovesSilentMembers) {
+  const auto listed = [&] {
+    return std::string(broker.call(wire::Frame{.code = 38}.set("consumerGroup", "G")).body.view());
+  };
+  order("member", R"({"group": "G", "client_id": "first"})");
+  order("member", R"({"group": "G", "client_id": "second"})");
+  EXPECT_THAT(listed(), testing::AllOf(HasSubstr("first"), HasSubstr("second")));
+  order("member", R"({"group": "G", "client_id": "first", "present": false})");
+  EXPECT_THAT(listed(), testing::AllOf(testing::Not(HasSubstr("first")), HasSubstr("second")));
+}
+
+class InFrontOfTwoBrokers : public testing::Test {
+ protected:
+  Cluster front_with(std::string_view description) const {
+    return Cluster({.description = parse_json(description),
+                    .upstream = Upstream{*Address::parse(real.nameserver()), Address::parse(real.proxy())}});
+  }
+
+  std::map<std::string, int64_t> permissions_of(std::string_view topic) const {
+    const Json route = upstream::body_of(probe::RemotingClient(real.nameserver()).call(probe::route_request(topic)));
+    std::map<std::string, int64_t> permissions;
+    for (const Json& queues : items(route, "queueDatas")) {
+      permissions[text(queues, "brokerName")] = integer(queues, "perm");
+    }
+    return permissions;
+  }
+
+  using Permissions = std::map<std::string, int64_t>;
+  Cluster real{{.description = parse_json(R"({"brokers": {"a": {}, "b": {}}, "topics": {"Theirs": {}}})")}};
+};
+
+TEST_F(InFrontOfTwoBrokers, NamesEachBrokersProxyInRoutes) {
+  const Cluster front =
+      front_with(R"({"proxies": 2, "brokers": {"a": {}, "b": {"proxy": "proxy-2"}}, "topics": {"T": {"queues": 1}}})");
+  const std::string both = front.proxy();
+  const std::string first = both.substr(0, both.find(';'));
+  const Json route = probe::GrpcClient(first).call("QueryRoute", parse_json(R"({"topic": {"name": "T"}})")).reply();
+  EXPECT_EQ(route.at_pointer("/message_queues/0/broker/endpoints/addresses/0/port"), Address::parse(first)->port);
+  EXPECT_EQ(route.at_pointer("/message_queues/1/broker/endpoints/addresses/0/port"),
+            Address::parse(both.substr(first.size() + 1))->port);
+}
+
+TEST_F(InFrontOfTwoBrokers, AppliesABrokersPermissionToItsOwnTopicsOnly) {
+  Cluster front = front_with(
+      R"({"brokers": {"a": {}, "b": {"permission": "r"}}, "topics": {"T": {}, "Inbox": {"permission": "w"}}})");
+  EXPECT_EQ(permissions_of("T"), (Permissions{{"a", 6}, {"b", 4}}));
+  EXPECT_EQ(permissions_of("Theirs"), (Permissions{{"a", 6}, {"b", 6}}));
+  front.command("broker", parse_json(R"({"name": "b", "permission": "rw"})"));
+  EXPECT_EQ(permissions_of("T"), (Permissions{{"a", 6}, {"b", 6}}));
+  EXPECT_EQ(permissions_of("Inbox"), (Permissions{{"a", 2}, {"b", 2}}));
+}
+
+TEST_F(InFrontOfTwoBrokers, MovesATopic) {
+  Cluster front = front_with(R"({"topics": {"T": {"brokers": ["a"]}}})");
+  front.command("topic", parse_json(R"({"name": "T", "brokers": ["b"]})"));
+  EXPECT_EQ(permissions_of("T"), (Permissions{{"b", 6}}));
+}
+
+TEST_F(InFrontOfTwoBrokers, GivesAGroupToEveryBrokerThatAProxyMayAsk) {
+  const Cluster front = front_with(R"({"brokers": {"a": {}}, "groups": {"G": {"fifo": true}}})");
+  const wire::Frame group =
+      probe::RemotingClient(real.brokers().back()).call(wire::Frame{.code = 352}.set("group", "G"));
+  EXPECT_TRUE(flag(upstream::body_of(group), "consumeMessageOrderly"));
+  EXPECT_EQ(permissions_of("%RETRY%G"), (Permissions{{"a", 6}}));
+}
+
 TEST_F(InFront, SaysWhatItCannotDo) {
   EXPECT_THAT([&] { order("advance", R"({"ms": 1})"); }, ThrowsMessage<NeedsFake>(HasSubstr("move its clock")));
   EXPECT_THROW(order("reset", "{}"), NeedsFake);

@@ -59,11 +59,12 @@ Json body_of(const wire::Frame& reply) {
   }
 }
 
-void delete_topic(Admin& admin, const Survey& cluster, std::string_view topic) {
-  for (const RealBroker& master : cluster.masters()) {
+void delete_topic(Admin& admin, const Address& nameserver, const std::vector<RealBroker>& brokers,
+                  std::string_view topic) {
+  for (const RealBroker& master : brokers) {
     admin.require(master.address, wire::Frame{.code = request_code::delete_topic}.set("topic", topic));
   }
-  admin.require(cluster.nameserver, wire::Frame{.code = request_code::delete_route}.set("topic", topic));
+  admin.require(nameserver, wire::Frame{.code = request_code::delete_route}.set("topic", topic));
 }
 
 std::string random_mark() {
@@ -85,7 +86,7 @@ void delete_marked(const Survey& cluster, std::string_view mark) {
     add_marked_names(topics, members(list(request_code::all_topics), "topicConfigTable"), mark);
   }
   for (const std::string& topic : topics) {
-    delete_topic(admin, cluster, topic);
+    delete_topic(admin, cluster.nameserver, cluster.masters(), topic);
   }
 }
 

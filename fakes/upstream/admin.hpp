@@ -17,6 +17,7 @@ constexpr int32_t update_topic = 17;
 constexpr int32_t all_topics = 21;
 constexpr int32_t max_offset = 30;
 constexpr int32_t min_offset = 31;
+constexpr int32_t unregister_client = 35;
 constexpr int32_t route = 105;
 constexpr int32_t cluster_info = 106;
 constexpr int32_t update_group = 200;
@@ -45,7 +46,9 @@ class Admin {
 // Throws UserError.
 Json body_of(const wire::Frame& reply);
 
-void delete_topic(Admin& admin, const Survey& cluster, std::string_view topic);
+// The NameServer drops the whole route, until the brokers that still have the topic register again.
+void delete_topic(Admin& admin, const Address& nameserver, const std::vector<RealBroker>& brokers,
+                  std::string_view topic);
 // A beginning for names that nobody else uses.
 std::string random_mark();
 // Deletes every group and topic whose name contains `mark`, and so their retry and dead-letter topics too.

@@ -23,7 +23,8 @@ Address server_behind(const Survey& cluster, const wire::Node& node) {
 
 class RelayBackEnd final : public wire::BackEnd {
  public:
-  RelayBackEnd(net::Loop& loop, const Survey& cluster, const std::vector<wire::Node>& nodes) {
+  RelayBackEnd(net::Loop& loop, const Survey& cluster, const std::vector<wire::Node>& nodes,
+               const ProxiesByBroker& proxies) {
     Fronts fronts;
     for (const wire::Node& node : nodes) {
       if (node.role == wire::Role::broker) {
@@ -37,7 +38,7 @@ class RelayBackEnd final : public wire::BackEnd {
         throw UserError(fmt::format("the real {} is at {}, which is our own address", node.name, server.to_string()));
       }
       if (node.role == wire::Role::proxy) {
-        proxies_[node.name] = make_grpc_relay(loop, server, node.advertised);
+        proxies_[node.name] = make_grpc_relay(loop, server, node.advertised, proxies);
       } else {
         servers_[node.name] = make_remoting_relay(loop, server, fronts);
       }
@@ -47,9 +48,14 @@ class RelayBackEnd final : public wire::BackEnd {
   wire::RemotingService& remoting(const wire::Node& node) override { return *servers_.at(node.name); }
   wire::GrpcService& grpc(const wire::Node& node) override { return *proxies_.at(node.name); }
 
-  Json command(std::string_view name, const Json& /*arguments*/) override {
+  Json command(std::string_view name, const Json& arguments) override {
     if (name != "forget") {
       throw ValueError("", fmt::format("a real cluster has no command \"{}\"", name));
+    }
+    for (const Json& node : as_list(member(arguments, "node"))) {
+      if (const auto proxy = proxies_.find(std::string(as_text(node))); proxy != proxies_.end()) {
+        proxy->second->forget_clients();
+      }
     }
     return JsonObject();
   }
@@ -65,8 +71,8 @@ class RelayBackEnd final : public wire::BackEnd {
 }  // namespace
 
 std::unique_ptr<wire::BackEnd> make_back_end(net::Loop& loop, const Survey& cluster,
-                                             const std::vector<wire::Node>& nodes) {
-  return std::make_unique<RelayBackEnd>(loop, cluster, nodes);
+                                             const std::vector<wire::Node>& nodes, const ProxiesByBroker& proxies) {
+  return std::make_unique<RelayBackEnd>(loop, cluster, nodes, proxies);
 }
 
 }  // namespace rmqconform::upstream

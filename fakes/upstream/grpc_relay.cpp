@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <unordered_map>
 
 #include "fakes/base/text.hpp"
@@ -15,6 +17,24 @@ bool is_telemetry(const wire::GrpcCall& call) {
   return call.method() == "Telemetry";
 }
 
+// One of our proxy nodes.
+struct ProxyFront {
+  Address address;
+  ProxiesByBroker proxies;
+  int times_forgotten = 0;
+};
+
+v2::Endpoints endpoints_at(const std::vector<Address>& addresses) {
+  v2::Endpoints endpoints;
+  for (const Address& given : addresses) {
+    endpoints.set_scheme(given.is_ipv6() ? v2::IPv6 : v2::IPv4);
+    v2::Address& address = *endpoints.add_addresses();
+    address.set_host(given.host);
+    address.set_port(given.port);
+  }
+  return endpoints;
+}
+
 // Where the client believes us to be, which survives port mapping; or else where we say that we are.
 template <class Request>
 v2::Endpoints asked_endpoints(const Bytes& message, const Address& front) {
@@ -23,27 +43,29 @@ v2::Endpoints asked_endpoints(const Bytes& message, const Address& front) {
       !request.endpoints().addresses().empty()) {
     return request.endpoints();
   }
-  v2::Endpoints ours;
-  ours.set_scheme(front.is_ipv6() ? v2::IPv6 : v2::IPv4);
-  v2::Address& address = *ours.add_addresses();
-  address.set_host(front.host);
-  address.set_port(front.port);
-  return ours;
+  return endpoints_at({front});
+}
+
+void lead_to_us(v2::MessageQueue& queue, const v2::Endpoints& asked, const ProxiesByBroker& proxies) {
+  const auto own = proxies.find(queue.broker().name());
+  *queue.mutable_broker()->mutable_endpoints() =
+      own == proxies.end() || own->second.empty() ? asked : endpoints_at(own->second);
 }
 
 // A stock proxy puts its own port in routes.
-std::string with_our_endpoints(std::string_view method, const Bytes& request, std::string reply, const Address& front) {
+std::string with_our_endpoints(std::string_view method, const Bytes& request, std::string reply,
+                               const ProxyFront& front) {
   if (v2::QueryRouteResponse route; method == "QueryRoute" && route.ParseFromString(reply)) {
-    const v2::Endpoints ours = asked_endpoints<v2::QueryRouteRequest>(request, front);
+    const v2::Endpoints asked = asked_endpoints<v2::QueryRouteRequest>(request, front.address);
     for (v2::MessageQueue& queue : *route.mutable_message_queues()) {
-      *queue.mutable_broker()->mutable_endpoints() = ours;
+      lead_to_us(queue, asked, front.proxies);
     }
     return route.SerializeAsString();
   }
   if (v2::QueryAssignmentResponse shares; method == "QueryAssignment" && shares.ParseFromString(reply)) {
-    const v2::Endpoints ours = asked_endpoints<v2::QueryAssignmentRequest>(request, front);
+    const v2::Endpoints asked = asked_endpoints<v2::QueryAssignmentRequest>(request, front.address);
     for (v2::Assignment& share : *shares.mutable_assignments()) {
-      *share.mutable_message_queue()->mutable_broker()->mutable_endpoints() = ours;
+      lead_to_us(*share.mutable_message_queue(), asked, front.proxies);
     }
     return shares.SerializeAsString();
   }
@@ -63,8 +85,8 @@ std::string percent_decoded(std::string_view encoded) {
 // One connection to the real proxy.
 class ProxyLeg final : public net::Codec, public wire::LinkObserver {
  public:
-  ProxyLeg(std::shared_ptr<net::Channel> channel, Address front)
-      : channel_(std::move(channel)), front_(std::move(front)) {}
+  ProxyLeg(std::shared_ptr<net::Channel> channel, const ProxyFront& front)
+      : channel_(std::move(channel)), front_(front) {}
 
   bool takes_calls() const { return channel_->is_open() && !sent_away_; }
   bool is_over() const { return !channel_->is_open() && calls_.empty(); }
@@ -146,6 +168,10 @@ class ProxyLeg final : public net::Codec, public wire::LinkObserver {
                               {":authority", channel_->server().to_string()},
                               {":path", std::string(wire::grpc_service_path) + call.method()}};
     for (const auto& [name, value] : call.metadata()) {
+      if (name == "x-mq-client-id" && !value.empty() && front_.times_forgotten > 0) {
+        headers.emplace_back(name, fmt::format("{}@{}-{}", value, front_.address.port, front_.times_forgotten));
+        continue;
+      }
       // Messages have been inflated on their way in.
       if (!name.starts_with(':') && name != "grpc-encoding" && name != "content-length") {
         headers.emplace_back(name, value);
@@ -180,7 +206,7 @@ class ProxyLeg final : public net::Codec, public wire::LinkObserver {
   }
 
   std::shared_ptr<net::Channel> channel_;
-  Address front_;
+  const ProxyFront& front_;
   net::Http2 http2_{net::Http2::Side::client};
   std::unordered_map<int32_t, Forwarded> calls_;
   std::unordered_map<const wire::GrpcCall*, int32_t> streams_;
@@ -190,7 +216,7 @@ class ProxyLeg final : public net::Codec, public wire::LinkObserver {
 
 class ProxyRelay final : public GrpcRelay {
  public:
-  ProxyRelay(net::Loop& loop, Address proxy, Address front)
+  ProxyRelay(net::Loop& loop, Address proxy, ProxyFront front)
       : loop_(loop), proxy_(std::move(proxy)), front_(std::move(front)) {}
 
   void handle(const std::shared_ptr<wire::GrpcCall>& call, const Bytes& message) override {
@@ -208,6 +234,11 @@ class ProxyRelay final : public GrpcRelay {
     for (const auto& leg : legs_) {
       leg->end_streams();
     }
+  }
+
+  void forget_clients() override {
+    ++front_.times_forgotten;
+    end_streams();
   }
 
  private:
@@ -228,14 +259,14 @@ class ProxyRelay final : public GrpcRelay {
 
   net::Loop& loop_;
   Address proxy_;
-  Address front_;
+  ProxyFront front_;
   std::vector<std::shared_ptr<ProxyLeg>> legs_;  // All but the last only finish their calls.
 };
 
 }  // namespace
 
-std::unique_ptr<GrpcRelay> make_grpc_relay(net::Loop& loop, Address proxy, Address front) {
-  return std::make_unique<ProxyRelay>(loop, std::move(proxy), std::move(front));
+std::unique_ptr<GrpcRelay> make_grpc_relay(net::Loop& loop, Address proxy, Address front, ProxiesByBroker proxies) {
+  return std::make_unique<ProxyRelay>(loop, std::move(proxy), ProxyFront{std::move(front), std::move(proxies)});
 }
 
 }  // namespace rmqconform::upstream

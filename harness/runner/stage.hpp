@@ -28,6 +28,7 @@ struct Stage {
   std::shared_ptr<Application> application;
   Detail detail = Detail::fields;
   double time_scale = 1;
+  bool clock_is_real = false;  // Then the only way to move it is to wait.
   Evidence evidence{.has_application = true};
 
   std::chrono::milliseconds scaled(int64_t duration_ms) const;

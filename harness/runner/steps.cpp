@@ -64,7 +64,11 @@ bool StepPlayer::play_round(const Step& step, int64_t round) {
   if (step.verb == "server") {
     for (const auto& command : step.argument().as_object()) {
       for (const Json& arguments : command.value().as_array()) {
-        stage_.cluster->command(command.key(), with_round(arguments, round));
+        if (command.key() == "advance" && stage_.clock_is_real) {
+          stage_.pause(std::chrono::milliseconds(integer(arguments, "ms")));
+        } else {
+          stage_.cluster->command(command.key(), with_round(arguments, round));
+        }
       }
     }
   } else if (step.verb == "quiet_ms") {

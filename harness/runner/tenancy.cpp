@@ -105,6 +105,7 @@ void refuse_edits_of_names(const Json& rule) {
 
 void require_possible(const Scenario& scenario) {
   constexpr int64_t shortest_invisibility_ms = 10'000;
+  constexpr int64_t longest_real_wait_ms = 90'000;
   check_description_for_upstream(member(scenario.source, "cluster"));
   for (const Json& rule : items(scenario.source, "faults")) {
     check_command_for_upstream("fault", rule);
@@ -113,12 +114,10 @@ void require_possible(const Scenario& scenario) {
   for (const Step& step : scenario.steps) {
     for (const auto& command : members(step.source, "server")) {
       for (const Json& arguments : command.value().as_array()) {
-        check_command_for_upstream(command.key(), arguments);
-        refuse_edits_of_names(arguments);
-        // A broker forgets a client whose connection closes, as after a restart. A proxy does not.
-        if (command.key() == "restart" && compact(member(arguments, "node")).find("\"proxy") != std::string::npos) {
-          throw NeedsFake("", "a real cluster cannot be told to restart its proxy");
+        if (command.key() != "advance" || integer(arguments, "ms") > longest_real_wait_ms) {
+          check_command_for_upstream(command.key(), arguments);
         }
+        refuse_edits_of_names(arguments);
       }
     }
     if (integer(member(step.source, "receive"), "invisible_ms", INT64_MAX) < shortest_invisibility_ms) {

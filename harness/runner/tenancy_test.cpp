@@ -49,11 +49,15 @@ TEST_F(TenancyTest, GivesEachTrialNamesOfItsOwnAndDeletesThem) {
   EXPECT_NO_THROW(list("Orders"));
 }
 
+TEST_F(TenancyTest, LeavesAShortAdvanceToBeWaitedOut) {
+  EXPECT_NO_THROW(adapted(R"({"steps": [{"server": {"advance": {"ms": 90000}}}]})"));
+}
+
 TEST_F(TenancyTest, SaysWhatARealClusterCannotDo) {
   for (const auto& [source, reason] : {
            std::pair{R"({"cluster": {"brokers": {"a": {}, "b": {}}}})", "needs 2 brokers, and the real cluster has 1"},
-           {R"({"steps": [{"server": {"advance": {"ms": 1}}}]})", "move its clock"},
-           {R"({"steps": [{"server": {"restart": {"node": "proxy"}}}]})", "restart its proxy"},
+           {R"({"steps": [{"server": {"advance": {"ms": 90001}}}]})", "move its clock"},
+           {R"({"steps": [{"server": {"forget": {"node": "broker-a"}}}]})", "forget a broker's clients"},
            {R"({"steps": [{"start": "simple"}, {"receive": {"invisible_ms": 1000}}]})", "less than 10 s"},
            {R"({"faults": [{"on": "send", "do": {"edit_request": {"remoting": {"fields.b": "Theirs"}}}}]})",
             "not safe"},

@@ -189,8 +189,12 @@ TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, cons
   TrialOutcome outcome{.result = trial.scenario->blank_result()};
   try {
     const auto cluster = cluster_for(*trial.scenario, settings);
-    Stage stage{cluster, driver, std::make_shared<Application>(cluster, driver),
-                trial.scenario->needs_raw ? Detail::raw : Detail::fields, settings.time_scale};
+    Stage stage{cluster,
+                driver,
+                std::make_shared<Application>(cluster, driver),
+                trial.scenario->needs_raw ? Detail::raw : Detail::fields,
+                settings.time_scale,
+                settings.upstream.has_value()};
     perform(trial, stage, company, outcome);
     outcome.result.duration_ms = (std::chrono::steady_clock::now() - began) / std::chrono::milliseconds(1);
     outcome.evidence = std::move(stage.evidence);
