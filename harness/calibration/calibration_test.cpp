@@ -106,8 +106,30 @@ TEST(Calibration, ComparesOnlyVerdictsThatBothSidesGave) {
   };
   const Comparison comparison = compare_verdicts(report({"pass", "pass", "pass", "error", "pass"}),
                                                  report({"pass", "unsupported", "fail", "error"}));
-  EXPECT_EQ(comparison.not_compared, 1);
+  EXPECT_THAT(comparison.not_compared, testing::ElementsAre(testing::Pair("", 1)));
   EXPECT_EQ(comparison.differences.size(), 3);
+}
+
+TEST(Calibration, ConfirmsAKnownFailureOnlyWhereTheSameCheckFails) {
+  const auto compared_with = [](const std::string& scenario) {
+    return compare_known_failures(parse_json(R"({"scenarios": [{"id": "s", "checks": [
+        {"name": "listed", "verdict": "known_failure"}, {"name": "other", "verdict": "pass"}]}]})"),
+                                  parse_json(R"({"scenarios": [)" + scenario + "]}"));
+  };
+  const Comparison confirmed =
+      compared_with(R"({"id": "s", "verdict": "warn", "checks": [{"name": "listed", "verdict": "warn"}]})");
+  EXPECT_EQ(confirmed.subjects, 1);
+  EXPECT_THAT(confirmed.differences, testing::IsEmpty());
+  EXPECT_THAT(compared_with(R"({"id": "s", "verdict": "unsupported", "reason": "no slave"})").not_compared,
+              testing::ElementsAre(testing::Pair("no slave", 1)));
+  for (const auto& [scenario, outcome] : {
+           std::pair{R"({"id": "s", "verdict": "pass", "checks": [{"name": "listed", "verdict": "pass"}]})", "passes"},
+           {R"({"id": "s", "verdict": "fail", "checks": [{"name": "other", "verdict": "fail"}]})", "is not reached"},
+           {R"({"id": "s", "verdict": "error", "reason": "a gap"})", "is not judged: a gap"},
+           {"", "is not reached"},
+       }) {
+    EXPECT_THAT(compared_with(scenario).differences, testing::ElementsAre(testing::Field(&Difference::real, outcome)));
+  }
 }
 
 }  // namespace

@@ -103,6 +103,28 @@ void compare_fields(const std::string& subject, const Fields& fake, const Fields
   }
 }
 
+// Null if there is none.
+const Json& entry_with(const JsonArray& entries, std::string_view key, const std::string& value) {
+  static const Json none;
+  const auto* found = std::ranges::find_if(entries, [&](const Json& entry) { return text(entry, key) == value; });
+  return found != entries.end() ? *found : none;
+}
+
+std::string subject_of(const Json& report, const Json& scenario) {
+  return text(member(report, "client"), "name") + " " + text(scenario, "id");
+}
+
+std::string outcome_of(const std::string& check, const Json& scenario) {
+  if (text(scenario, "verdict") == "error") {
+    return "is not judged: " + text(scenario, "reason");
+  }
+  const std::string verdict = text(entry_with(items(scenario, "checks"), "name", check), "verdict");
+  if (verdict == "fail" || verdict == "warn" || verdict == "known_failure") {
+    return "fails";
+  }
+  return verdict == "pass" ? "passes" : "is not reached";
+}
+
 bool explains(const Json& entry, const Difference& difference) {
   const std::string place = difference.subject + ":" + difference.path;
   return matches_any(member(entry, "at"), place) || (!difference.fake && matches_any(member(entry, "absent"), place));
@@ -152,22 +174,38 @@ Comparison compare_replies(const std::vector<Dialogue>& dialogues, const Address
 }
 
 Comparison compare_verdicts(const Json& fake, const Json& real) {
-  const auto verdicts_in = [](const Json& report) {
-    Fields verdicts;
-    for (const Json& scenario : items(report, "scenarios")) {
-      verdicts[text(scenario, "id")] = text(scenario, "verdict");
-    }
-    return verdicts;
-  };
-  Fields on_real = verdicts_in(real);
   Comparison comparison;
-  for (const auto& [id, verdict] : verdicts_in(fake)) {
-    if (verdict == "unsupported" || on_real[id] == "unsupported") {
-      ++comparison.not_compared;
+  for (const Json& on_fake : items(fake, "scenarios")) {
+    const Json& on_real = entry_with(items(real, "scenarios"), "id", text(on_fake, "id"));
+    if (text(on_fake, "verdict") == "unsupported") {
+      ++comparison.not_compared["the client cannot run it"];
+    } else if (text(on_real, "verdict") == "unsupported") {
+      ++comparison.not_compared[text(on_real, "reason")];
     } else {
       // An error is no verdict, so two of them do not agree.
-      compare_fields(text(member(fake, "client"), "name") + " " + id, {{"verdict", verdict}},
-                     {{"verdict", on_real[id] == "error" ? "an error" : on_real[id]}}, {}, comparison);
+      compare_fields(subject_of(fake, on_fake), {{"verdict", text(on_fake, "verdict")}},
+                     {{"verdict", text(on_real, "verdict") == "error" ? "an error" : text(on_real, "verdict")}}, {},
+                     comparison);
+    }
+  }
+  return comparison;
+}
+
+Comparison compare_known_failures(const Json& fake, const Json& real) {
+  Comparison comparison;
+  for (const Json& on_fake : items(fake, "scenarios")) {
+    const Json& on_real = entry_with(items(real, "scenarios"), "id", text(on_fake, "id"));
+    for (const Json& check : items(on_fake, "checks")) {
+      if (text(check, "verdict") != "known_failure") {
+        continue;
+      }
+      if (text(on_real, "verdict") == "unsupported") {
+        ++comparison.not_compared[text(on_real, "reason")];
+      } else {
+        const std::string name = text(check, "name");
+        compare_fields(subject_of(fake, on_fake), {{name, "fails"}}, {{name, outcome_of(name, on_real)}}, {},
+                       comparison);
+      }
     }
   }
   return comparison;

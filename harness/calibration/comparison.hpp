@@ -1,6 +1,6 @@
 #pragma once
 
-#include <filesystem>
+#include <map>
 #include <optional>
 #include <ostream>
 #include <string>
@@ -22,7 +22,7 @@ struct Comparison {
   size_t subjects = 0;
   size_t fields = 0;
   size_t fields_by_shape = 0;
-  size_t not_compared = 0;
+  std::map<std::string, size_t> not_compared;  // By reason.
   std::vector<Difference> differences;
 };
 
@@ -31,6 +31,9 @@ Comparison compare_replies(const std::vector<Dialogue>& dialogues, const Address
                            const Json& fields, const std::string& mark);
 // Takes two reports of one client. A scenario that either calls unsupported is not compared.
 Comparison compare_verdicts(const Json& fake, const Json& real);
+// Takes a report that was made with the client's known failures, and one from the real cluster. Each check that is a
+// known failure in the first must fail in the second, unless its scenario is unsupported there.
+Comparison compare_known_failures(const Json& fake, const Json& real);
 
 // Prints the differences that no entry of `known`, which is differences.json, explains, and how many each entry does
 // explain. Returns the number of the former.

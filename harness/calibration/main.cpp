@@ -14,7 +14,8 @@ namespace {
 
 constexpr const char* usage =
     "usage: calibrate FOLDER requests NAMESERVER PROXY GLOB\n"
-    "       calibrate FOLDER verdicts FAKE_REPORT REAL_REPORT";
+    "       calibrate FOLDER verdicts FAKE_REPORT REAL_REPORT\n"
+    "       calibrate FOLDER known-failures FAKE_REPORT REAL_REPORT";
 
 Address address_in(const std::string& argument) {
   const auto address = Address::parse(argument);
@@ -22,6 +23,11 @@ Address address_in(const std::string& argument) {
     throw UserError(usage);
   }
   return *address;
+}
+
+Json report_at(const std::string& path) {
+  constexpr size_t largest_report_bytes = size_t{1} << 30U;
+  return Document::read(path, largest_report_bytes).root();
 }
 
 Comparison calibrate_requests(const std::filesystem::path& folder, const upstream::Survey& real,
@@ -46,13 +52,17 @@ int calibrate(const std::vector<std::string>& arguments) {
     comparison = calibrate_requests(
         arguments[0], upstream::survey(address_in(arguments[2]), address_in(arguments[3]), false), arguments[4]);
   } else if (arguments.size() == 4 && arguments[1] == "verdicts") {
-    constexpr size_t largest_report_bytes = size_t{1} << 30U;
-    comparison = compare_verdicts(Document::read(arguments[2], largest_report_bytes).root(),
-                                  Document::read(arguments[3], largest_report_bytes).root());
-    std::cout << fmt::format("Compared {} verdicts; {} more scenarios are unsupported on either side\n",
-                             comparison.subjects, comparison.not_compared);
+    comparison = compare_verdicts(report_at(arguments[2]), report_at(arguments[3]));
+    std::cout << fmt::format("Compared {} verdicts\n", comparison.subjects);
+  } else if (arguments.size() == 4 && arguments[1] == "known-failures") {
+    comparison = compare_known_failures(report_at(arguments[2]), report_at(arguments[3]));
+    std::cout << fmt::format("Confirmed {} of {} known failures that could run\n",
+                             comparison.subjects - comparison.differences.size(), comparison.subjects);
   } else {
     throw UserError(usage);
+  }
+  for (const auto& [reason, count] : comparison.not_compared) {
+    std::cout << fmt::format("{:6} not compared: {}\n", count, printable(reason));
   }
   if (comparison.subjects == 0) {
     throw UserError("nothing was compared");
