@@ -63,6 +63,15 @@ test_a_second_answer_to_a_plain_call_is_the_drivers_fault() {
   said "answered one call twice"
 }
 
+test_the_time_scale_stretches_a_limit_only_up_to_its_cap() {
+  echo '{"steps": [{"start": "producer"}, {"wait": {"wire": "send"}, "within_ms": 100, "at_most_ms": 300}],
+         "checks": [{"wire": "send", "count": 1}]}' >capped.json
+  judge 1 capped.json --time-scale 2
+  said "within 0.2 s"
+  judge 1 capped.json --time-scale 50
+  said "within 0.3 s"
+}
+
 test_a_fault_that_never_fires_is_an_error() {
   scenario refuse '"faults": [{"id": "idle", "on": "send", "do": {"drop": true}}]'
   judge 2 refuse.json

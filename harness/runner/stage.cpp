@@ -33,11 +33,12 @@ std::chrono::steady_clock::time_point Stage::now() const {
   return driver.lag_meter().working_time(std::chrono::steady_clock::now());
 }
 
-bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done) {
+bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done,
+                       std::chrono::steady_clock::time_point cutoff) {
   constexpr size_t most_records = 50'000;
   for (uint64_t seen = UINT64_MAX;;) {
     const auto began = std::chrono::steady_clock::now();
-    const auto time_left = deadline - now();
+    const auto time_left = std::min(deadline - now(), cutoff - began);
     const bool broke_down = driver.breakdown().has_value();
     application->answer_due();
     const size_t known_events = evidence.events.size();

@@ -35,8 +35,9 @@ struct Stage {
   // The clock of every deadline. It slows down while the driver lags, so that a busy machine fails nobody.
   std::chrono::steady_clock::time_point now() const;
   // Keeps the evidence current until `done` holds, and returns false if the deadline came first. Throws Interrupted,
-  // NotSupported and DriverBrokeDown.
-  bool wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done);
+  // NotSupported and DriverBrokeDown. The cutoff is a second deadline, on the real clock.
+  bool wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done,
+                  std::chrono::steady_clock::time_point cutoff = std::chrono::steady_clock::time_point::max());
   void pause(std::chrono::milliseconds duration);
 };
 

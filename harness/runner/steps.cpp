@@ -16,6 +16,11 @@ constexpr int64_t usual_limit_ms = 15'000;
 constexpr int64_t liveness_limit_ms = 10'000;
 constexpr std::chrono::milliseconds retry_pause{200};
 
+std::chrono::milliseconds time_cap(const Step& step) {
+  constexpr std::chrono::milliseconds never = std::chrono::years(1);
+  return std::chrono::milliseconds(integer(step.source, "at_most_ms", never.count()));
+}
+
 // The latest delivery of each message that a step names.
 std::vector<Json> received_by(const Step& step, const Evidence& evidence) {
   std::vector<Json> latest;
@@ -42,6 +47,10 @@ bool StepPlayer::is_skipped(const Step& step) const {
          !went("if_ok", true) || !went("if_failed", false);
 }
 
+bool StepPlayer::has_time(std::chrono::steady_clock::time_point deadline) const {
+  return stage_.now() < deadline && std::chrono::steady_clock::now() < cutoff_;
+}
+
 void StepPlayer::play(const Step& step) {
   // Even a skipped step has its place, so that "after" and "before" mean the same on every path.
   JsonObject event{{"event", "step"}, {"step", step.name}};
@@ -55,6 +64,7 @@ void StepPlayer::play(const Step& step) {
   bool all_well = true;
   for (int64_t round = 1; round <= integer(step.source, "repeat", 1); ++round) {
     deadline_ = stage_.now() + stage_.scaled(integer(step.source, "within_ms", usual_limit_ms));
+    cutoff_ = std::chrono::steady_clock::now() + time_cap(step);
     all_well = play_round(step, round) && all_well;
   }
   went_well_[step.name] = all_well;
@@ -102,7 +112,8 @@ bool StepPlayer::play_round(const Step& step, int64_t round) {
 bool StepPlayer::wait_for_records(const Step& step) {
   const auto wanted = static_cast<size_t>(integer(step.source, "count", 1));
   const auto count = [&] { return step.awaited.select(stage_.evidence).size(); };
-  return stage_.wait_until(deadline_, [&] { return count() >= wanted; }) ||
+  return stage_.wait_until(
+             deadline_, [&] { return count() >= wanted; }, cutoff_) ||
          give_up(step, fmt::format("{} of the {} {}", wanted, step.awaited.description(), limit_in_words(step)),
                  fmt::format("there were {}", count()));
 }
@@ -113,7 +124,7 @@ bool StepPlayer::receive_messages(const Step& step, int64_t round) {
   const auto polling_ends = deadline_;
   int64_t count = 0;
   std::string last_error;
-  while (count < wanted && stage_.now() < polling_ends) {
+  while (count < wanted && has_time(polling_ends)) {
     deadline_ = stage_.now() + stage_.scaled(usual_limit_ms);
     const Json result =
         await_result(step, stage_.application->call(step, call_arguments(step, round, *stage_.cluster)));
@@ -163,7 +174,7 @@ bool StepPlayer::make_call(const Step& step, const JsonObject& arguments, const 
       return true;
     }
     const Json result = await_result(step, call_seq);
-    if (flag(result, "ok") || !flag(step.source, "retry") || stage_.now() > retrying_ends) {
+    if (flag(result, "ok") || !flag(step.source, "retry") || !has_time(retrying_ends)) {
       return accept(step, result);
     }
     stage_.pause(retry_pause);
@@ -235,9 +246,8 @@ void StepPlayer::settle_lite_start(const Step& step) {
 }
 
 std::string StepPlayer::limit_in_words(const Step& step) const {
-  return fmt::format(
-      "within {:g} s",
-      std::chrono::duration<double>(stage_.scaled(integer(step.source, "within_ms", usual_limit_ms))).count());
+  const auto limit = std::min(stage_.scaled(integer(step.source, "within_ms", usual_limit_ms)), time_cap(step));
+  return fmt::format("within {:g} s", std::chrono::duration<double>(limit).count());
 }
 
 }  // namespace rmqconform

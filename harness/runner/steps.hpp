@@ -18,6 +18,7 @@ class StepPlayer {
 
  private:
   bool is_skipped(const Step& step) const;
+  bool has_time(std::chrono::steady_clock::time_point deadline) const;
   // Each returns whether the step went well.
   bool play_round(const Step& step, int64_t round);
   bool wait_for_records(const Step& step);
@@ -34,6 +35,8 @@ class StepPlayer {
 
   Stage& stage_;
   std::chrono::steady_clock::time_point deadline_;
+  // On the real clock, since a client's own timers stretch with neither the time scale nor its lag.
+  std::chrono::steady_clock::time_point cutoff_;
   std::map<std::string, bool> went_well_;
   std::map<std::string, std::vector<int64_t>> in_background_;
   std::map<std::string, Json> last_results_;
