@@ -186,6 +186,7 @@ std::vector<std::string> capabilities_for(const Step& step) {
                                                                        {"namespace", "namespace"},
                                                                        {"access_key", "credentials"},
                                                                        {"vip", "vip"},
+                                                                       {"shared_instance", "shared_instance"},
                                                                        {"retry_not_stored", "retry_not_stored"},
                                                                        {"attempt_timeout_ms", "attempt_timeout"}};
   if (has(step.source, "when")) {

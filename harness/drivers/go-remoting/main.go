@@ -18,6 +18,7 @@ var build = driver.Driver{
 	Capabilities: []string{
 		"remoting", "send_async", "send_oneway", "send_batch", "transaction", "delay_level", "orderly", "broadcast",
 		"batch_listener", "partial_batch", "suspend", "sql_filter", "namespace", "credentials", "vip",
+		"shared_instance",
 	},
 	ErrorCode: func(err error) (int, bool) {
 		var refusal primitive.MQBrokerErr
@@ -26,7 +27,9 @@ var build = driver.Driver{
 	},
 }
 
-var commonOptions = []string{"request_timeout_ms", "namespace", "access_key", "secret_key", "session_token", "vip"}
+var commonOptions = []string{
+	"request_timeout_ms", "namespace", "access_key", "secret_key", "session_token", "vip", "shared_instance",
+}
 
 func main() { build.Serve() }
 
@@ -40,8 +43,13 @@ func checkStart(start *driver.Call, ownOptions []string) error {
 
 func nameServers(start *driver.Call) []string { return strings.Split(start.NameServer, ";") }
 
-// Clients with one instance name share their connections and routes.
-func instanceName(start *driver.Call) string { return fmt.Sprint(os.Getpid(), "-", start.Client) }
+// Clients with one instance name share their connections and routes. No two scenarios have the same NameServer.
+func instanceName(start *driver.Call) string {
+	if start.Options.SharedInstance {
+		return fmt.Sprint(os.Getpid(), "-", start.NameServer)
+	}
+	return fmt.Sprint(os.Getpid(), "-", start.Client)
+}
 
 func credentialsOf(options driver.Options) primitive.Credentials {
 	return primitive.Credentials{

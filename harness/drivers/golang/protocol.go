@@ -66,6 +66,7 @@ type Options struct {
 	SecretKey      string          `json:"secret_key"`
 	SessionToken   string          `json:"session_token"`
 	VIP            bool            `json:"vip"`
+	SharedInstance bool            `json:"shared_instance"`
 	MaxAttempts    int             `json:"max_attempts"`
 	Transactions   bool            `json:"transactions"`
 	Compression    string          `json:"compression"`

@@ -53,6 +53,7 @@ final class Main implements Sdk {
         "tls",
         "namespace",
         "vip",
+        "shared_instance",
         "fast_routes",
         "fast_heartbeats",
         "fast_persist");

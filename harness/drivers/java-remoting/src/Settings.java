@@ -15,7 +15,11 @@ final class Settings {
 
   /** Clients with one instance name share their connections and their client id. */
   static String newInstanceName() {
-    return ProcessHandle.current().pid() + "-" + LAST_INSTANCE.incrementAndGet();
+    return instanceName(Long.toString(LAST_INSTANCE.incrementAndGet()));
+  }
+
+  private static String instanceName(String suffix) {
+    return ProcessHandle.current().pid() + "-" + suffix;
   }
 
   // The older namespace is the one that prefixes names, as the other remoting clients do.
@@ -26,7 +30,9 @@ final class Settings {
       throw new IllegalArgumentException("without a nameserver the client calls an outside host");
     }
     client.setNamesrvAddr(nameserver);
-    client.setInstanceName(newInstanceName());
+    // No two scenarios have the same NameServer.
+    client.setInstanceName(
+        options.flag("shared_instance") ? instanceName(nameserver) : newInstanceName());
 
     Fields timers = request.object("timers");
     timers.ifInteger("route_ms", client::setPollNameServerInterval);
