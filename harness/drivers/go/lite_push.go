@@ -16,7 +16,7 @@ const liteInvisibleTime = 30 * time.Second
 func init() { build.Kinds["lite_push"] = startLitePush }
 
 func startLitePush(start *driver.Call) (driver.Client, error) {
-	config, err := configure(start, "threads")
+	config, err := configurePush(start)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ var suspended = func(time.Duration) rmq.ConsumerResult { return rmq.FAILURE }
 func init() { build.Kinds["push"] = startPush }
 
 func startPush(start *driver.Call) (driver.Client, error) {
-	config, err := configure(start, "threads")
+	config, err := configurePush(start)
 	if err != nil {
 		return nil, err
 	}
@@ -26,6 +26,13 @@ func startPush(start *driver.Call) (driver.Client, error) {
 		return nil, err
 	}
 	return launch(start, consumer, subscriptionCalls(consumer))
+}
+
+func configurePush(start *driver.Call) (*rmq.Config, error) {
+	if start.Options.BatchSize > 1 {
+		return nil, driver.Unsupported("this client's listener takes one message at a time")
+	}
+	return configure(start, "threads", "batch_size")
 }
 
 func listenerOptions(start *driver.Call) []rmq.PushConsumerOption {

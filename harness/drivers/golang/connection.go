@@ -109,9 +109,11 @@ func (harness *connection) dispatch(call *Call) (Result, error) {
 			return nil, Unsupported(fmt.Sprintf("this build has no client of the kind %q", call.Kind))
 		}
 		client, err := start(call)
-		if err == nil {
-			harness.clients.Store(call.Client, client)
+		if err != nil {
+			// Nothing runs, so there is nothing to close.
+			client = Client{"close": func(*Call) (Result, error) { return nil, nil }}
 		}
+		harness.clients.Store(call.Client, client)
 		return nil, err
 	}
 	client, found := harness.clients.Load(call.Client)

@@ -14,6 +14,18 @@ pub trait Client: Send + Sync {
     fn call(&self, call: &mut Call) -> Outcome;
 }
 
+/// Stands for a client whose start has failed, or has not yet returned.
+struct NotStarted;
+
+impl Client for NotStarted {
+    fn call(&self, call: &mut Call) -> Outcome {
+        match call.name.as_str() {
+            "close" => done(),
+            _ => Err(Failure::Driver(format!("the client {} has not started", call.harness.client))),
+        }
+    }
+}
+
 type Start = fn(&mut Call) -> Result<Arc<dyn Client>, Failure>;
 
 pub struct Call {
@@ -85,6 +97,7 @@ fn converse(hello: Value, start: Start) -> io::Result<()> {
 fn dispatch(call: &mut Call, start: Start) -> Outcome {
     let Harness { client: name, connection, .. } = call.harness.clone();
     if call.name == "start" {
+        connection.clients.lock().unwrap().insert(name.clone(), Arc::new(NotStarted));
         let client = start(call)?;
         connection.clients.lock().unwrap().insert(name, client);
         return done();

@@ -1,18 +1,14 @@
 package rmqconform;
 
 import java.nio.ByteBuffer;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import org.apache.rocketmq.client.apis.consumer.FilterExpression;
-import org.apache.rocketmq.client.apis.consumer.FilterExpressionType;
 import org.apache.rocketmq.client.apis.message.Message;
 import org.apache.rocketmq.client.apis.message.MessageBuilder;
 import org.apache.rocketmq.client.apis.message.MessageView;
 import org.json.JSONObject;
 
-/** Converts messages and filters between the driver protocol and the client. */
+/** Converts messages between the driver protocol and the client. */
 final class Messages {
   private Messages() {}
 
@@ -48,19 +44,5 @@ final class Messages {
 
   static List<JSONObject> describeAll(List<?> messages) {
     return messages.stream().map(MessageView.class::cast).map(Messages::describe).toList();
-  }
-
-  static FilterExpression filter(Fields subscription) {
-    Subscription wanted = Subscription.of(subscription);
-    return new FilterExpression(
-        wanted.expression(), wanted.sql() ? FilterExpressionType.SQL92 : FilterExpressionType.TAG);
-  }
-
-  static Map<String, FilterExpression> subscriptions(Fields request) {
-    Map<String, FilterExpression> filters = new HashMap<>();
-    for (Fields subscription : request.objects("subscriptions")) {
-      filters.put(subscription.text("topic"), filter(subscription));
-    }
-    return filters;
   }
 }

@@ -2,7 +2,6 @@ package rmqconform;
 
 import java.io.IOException;
 import org.apache.rocketmq.client.apis.ClientConfiguration;
-import org.apache.rocketmq.client.apis.ClientException;
 import org.apache.rocketmq.client.apis.consumer.PushConsumer;
 import org.apache.rocketmq.client.apis.consumer.PushConsumerBuilder;
 
@@ -17,7 +16,7 @@ final class PushClient implements Client {
             .newPushConsumerBuilder()
             .setClientConfiguration(configuration)
             .setConsumerGroup(request.text("group"))
-            .setSubscriptionExpressions(Messages.subscriptions(request))
+            .setSubscriptionExpressions(Subscriptions.atStart(request))
             .setMessageListener(new Listener(options, callbacks));
     options.ifInteger("threads", builder::setConsumptionThreadCount);
     options.refuseUnread("push consumer option");
@@ -25,13 +24,8 @@ final class PushClient implements Client {
   }
 
   @Override
-  public void handle(Call call) throws ClientException {
-    Fields arguments = call.arguments();
-    switch (call.name()) {
-      case "subscribe" -> consumer.subscribe(arguments.text("topic"), Messages.filter(arguments));
-      case "unsubscribe" -> consumer.unsubscribe(arguments.text("topic"));
-      default -> throw call.unsupported();
-    }
+  public void handle(Call call) throws Exception {
+    new Subscriptions(consumer::subscribe, consumer::unsubscribe).change(call);
     call.done();
   }
 

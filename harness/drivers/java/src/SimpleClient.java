@@ -23,7 +23,7 @@ final class SimpleClient implements Client {
             .setConsumerGroup(request.text("group"))
             .setAwaitDuration(options.duration("await_ms"));
     // The builder refuses an empty map, yet a consumer may start with none and subscribe later.
-    Map<String, FilterExpression> subscriptions = Messages.subscriptions(request);
+    Map<String, FilterExpression> subscriptions = Subscriptions.atStart(request);
     if (!subscriptions.isEmpty()) {
       builder.setSubscriptionExpressions(subscriptions);
     }
@@ -32,7 +32,7 @@ final class SimpleClient implements Client {
   }
 
   @Override
-  public void handle(Call call) throws ClientException {
+  public void handle(Call call) throws Exception {
     Fields arguments = call.arguments();
     switch (call.name()) {
       case "receive" -> {
@@ -45,9 +45,7 @@ final class SimpleClient implements Client {
       case "change_invisible" ->
           consumer.changeInvisibleDuration(
               Received.named(call, MessageView.class), arguments.duration("invisible_ms"));
-      case "subscribe" -> consumer.subscribe(arguments.text("topic"), Messages.filter(arguments));
-      case "unsubscribe" -> consumer.unsubscribe(arguments.text("topic"));
-      default -> throw call.unsupported();
+      default -> new Subscriptions(consumer::subscribe, consumer::unsubscribe).change(call);
     }
     call.done();
   }

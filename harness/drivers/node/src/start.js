@@ -125,7 +125,10 @@ function starterFor(client, { proxy, group: consumerGroup, topics, subscriptions
    * @param {Fields} settings Values by setter name; an undefined one keeps the client's default.
    */
   const built = (builder, settings) => {
-    const bindTopic = wanted[0].topic;
+    const { topic: bindTopic, expression = '*' } = wanted[0];
+    if (expression !== '*') {
+      throw new Unsupported('a lite consumer takes no filter');
+    }
     const all = { setClientConfiguration: configuration, setConsumerGroup: consumerGroup, bindTopic, ...settings };
     const given = Object.entries(all).filter(([, value]) => value !== undefined);
     const missing = given.find(([setter]) => !builder[setter]);

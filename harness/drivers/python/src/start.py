@@ -66,6 +66,12 @@ def to_filter(subscription: Fields) -> rocketmq.FilterExpression:
     return rocketmq.FilterExpression(expression)
 
 
+def _bound_topic(subscription: Fields) -> Any:
+    if subscription.get("expression", "*") != "*":
+        raise UnsupportedError("a lite consumer takes no filter")
+    return subscription["topic"]
+
+
 def _configuration(proxy: str, options: Fields) -> rocketmq.ClientConfiguration:
     arguments: Fields = {"request_timeout": whole_seconds(options["request_timeout_ms"], "request_timeout_ms")}
     if "namespace" in options:
@@ -85,7 +91,7 @@ def _constructor_arguments(client: Client, call: Fields, options: Fields) -> Fie
         arguments["consumer_group"] = call["group"]
         subscriptions = call.get("subscriptions", [])
         if kind.startswith("lite_"):
-            arguments["bind_topic"] = subscriptions[0]["topic"]
+            arguments["bind_topic"] = _bound_topic(subscriptions[0])
         else:
             arguments["subscription"] = {each["topic"]: to_filter(each) for each in subscriptions}
     if kind.endswith("push"):
