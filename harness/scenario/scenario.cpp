@@ -40,7 +40,12 @@ Mutant read_mutant(const Json& source, const std::vector<std::string>& check_nam
   Mutant mutant{source, text(source, "trips"), member(source, "when")};
   mutant.rule.as_object().erase("trips");
   mutant.rule.as_object().erase("when");
-  check_command("fault", mutant.rule);
+  try {
+    check_mutant(mutant.rule);
+  } catch (const ValueError&) {
+    // Format 1 takes any fault rule here. One that no mutant can do fails `prove`, and does not stop a run.
+    check_command("fault", mutant.rule);
+  }
   if (!contains(check_names, mutant.trips)) {
     throw ValueError("/trips", unknown_name("check", mutant.trips, check_names));
   }

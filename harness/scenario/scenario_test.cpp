@@ -35,6 +35,11 @@ TEST(Scenario, ItsStepsImplyCapabilities) {
   EXPECT_THAT(read_edited("one", "two"), ElementsAre(Field(&Scenario::needs, ElementsAre("producer", "send_async"))));
 }
 
+TEST(Scenario, AMutantMayChooseByTheTrueStatus) {
+  const auto read = read_edited("'do': {'status': 'OK'}", "'where': {'status': 'SYSTEM_BUSY'}, 'do': {'status': 'OK'}");
+  EXPECT_EQ(text(member(read.at(0).mutants.at(0).rule, "where"), "status"), "SYSTEM_BUSY");
+}
+
 TEST(Scenario, EachMistakeNamesItsLineAndCause) {
   const std::vector<std::array<std::string, 3>> mistakes = {
       {"'queues'", "'queus'", "s.json:2: unknown key \"queus\"; did you mean \"queues\"?"},
