@@ -20,12 +20,6 @@ struct BeforeAndAfter {
   const ScenarioResult* after = nullptr;
 };
 
-int severity(Verdict verdict) {
-  constexpr std::array mildest_first = {Verdict::unsupported,   Verdict::pass,  Verdict::warn,
-                                        Verdict::known_failure, Verdict::error, Verdict::fail};
-  return static_cast<int>(std::ranges::find(mildest_first, verdict) - mildest_first.begin());
-}
-
 // For each client's label, the key that pairs it with a client of the other report.
 std::map<std::string, std::string> pairing_keys(const Report& report, const Report& other) {
   const std::vector<ClientBuild> ours = judged_clients(report);

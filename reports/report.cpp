@@ -9,6 +9,12 @@ std::string_view name_of(Verdict verdict) {
   return names.at(static_cast<size_t>(verdict));
 }
 
+int severity(Verdict verdict) {
+  constexpr std::array mildest_first = {Verdict::unsupported,   Verdict::pass,  Verdict::warn,
+                                        Verdict::known_failure, Verdict::error, Verdict::fail};
+  return static_cast<int>(std::ranges::find(mildest_first, verdict) - mildest_first.begin());
+}
+
 bool is_judged(Verdict verdict) {
   return verdict != Verdict::unsupported && verdict != Verdict::error;
 }

@@ -16,6 +16,8 @@ enum class Verdict : uint8_t { pass, fail, warn, unsupported, known_failure, err
 inline constexpr std::array all_verdicts = {Verdict::pass,        Verdict::fail,          Verdict::warn,
                                             Verdict::unsupported, Verdict::known_failure, Verdict::error};
 std::string_view name_of(Verdict verdict);
+// Higher is worse.
+int severity(Verdict verdict);
 // Whether the verdict says something about the client.
 bool is_judged(Verdict verdict);
 // A failure, a warning or a known failure.

@@ -123,6 +123,25 @@ test_a_second_run_after_a_crash_does_not_hide_a_failure() {
   verdict_is lie-once fail
 }
 
+test_a_crash_does_not_hide_the_failure_of_a_scenario_in_flight() {
+  scenario lie-once
+  scenario crash
+  sed -i 's/300/4000/' lie-once.json
+  sed -i 's/{"start": "producer"},/& {"quiet_ms": 1500},/' crash.json
+  judge 1 lie-once.json crash.json
+  verdict_is lie-once fail
+  said 'in its first run'
+}
+
+test_a_crash_with_no_scenario_in_flight_is_an_error() {
+  scenario crash-later
+  scenario refuse '"isolated": true'
+  sed -i 's/300/4000/' refuse.json
+  judge 2 crash-later.json refuse.json
+  verdict_is crash-later error
+  verdict_is refuse pass
+}
+
 test_a_lie_counts_even_if_the_client_lacks_a_later_call() {
   scenario lie
   sed -i 's/{"quiet_ms": 300}/{"send": {"body": "lack"}}/' lie.json

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <map>
 #include <thread>
 
@@ -22,13 +23,16 @@ constexpr size_t most_suspects_at_once = 4;
 
 void in_parallel(size_t count, size_t width, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
-  std::vector<std::jthread> workers;
+  std::vector<std::future<void>> workers;
   while (workers.size() < std::min(count, width)) {
-    workers.emplace_back([&] {
+    workers.push_back(std::async(std::launch::async, [&] {
       for (size_t index = next++; index < count && !interrupted(); index = next++) {
         work(index);
       }
-    });
+    }));
+  }
+  for (std::future<void>& worker : workers) {
+    worker.get();
   }
 }
 
@@ -47,6 +51,20 @@ Trial same_trial_of(const Scenario& adapted, const Trial& trial) {
   return {&adapted, &adapted.mutants.at(static_cast<size_t>(trial.mutant - trial.scenario->mutants.data()))};
 }
 
+// A second run must not hide what a client did wrong in the first.
+void keep_failures(const std::vector<CheckResult>& first_run, ScenarioResult& result) {
+  for (CheckResult failed : first_run) {
+    const auto again = std::ranges::find(result.checks, failed.name, &CheckResult::name);
+    if (again != result.checks.end() && again->verdict == failed.verdict) {
+      continue;
+    }
+    failed.saw = "in its first run: " + failed.saw;
+    failed.evidence.clear();
+    result.verdict = std::ranges::max(result.verdict, failed.verdict, {}, severity);
+    (again != result.checks.end() ? *again : result.checks.emplace_back()) = std::move(failed);
+  }
+}
+
 }  // namespace
 
 // A trial's stay on a shared driver.
@@ -54,6 +72,7 @@ struct TrialPool::Visit {
   std::shared_ptr<Driver> driver;
   Instant ended;
   bool cut_short = false;
+  std::vector<CheckResult> failures;
 };
 
 TrialPool::TrialPool(DriverProgram program, TrialSettings settings, int jobs)
@@ -116,6 +135,9 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
     outcome.adapted = std::move(adapted);
     if (company == Company::shared) {
       visit = {driver, std::chrono::steady_clock::now(), outcome.breakdown.has_value()};
+      std::ranges::copy_if(outcome.result.checks, std::back_inserter(visit.failures), [](const CheckResult& check) {
+        return check.verdict == Verdict::fail || check.verdict == Verdict::warn;
+      });
     }
   } catch (const NeedsFake& lack) {
     outcome.result.verdict = Verdict::unsupported;
@@ -140,19 +162,21 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
   driver_.reset();
 }
 
-void TrialPool::run_again(const std::vector<Trial>& trials, const std::vector<Visit>& visits,
-                          const Listener& listener) {
-  std::map<std::shared_ptr<Driver>, Instant> broke_at;
-  for (const Visit& visit : visits) {
-    if (visit.cut_short) {
-      broke_at.emplace(visit.driver, visit.ended);
+void TrialPool::run_again(const std::vector<Trial>& trials, std::vector<Visit>& visits, const Listener& listener) {
+  std::map<std::shared_ptr<Driver>, Visit*> last_visits;
+  for (Visit& visit : visits) {
+    if (visit.driver && visit.driver->breakdown()) {
+      Visit*& last = last_visits.emplace(visit.driver, &visit).first->second;
+      last = visit.ended > last->ended ? &visit : last;
     }
   }
-  for (const auto& [driver, instant] : broke_at) {
+  for (const auto& [driver, last] : last_visits) {
+    // If none was in flight, the last one answers for the breakdown.
+    last->cut_short = true;
     std::vector<size_t> suspects;
     for (size_t index = 0; index < visits.size(); ++index) {
       if (visits[index].driver == driver &&
-          (visits[index].cut_short || visits[index].ended + just_finished > instant)) {
+          (visits[index].cut_short || visits[index].ended + just_finished > last->ended)) {
         suspects.push_back(index);
       }
     }
@@ -164,17 +188,18 @@ void TrialPool::run_again(const std::vector<Trial>& trials, const std::vector<Vi
     const bool recurred =
         std::ranges::any_of(outcomes, [](const TrialOutcome& outcome) { return outcome.breakdown.has_value(); });
     for (size_t place = 0; place < suspects.size(); ++place) {
+      const Visit& first = visits[suspects[place]];
       ScenarioResult& result = outcomes[place].result;
-      // A scenario that had finished keeps its verdict unless it is the culprit: a second run could hide a failure.
-      if (result.id.empty() || (!visits[suspects[place]].cut_short && !outcomes[place].breakdown)) {
+      if (result.id.empty() || (!first.cut_short && !outcomes[place].breakdown)) {
         continue;
       }
-      if (!recurred && visits[suspects[place]].cut_short && result.verdict != Verdict::fail) {
+      if (!recurred && result.verdict != Verdict::fail) {
         result.verdict = Verdict::error;
         result.reason = "the driver broke down (" + driver->breakdown().value_or(Breakdown()).cause +
                         "), but not when its scenarios ran again alone";
         result.log = driver->output(reported_log_bytes);
       }
+      keep_failures(first.failures, result);
       listener(suspects[place], std::move(outcomes[place]));
     }
   }

@@ -30,7 +30,7 @@ class TrialPool {
   std::shared_ptr<Driver> start_driver() const;
   std::shared_ptr<Driver> shared_driver();
   TrialOutcome run_one(const Trial& trial, Company company, Visit& visit);
-  void run_again(const std::vector<Trial>& trials, const std::vector<Visit>& visits, const Listener& listener);
+  void run_again(const std::vector<Trial>& trials, std::vector<Visit>& visits, const Listener& listener);
   void wait_for_turn(Driver& shared);
 
   DriverProgram program_;

@@ -3,18 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "fakes/base/text.hpp"
 
 namespace rmqconform {
 namespace {
-
-ptrdiff_t gravity(Verdict verdict) {
-  constexpr std::array order = {Verdict::unsupported, Verdict::pass,  Verdict::known_failure,
-                                Verdict::warn,        Verdict::error, Verdict::fail};
-  return std::ranges::find(order, verdict) - order.begin();
-}
 
 int64_t likely_duration_ms(const Scenario& scenario) {
   int64_t duration_ms = scenario.slow() ? 60'000 : 0;
@@ -52,7 +45,7 @@ std::vector<ScenarioResult> ResultTable::worst() const {
   for (const Scenario& scenario : scenarios_) {
     if (const auto rounds = rounds_.find(scenario.id); rounds != rounds_.end()) {
       results.push_back(std::ranges::max_element(rounds->second, {}, [](const auto& round) {
-                          return gravity(round.second.verdict);
+                          return severity(round.second.verdict);
                         })->second);
     } else {
       results.push_back(scenario.blank_result());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "fakes/base/counted.hpp"
 #include "fakes/base/text.hpp"
 #include "harness/runner/call_arguments.hpp"
 #include "harness/scenario/scenario.hpp"
@@ -138,9 +139,10 @@ bool StepPlayer::receive_messages(const Step& step, int64_t round) {
     }
   }
   const std::string which = step.messages.empty() ? "" : " with " + compact(step.messages.source());
-  return count >= wanted ||
-         give_up(step, fmt::format("the application receives {} messages{} {}", wanted, which, limit_in_words(step)),
-                 fmt::format("it got {}{}", count, last_error));
+  return count >= wanted || give_up(step,
+                                    fmt::format("the application receives {}{} {}", counted(wanted, "message"), which,
+                                                limit_in_words(step)),
+                                    fmt::format("it got {}{}", count, last_error));
 }
 
 bool StepPlayer::act_on_received(const Step& step) {

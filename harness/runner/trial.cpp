@@ -120,6 +120,9 @@ void judge(const Scenario& scenario, Stage& stage, Company company, TrialOutcome
     result.log = stage.driver.output(reported_log_bytes);
     if (company == Company::shared || outcome.breakdown->broke_protocol) {
       result.reason = "the driver broke down: " + outcome.breakdown->cause;
+      if (company == Company::shared) {
+        judge_checks(scenario, stage, false, result);
+      }
       return;
     }
   }
