@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "fakes/broker/handlers.hpp"
+#include "fakes/wire/repeats.hpp"
 
 namespace rmqconform::broker {
 namespace {
@@ -44,6 +45,8 @@ Answer heartbeat(Request& request) {
   Clients& clients = request.node.clients;
   const Client client{text(body, "clientID"), request.peer, request.frame.language, request.frame.version,
                       request.broker.model.now()};
+  wire::limit_repeats(client.id.size() + client.language.size(),
+                      items(body, "consumerDataSet").size() + items(body, "producerDataSet").size());
   const int64_t fingerprint = integer(body, "heartbeatFingerprint");
   const bool with_subscriptions = fingerprint == 0 || !flag(body, "withoutSub");
   bool wants_subscriptions = fingerprint == 0;

@@ -1,10 +1,21 @@
 // LOCK_BATCH_MQ (41) and UNLOCK_BATCH_MQ (42). No known difference.
 #include "fakes/broker/handlers.hpp"
+#include "fakes/wire/repeats.hpp"
 
 namespace rmqconform::broker {
 
+namespace {
+
+Json read_lock_request(const Request& request) {
+  Json body = request.body();
+  wire::limit_repeats(text(body, "consumerGroup").size() + text(body, "clientId").size(), items(body, "mqSet").size());
+  return body;
+}
+
+}  // namespace
+
 Answer lock_queues(Request& request) {
-  const Json body = request.body();
+  const Json body = read_lock_request(request);
   JsonArray granted;
   for (const Json& item : items(body, "mqSet")) {
     const QueueName queue = QueueName::from_json(item);
@@ -17,7 +28,7 @@ Answer lock_queues(Request& request) {
 }
 
 Answer unlock_queues(Request& request) {
-  const Json body = request.body();
+  const Json body = read_lock_request(request);
   for (const Json& item : items(body, "mqSet")) {
     request.node.locks.unlock(text(body, "consumerGroup"), QueueName::from_json(item), text(body, "clientId"));
   }

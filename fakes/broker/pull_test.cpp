@@ -157,6 +157,15 @@ TEST_F(PullTest, ANoticeMayCloseItsConnection) {
   EXPECT_EQ(ask(38, queue_of_group).body.view(), R"({"consumerIdList":["b"]})");
 }
 
+TEST_F(PullTest, ALongClientIdIsNotCopiedForEveryGroupOrQueue) {
+  const std::string client_id(size_t{1} << 20U, 'c');
+  const JsonArray entries(100, JsonObject());
+  EXPECT_THAT(ask(34, {}, compact(JsonObject{{"clientID", client_id}, {"producerDataSet", entries}})).remark,
+              testing::HasSubstr("more than 64 MiB"));
+  EXPECT_THAT(ask(41, {}, compact(JsonObject{{"clientId", client_id}, {"mqSet", entries}})).remark,
+              testing::HasSubstr("more than 64 MiB"));
+}
+
 TEST_F(PullTest, ALockHoldsUntilItIsReleasedOrAMinuteOld) {
   const auto granted = [&](int32_t code, const std::string& client_id) {
     const wire::Frame reply =

@@ -112,6 +112,20 @@ TEST(Fields, ABodyIsDescribedInflated) {
   EXPECT_THAT(describe_frames(send), HasFields(R"({"body": null, "messages.malformed": {"present": true}})"));
 }
 
+TEST(Fields, ALongNameIsNotCopiedForEveryEntry) {
+  const std::string name(size_t{1} << 20U, 'n');
+  std::string batch;
+  for (int count = 0; count < 100; ++count) {
+    wire::append_batched_message(batch, {.body = Bytes("one")});
+  }
+  const auto is_refused = HasFields(R"({"malformed": {"like": "*more than 64 MiB*"}})");
+  EXPECT_THAT(describe_frames({.code = 320, .fields = {{"b", name}, {"m", "true"}}, .body = Bytes(batch)}), is_refused);
+  const std::string acks = R"({"acks": [{"b": "////////////////"}], "brokerName": ")" + name + "\"}";
+  EXPECT_THAT(describe_frames({.code = 200151, .body = Bytes(acks)}), is_refused);
+  const std::string route = R"({"queueDatas": [{"readQueueNums": 100, "brokerName": ")" + name + "\"}]}";
+  EXPECT_THAT(describe_frames({.code = 105}, {.is_reply = true, .body = Bytes(route)}), is_refused);
+}
+
 TEST(Fields, ABadReplyLeavesTheRequestAndTheStatus) {
   EXPECT_THAT(describe_frames({.code = 11, .fields = {{"topic", "T"}}}, {.is_reply = true, .body = Bytes("junk")}),
               HasFields(R"({"topic": "T", "status": "OK", "malformed": {"like": "reply:*"}})"));

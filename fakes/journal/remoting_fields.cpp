@@ -4,6 +4,7 @@
 #include "fakes/base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
 #include "fakes/wire/loose_json.hpp"
+#include "fakes/wire/repeats.hpp"
 
 namespace rmqconform::field_writers {
 namespace {
@@ -93,6 +94,7 @@ void remoting_route(JsonObject& fields, const Frame& /*request*/, const Frame& r
       if (queues.size() == most_queues) {
         throw DecodeError("a route has more than 65536 queues");
       }
+      wire::limit_repeats(broker.size() + address.size(), queues.size());
       JsonObject queue = {{"broker", broker},
                           {"queue", id},
                           {"readable", id < reading && (integer(data, "perm") & read_bit) != 0},

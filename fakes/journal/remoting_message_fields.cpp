@@ -8,6 +8,7 @@
 #include "fakes/journal/field_writers.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/message_requests.hpp"
+#include "fakes/wire/repeats.hpp"
 #include "fakes/wire/stored_message.hpp"
 
 namespace rmqconform::field_writers {
@@ -129,6 +130,7 @@ void put_acked(JsonObject& fields, const Frame& request) {
 JsonArray batch_ack_entries(JsonObject& fields, const Frame& request) {
   constexpr size_t most_entries = 65536;
   const Json body = wire::parse_loose_json(request.body.view());
+  const std::string broker = text(body, "brokerName");
   JsonArray entries;
   for (const Json& entry : items(body, "acks")) {
     const wire::AckSet acks(entry);
@@ -138,9 +140,10 @@ JsonArray batch_ack_entries(JsonObject& fields, const Frame& request) {
       if (entries.size() == most_entries) {
         throw DecodeError("a batch has more than 65536 acks");
       }
+      wire::limit_repeats(broker.size() + acks.retry_marker.size(), entries.size());
       put_handle(entries.emplace_back(JsonObject()).get_object(),
                  fmt::format("{} {} {} {} {} {} {} {}", acks.start_offset, acks.pop_ms, acks.invisible_ms,
-                             acks.revive_queue, acks.retry_marker, text(body, "brokerName"), acks.queue_id, offset));
+                             acks.revive_queue, acks.retry_marker, broker, acks.queue_id, offset));
     });
   }
   return entries;
@@ -162,9 +165,11 @@ void remoting_send(JsonObject& fields, const Frame& request) {
                         .properties = Properties(std::string(wire::send_field(request, "i", "properties"))),
                         .flag = static_cast<int32_t>(number("h", "flag"))});
   }
+  const std::string_view topic = wire::send_field(request, "b", "topic");
+  wire::limit_repeats(topic.size(), messages.size());
   JsonArray described;
   for (Message& message : messages) {
-    message.topic = wire::send_field(request, "b", "topic");
+    message.topic = topic;
     message.sys_flag = static_cast<int32_t>(number("f", "sysFlag"));
     message.born_ms = number("g", "bornTimestamp");
     described.push_back(sent_message(message));
@@ -189,6 +194,7 @@ void remoting_receipts(JsonObject& fields, const Frame& /*request*/, const Frame
     if (const auto decoded = wire::decode_offset_id(offset_id)) {
       receipt["log_offset"] = decoded->log_offset;
     }
+    wire::limit_repeats(reply.get("transactionId").size() + reply.get("recallHandle").size(), receipts.size());
     put_text(receipt, "transaction_id", reply.get("transactionId"));
     put_text(receipt, "recall_handle", reply.get("recallHandle"));
     receipts.push_back(std::move(receipt));
@@ -228,6 +234,7 @@ void remoting_deliveries(JsonObject& fields, const Frame& request, const Frame& 
     JsonObject delivered = stored_message(message);
     if (request.code == wire::pop_code) {
       pop.add_to(delivered, message);
+      wire::limit_repeats(as_text(delivered.at("receipt_handle")).size(), described.size());
     }
     described.push_back(std::move(delivered));
   }
