@@ -43,10 +43,17 @@ func startPush(start *driver.Call) (driver.Client, error) {
 	subscribe := func(topic string, filter consumer.MessageSelector) error {
 		return client.Subscribe(topic, filter, listener)
 	}
-	return launchConsumer(start, client, subscribe, driver.Client{
-		"pause":  func(*driver.Call) (driver.Result, error) { client.Suspend(); return nil, nil },
-		"resume": func(*driver.Call) (driver.Result, error) { client.Resume(); return nil, nil },
-	})
+	calls := driver.Client{}
+	if pausing, canPause := any(client).(pausable); canPause {
+		calls["pause"] = func(*driver.Call) (driver.Result, error) { pausing.Suspend(); return nil, nil }
+		calls["resume"] = func(*driver.Call) (driver.Result, error) { pausing.Resume(); return nil, nil }
+	}
+	return launchConsumer(start, client, subscribe, calls)
+}
+
+type pausable interface {
+	Suspend()
+	Resume()
 }
 
 func consumeResult(listening context.Context, answer driver.Answer) consumer.ConsumeResult {
