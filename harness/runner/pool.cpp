@@ -6,7 +6,6 @@
 #include <atomic>
 #include <future>
 #include <map>
-#include <thread>
 
 #include "harness/process/interrupt.hpp"
 
@@ -15,9 +14,6 @@ namespace {
 
 using Instant = std::chrono::steady_clock::time_point;
 
-constexpr std::chrono::milliseconds start_interval{25};
-constexpr int lag_weight = 3;
-constexpr std::chrono::seconds longest_holding_back{1};
 constexpr std::chrono::seconds just_finished{3};
 constexpr size_t most_suspects_at_once = 4;
 
@@ -102,23 +98,6 @@ std::shared_ptr<Driver> TrialPool::shared_driver() {
   return driver_;
 }
 
-// Each moment that the shared driver lags puts the next trial off for longer, so a busy machine gets fewer at once.
-void TrialPool::wait_for_turn(Driver& shared) {
-  const std::lock_guard lock(turn_mutex_);
-  while (true) {
-    const Instant now = std::chrono::steady_clock::now();
-    const LagMeter::Duration lag = shared.lag_meter().lag(now);
-    const auto holding_back =
-        std::clamp<LagMeter::Duration>(lag_weight * (lag - lag_at_last_start_), {}, longest_holding_back);
-    if (now >= last_start_ + start_interval + holding_back) {
-      last_start_ = now;
-      lag_at_last_start_ = lag;
-      return;
-    }
-    std::this_thread::sleep_for(start_interval / 5);
-  }
-}
-
 TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visit) {
   TrialOutcome outcome{.result = trial.scenario->blank_result()};
   if (auto unsupported = unsupported_result(*trial.scenario, hello_)) {
@@ -127,11 +106,11 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
   }
   try {
     auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
-    if (company != Company::suspect) {
-      wait_for_turn(*shared_driver());
-    }
+    StartingPlace place =
+        company == Company::shared ? admission_.on_shared_driver(*shared_driver()) : admission_.on_own_driver();
     const auto driver = company == Company::shared ? shared_driver() : start_driver();
-    outcome = run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_);
+    outcome =
+        run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_, std::move(place));
     outcome.adapted = std::move(adapted);
     if (company == Company::shared) {
       visit = {driver, std::chrono::steady_clock::now(), outcome.breakdown.has_value()};

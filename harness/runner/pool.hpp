@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -31,7 +30,6 @@ class TrialPool {
   std::shared_ptr<Driver> shared_driver();
   TrialOutcome run_one(const Trial& trial, Company company, Visit& visit);
   void run_again(const std::vector<Trial>& trials, std::vector<Visit>& visits, const Listener& listener);
-  void wait_for_turn(Driver& shared);
 
   DriverProgram program_;
   TrialSettings settings_;
@@ -41,9 +39,7 @@ class TrialPool {
   std::shared_ptr<Driver> driver_;
   Hello hello_;
   std::mutex mutex_;
-  std::mutex turn_mutex_;
-  std::chrono::steady_clock::time_point last_start_;
-  LagMeter::Duration lag_at_last_start_{};
+  Admission admission_;
 };
 
 }  // namespace rmqconform

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <thread>
 
@@ -23,6 +24,11 @@ void stop_at_trouble(const Json& event) {
   }
 }
 
+bool shows_life(const Evidence& evidence) {
+  return !evidence.exchanges.empty() ||
+         std::ranges::any_of(evidence.events, [](const Json& event) { return is(event, "event", "result"); });
+}
+
 }  // namespace
 
 std::chrono::milliseconds Stage::scaled(int64_t duration_ms) const {
@@ -35,16 +41,20 @@ std::chrono::steady_clock::time_point Stage::now() const {
 
 bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done,
                        std::chrono::steady_clock::time_point cutoff) {
+  constexpr std::chrono::seconds longest_start{5};
   constexpr size_t most_records = 50'000;
   for (uint64_t seen = UINT64_MAX;;) {
-    const auto began = std::chrono::steady_clock::now();
-    const auto time_left = std::min(deadline - now(), cutoff - began);
+    const auto woke = std::chrono::steady_clock::now();
+    const auto time_left = std::min(deadline - now(), cutoff - woke);
     const bool broke_down = driver.breakdown().has_value();
     application->answer_due();
     const size_t known_events = evidence.events.size();
     evidence.catch_up(cluster->journal(), detail);
     std::for_each(evidence.events.begin() + static_cast<ptrdiff_t>(known_events), evidence.events.end(),
                   stop_at_trouble);
+    if (starting_place && (shows_life(evidence) || woke > began + longest_start)) {
+      starting_place.reset();
+    }
     if (interrupted()) {
       throw Interrupted();
     }
@@ -62,8 +72,8 @@ bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std
     }
     // A flood of traffic must not turn this loop into a rival of the client for the processor.
     const auto ended = std::chrono::steady_clock::now();
-    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(3 * (ended - began), interrupt_poll));
-    cluster->journal().wait_past(evidence.last_seq, std::min(began + time_left, ended + interrupt_poll));
+    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(3 * (ended - woke), interrupt_poll));
+    cluster->journal().wait_past(evidence.last_seq, std::min(woke + time_left, ended + interrupt_poll));
   }
 }
 

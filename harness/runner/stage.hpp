@@ -6,6 +6,7 @@
 #include <string>
 
 #include "harness/checks/evidence.hpp"
+#include "harness/runner/admission.hpp"
 #include "harness/runner/application.hpp"
 
 namespace rmqconform {
@@ -28,7 +29,9 @@ struct Stage {
   std::shared_ptr<Application> application;
   Detail detail = Detail::fields;
   double time_scale = 1;
-  bool clock_is_real = false;  // Then the only way to move it is to wait.
+  bool clock_is_real = false;    // Then the only way to move it is to wait.
+  StartingPlace starting_place;  // Held until the client shows a sign of life, or for 5 s.
+  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
   Evidence evidence{.has_application = true};
 
   std::chrono::milliseconds scaled(int64_t duration_ms) const;

@@ -187,8 +187,8 @@ void perform(const Trial& trial, Stage& stage, Company company, TrialOutcome& ou
 
 }  // namespace
 
-TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, const TrialSettings& settings) {
-  const auto began = std::chrono::steady_clock::now();
+TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, const TrialSettings& settings,
+                       StartingPlace place) {
   TrialOutcome outcome{.result = trial.scenario->blank_result()};
   try {
     const auto cluster = cluster_for(*trial.scenario, settings);
@@ -197,9 +197,11 @@ TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, cons
                 std::make_shared<Application>(cluster, driver),
                 trial.scenario->needs_raw ? Detail::raw : Detail::fields,
                 settings.time_scale,
-                settings.upstream.has_value()};
+                settings.upstream.has_value(),
+                std::move(place)};
     perform(trial, stage, company, outcome);
-    outcome.result.duration_ms = (std::chrono::steady_clock::now() - began) / std::chrono::milliseconds(1);
+    outcome.result.duration_ms = (std::chrono::steady_clock::now() - stage.began) / std::chrono::milliseconds(1);
+    stage.starting_place.reset();
     outcome.evidence = std::move(stage.evidence);
     tear_down(stage, company, outcome);
   } catch (const std::exception& error) {

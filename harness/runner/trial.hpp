@@ -6,6 +6,7 @@
 
 #include "fakes/cluster.hpp"
 #include "harness/clients/driver.hpp"
+#include "harness/runner/admission.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace rmqconform {
@@ -42,7 +43,8 @@ enum class Company : uint8_t {
 };
 
 // Never throws: our own faults and an interruption give the verdict `error`.
-TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, const TrialSettings& settings);
+TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, const TrialSettings& settings,
+                       StartingPlace place);
 
 // The result for a client that lacks something that the scenario needs.
 std::optional<ScenarioResult> unsupported_result(const Scenario& scenario, const Hello& hello);

@@ -1,0 +1,43 @@
+#include "harness/runner/admission.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace rmqconform {
+
+StartingPlace Admission::take(int& free_places) {
+  std::unique_lock lock(places_mutex_);
+  place_freed_.wait(lock, [&] { return free_places > 0; });
+  --free_places;
+  return {&free_places, [this](int* places) {
+            const std::lock_guard freeing(places_mutex_);
+            ++*places;
+            place_freed_.notify_all();
+          }};
+}
+
+StartingPlace Admission::on_shared_driver(Driver& driver) {
+  constexpr std::chrono::milliseconds start_interval{25};
+  constexpr std::chrono::seconds longest_holding_back{1};
+  constexpr int lag_weight = 3;
+  const std::lock_guard lock(turn_);
+  StartingPlace place = take(shared_places_);
+  while (true) {
+    const auto now = std::chrono::steady_clock::now();
+    const LagMeter::Duration lag = driver.lag_meter().lag(now);
+    const auto holding_back =
+        std::clamp<LagMeter::Duration>(lag_weight * (lag - lag_at_last_start_), {}, longest_holding_back);
+    if (now >= last_start_ + start_interval + holding_back) {
+      last_start_ = now;
+      lag_at_last_start_ = lag;
+      return place;
+    }
+    std::this_thread::sleep_for(start_interval / 5);
+  }
+}
+
+StartingPlace Admission::on_own_driver() {
+  return take(own_places_);
+}
+
+}  // namespace rmqconform

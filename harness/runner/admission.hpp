@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+
+#include "harness/clients/driver.hpp"
+
+namespace rmqconform {
+
+// A place among the few trials that may be starting at once. Dropping it lets the next one start.
+using StartingPlace = std::shared_ptr<void>;
+
+// Lets trials start no faster than the machine gets through them. Both calls block until it is the caller's turn.
+class Admission {
+ public:
+  StartingPlace on_shared_driver(Driver& driver);
+  StartingPlace on_own_driver();
+
+ private:
+  StartingPlace take(int& free_places);
+
+  std::mutex places_mutex_;
+  std::condition_variable place_freed_;
+  int shared_places_ = 3;
+  int own_places_ = 2;
+  std::mutex turn_;
+  std::chrono::steady_clock::time_point last_start_;
+  LagMeter::Duration lag_at_last_start_{};
+};
+
+}  // namespace rmqconform
