@@ -128,6 +128,7 @@ UpstreamCommands::UpstreamCommands(upstream::Survey real, const Json& descriptio
     if (brokers_.size() != named.size()) {
       needs_the_fake("add a broker");
     }
+    std::ranges::sort(brokers_, {}, [&](const upstream::RealBroker& broker) { return named.find(broker.name); });
   }
   for (const auto& broker : members(description, "brokers")) {
     set_broker(named_entry(broker));

@@ -43,6 +43,13 @@ TEST_F(InFront, KeepsGrpcClientsOnThePath) {
       asked.at("endpoints"));
 }
 
+TEST_F(InFront, KeepsTheRealProxysSpellingOfAnIpv6Host) {
+  const Json asked = parse_json(R"({"topic": {"name": "T"},
+                                    "endpoints": {"scheme": "IPv6", "addresses": [{"host": "[::1]", "port": 7}]}})");
+  EXPECT_EQ(front_proxy.call("QueryRoute", asked).reply().at_pointer("/message_queues/0/broker/endpoints/addresses/0"),
+            parse_json(R"({"host": "::1", "port": 7})"));
+}
+
 TEST_F(InFront, RefusesARouteThatWouldLeadPastIt) {
   command("broker", R"({"name": "broker-a", "advertise": "127.0.0.1:1"})");
   const wire::Frame reply = front_nameserver.call(probe::route_request("T"));
@@ -200,6 +207,11 @@ TEST_F(InFrontOfTwoBrokers, AppliesABrokersPermissionToItsOwnTopicsOnly) {
   front.command("broker", parse_json(R"({"name": "b", "permission": "rw"})"));
   EXPECT_EQ(permissions_of("T"), (Permissions{{"a", 6}, {"b", 6}}));
   EXPECT_EQ(permissions_of("Inbox"), (Permissions{{"a", 2}, {"b", 2}}));
+}
+
+TEST_F(InFrontOfTwoBrokers, InjectsOnTheBrokerThatIsDescribedFirst) {
+  Cluster front = front_with(R"({"brokers": {"b": {}, "a": {}}, "topics": {"T": {}}})");
+  EXPECT_EQ(text(front.command("inject", parse_json(R"({"topic": "T", "body": "one"})")), "broker"), "b");
 }
 
 TEST_F(InFrontOfTwoBrokers, MovesATopic) {

@@ -46,10 +46,18 @@ v2::Endpoints asked_endpoints(const Bytes& message, const Address& front) {
   return endpoints_at({front});
 }
 
-void lead_to_us(v2::MessageQueue& queue, const v2::Endpoints& asked, const ProxiesByBroker& proxies) {
+void lead_to_us(v2::MessageQueue& queue, v2::Endpoints asked, const ProxiesByBroker& proxies) {
+  v2::Endpoints& answered = *queue.mutable_broker()->mutable_endpoints();
+  // An IPv6 host keeps the real proxy's spelling, at which a client may stumble.
+  for (v2::Address& ours : *asked.mutable_addresses()) {
+    for (const v2::Address& theirs : answered.addresses()) {
+      if (ours.host() == "[" + theirs.host() + "]") {
+        ours.set_host(theirs.host());
+      }
+    }
+  }
   const auto own = proxies.find(queue.broker().name());
-  *queue.mutable_broker()->mutable_endpoints() =
-      own == proxies.end() || own->second.empty() ? asked : endpoints_at(own->second);
+  answered = own == proxies.end() || own->second.empty() ? asked : endpoints_at(own->second);
 }
 
 // A stock proxy puts its own port in routes.

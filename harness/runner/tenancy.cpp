@@ -6,6 +6,7 @@
 #include <cctype>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "fakes/base/text.hpp"
 #include "fakes/upstream/admin.hpp"
@@ -163,9 +164,14 @@ Scenario Tenancy::adapt(const Scenario& scenario, const Mutant* mutant) {
     throw NeedsFake("", fmt::format("it needs {} brokers, and the real cluster has {}", brokers.as_object().size(),
                                     masters.size()));
   }
-  auto master = masters.begin();
+  // Clients sort queues by their broker's name, so the new names keep the order of the old.
+  std::set<std::string> names;
   for (const auto& broker : brokers.as_object()) {
-    renames.emplace(broker.key(), master++->name);
+    names.emplace(broker.key());
+  }
+  auto master = masters.begin();
+  for (const std::string& name : names) {
+    renames.emplace(name, master++->name);
   }
   return {scenario.id, renamed(source, renames)};
 }
