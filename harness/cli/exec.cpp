@@ -161,7 +161,7 @@ int execute(const ExecOptions& options) {
   if (options.command.empty()) {
     throw UserError("name the command to run after --, as in: rmqconform exec --topic Orders -- mvn test");
   }
-  require_writable(options.reports, {options.cluster.scenario});
+  require_writable(options.reports, files_named_by({options.cluster.scenario}));
   catch_interrupts();
   Report report = begin_report("exec");
   report.seed = options.cluster.seed;

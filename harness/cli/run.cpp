@@ -165,7 +165,7 @@ class Run {
 };
 
 int run_or_report_why(const RunOptions& options) {
-  std::vector<std::filesystem::path> inputs(options.scenarios.begin(), options.scenarios.end());
+  std::vector<std::filesystem::path> inputs = files_named_by(options.scenarios);
   // A list may be written over the one that was read, which keeps its causes.
   require_not_among(inputs, options.new_known_failures);
   inputs.emplace_back(options.known_failures);

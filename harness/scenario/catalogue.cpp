@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view catalogue_folder = "scenarios/";
 constexpr std::string_view extension = ".json";
+constexpr std::string_view before_variant = ".json#";
 
 Document document_of(const EmbeddedFile& file) {
   return {std::string(file.path), std::string(file.content)};
@@ -43,10 +44,8 @@ std::vector<Scenario> from_file(const fs::path& path, bool must_be_runnable) {
 
 std::vector<Scenario> from_folder(const fs::path& folder, bool must_be_runnable) {
   std::vector<Scenario> scenarios;
-  for (const fs::path& path : fs::recursive_directory_iterator(folder)) {
-    if (lower(path.extension().string()) == extension) {
-      std::ranges::move(from_file(path, must_be_runnable), std::back_inserter(scenarios));
-    }
+  for (const fs::path& path : files_named_by({folder})) {
+    std::ranges::move(from_file(path, must_be_runnable), std::back_inserter(scenarios));
   }
   return scenarios;
 }
@@ -66,7 +65,7 @@ std::vector<Scenario> from_catalogue(const std::string& glob) {
 
 std::vector<Scenario> named_by(const std::string& argument, bool must_be_runnable) {
   std::error_code ignored;
-  const size_t hash = argument.rfind(".json#");
+  const size_t hash = argument.rfind(before_variant);
   std::vector<Scenario> scenarios;
   if (hash != std::string::npos) {
     const std::string variant = "/" + argument.substr(hash + extension.size() + 1);
@@ -99,6 +98,20 @@ const std::vector<CatalogueEntry>& catalogue_entries() {
     return all;
   }();
   return entries;
+}
+
+std::vector<fs::path> files_named_by(const std::vector<std::string>& arguments) {
+  std::vector<fs::path> files;
+  for (const std::string& argument : arguments) {
+    if (std::error_code ignored; fs::is_directory(argument, ignored)) {
+      std::ranges::copy_if(fs::recursive_directory_iterator(argument), std::back_inserter(files),
+                           [](const fs::path& path) { return lower(path.extension().string()) == extension; });
+    } else {
+      const size_t hash = argument.rfind(before_variant);
+      files.emplace_back(hash == std::string::npos ? argument : argument.substr(0, hash + extension.size()));
+    }
+  }
+  return files;
 }
 
 ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bool slow) {

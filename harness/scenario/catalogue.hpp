@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,6 +29,9 @@ struct ScenarioSelection {
 // catalogue. Without `slow`, a slow scenario is selected only by its own id or file. Throws a UserError for an
 // argument that matches nothing.
 ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bool slow);
+
+// The files that such arguments may read.
+std::vector<std::filesystem::path> files_named_by(const std::vector<std::string>& arguments);
 
 // The ids of the catalogue and of `selection`, slow ones included: all that a known failure may name.
 std::vector<std::string> existing_ids(const ScenarioSelection& selection = {});
