@@ -133,6 +133,26 @@ test_a_crash_does_not_hide_the_failure_of_a_scenario_in_flight() {
   said 'in its first run'
 }
 
+test_a_known_failure_does_not_absorb_a_crash() {
+  scenario crash-once
+  sed -i 's/"ok": false/"ok": true/' crash-once.json
+  echo '{"schema": 1, "failures": [{"scenario": "crash-once", "check": "refused", "cause": "It refuses."}]}' >known.json
+  judge 2 crash-once.json --known-failures known.json
+  verdict_is crash-once error
+}
+
+test_a_crash_fails_no_bystander_on_half_of_its_evidence() {
+  scenario crash
+  sed -i 's/{"start": "producer"},/& {"quiet_ms": 1500},/' crash.json
+  cat >bystander.json <<'JSON'
+{"steps": [{"start": "producer"}, {"send": {"body": "refuse"}, "may_fail": true, "as": "first"}, {"quiet_ms": 4000},
+           {"send": {"body": "refuse"}, "may_fail": true, "as": "last"}],
+ "checks": [{"result": "first", "is": {"ok": false}}, {"event": "call", "values": {"step": ["producer", "first", "last"]}}]}
+JSON
+  judge 1 bystander.json crash.json
+  verdict_is bystander pass
+}
+
 test_a_crash_with_no_scenario_in_flight_is_an_error() {
   scenario crash-later
   scenario refuse '"isolated": true'
@@ -323,6 +343,8 @@ test_no_output_overwrites_a_file_that_the_run_reads() {
   judge 2 lie.json --junit lie.json
   said "lie.json: this is one of the files to read"
   judge 2 lie.json --write-known-failures ./lie.json
+  judge 2 . --junit lie.json
+  judge 2 'lie.json#variant' --junit lie.json
   judge 2 lie.json --known-failures known.json --html known.json
   exits 2 "$rmqconform" exec --scenario lie.json --report lie.json -- true
   cat lie.json known.json | cmp - before

@@ -16,7 +16,7 @@ StartingPlace Admission::take(int& free_places) {
           }};
 }
 
-StartingPlace Admission::on_shared_driver(Driver& driver) {
+StartingPlace Admission::on_shared_driver(const std::function<LagMeter::Duration()>& lag) {
   constexpr std::chrono::milliseconds start_interval{25};
   constexpr std::chrono::seconds longest_holding_back{1};
   constexpr int lag_weight = 3;
@@ -24,12 +24,12 @@ StartingPlace Admission::on_shared_driver(Driver& driver) {
   StartingPlace place = take(shared_places_);
   while (true) {
     const auto now = std::chrono::steady_clock::now();
-    const LagMeter::Duration lag = driver.lag_meter().lag(now);
+    const LagMeter::Duration so_far = lag();
     const auto holding_back =
-        std::clamp<LagMeter::Duration>(lag_weight * (lag - lag_at_last_start_), {}, longest_holding_back);
+        std::clamp<LagMeter::Duration>(lag_weight * (so_far - lag_at_last_start_), {}, longest_holding_back);
     if (now >= last_start_ + start_interval + holding_back) {
       last_start_ = now;
-      lag_at_last_start_ = lag;
+      lag_at_last_start_ = so_far;
       return place;
     }
     std::this_thread::sleep_for(start_interval / 5);

@@ -2,10 +2,11 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
 
-#include "harness/clients/driver.hpp"
+#include "harness/clients/lag_meter.hpp"
 
 namespace rmqconform {
 
@@ -15,7 +16,8 @@ using StartingPlace = std::shared_ptr<void>;
 // Lets trials start no faster than the machine gets through them. Both calls block until it is the caller's turn.
 class Admission {
  public:
-  StartingPlace on_shared_driver(Driver& driver);
+  // `lag` gives the lag so far of whichever driver is the shared one.
+  StartingPlace on_shared_driver(const std::function<LagMeter::Duration()>& lag);
   StartingPlace on_own_driver();
 
  private:

@@ -106,8 +106,11 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
   }
   try {
     auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
-    StartingPlace place =
-        company == Company::shared ? admission_.on_shared_driver(*shared_driver()) : admission_.on_own_driver();
+    const auto lag = [this] { return shared_driver()->lag_meter().lag(std::chrono::steady_clock::now()); };
+    StartingPlace place = company == Company::shared ? admission_.on_shared_driver(lag) : admission_.on_own_driver();
+    if (interrupted()) {
+      throw Interrupted();
+    }
     const auto driver = company == Company::shared ? shared_driver() : start_driver();
     outcome =
         run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_, std::move(place));
@@ -172,11 +175,10 @@ void TrialPool::run_again(const std::vector<Trial>& trials, std::vector<Visit>& 
       if (result.id.empty() || (!first.cut_short && !outcomes[place].breakdown)) {
         continue;
       }
-      if (!recurred && result.verdict != Verdict::fail) {
-        result.verdict = Verdict::error;
-        result.reason = "the driver broke down (" + driver->breakdown().value_or(Breakdown()).cause +
-                        "), but not when its scenarios ran again alone";
-        result.log = driver->output(reported_log_bytes);
+      if (!recurred) {
+        note_breakdown("the driver broke down (" + driver->breakdown().value_or(Breakdown()).cause +
+                           "), but not when its scenarios ran again alone",
+                       *driver, result);
       }
       keep_failures(first.failures, result);
       listener(suspects[place], std::move(outcomes[place]));

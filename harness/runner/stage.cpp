@@ -78,7 +78,8 @@ bool Stage::wait_until(std::chrono::steady_clock::time_point deadline, const std
 }
 
 void Stage::pause(std::chrono::milliseconds duration) {
-  wait_until(now() + duration, [] { return false; });
+  wait_until(
+      std::chrono::steady_clock::time_point::max(), [] { return false; }, std::chrono::steady_clock::now() + duration);
 }
 
 }  // namespace rmqconform

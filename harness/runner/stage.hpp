@@ -41,6 +41,7 @@ struct Stage {
   // NotSupported and DriverBrokeDown. The cutoff is a second deadline, on the real clock.
   bool wait_until(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& done,
                   std::chrono::steady_clock::time_point cutoff = std::chrono::steady_clock::time_point::max());
+  // On the real clock, since a scenario may have to stay within one of the client's own timers.
   void pause(std::chrono::milliseconds duration);
 };
 

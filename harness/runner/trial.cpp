@@ -15,6 +15,8 @@
 namespace rmqconform {
 namespace {
 
+constexpr const char* crash_rule = "the process neither dies nor freezes";
+
 Verdict failure_at(const std::string& level) {
   return level == "should" ? Verdict::warn : Verdict::fail;
 }
@@ -120,8 +122,10 @@ void judge(const Scenario& scenario, Stage& stage, Company company, TrialOutcome
     result.log = stage.driver.output(reported_log_bytes);
     if (company == Company::shared || outcome.breakdown->broke_protocol) {
       result.reason = "the driver broke down: " + outcome.breakdown->cause;
+      // A scenario's own checks would misjudge a run that another one cut short.
       if (company == Company::shared) {
-        judge_checks(scenario, stage, false, result);
+        outcome.finished_steps ? judge_checks(scenario, stage, true, result)
+                               : judge_invariants_of(scenario, stage, result);
       }
       return;
     }
@@ -129,7 +133,7 @@ void judge(const Scenario& scenario, Stage& stage, Company company, TrialOutcome
   judge_checks(scenario, stage, outcome.finished_steps, result);
   result.checks.push_back({.name = std::string(crash_check),
                            .verdict = outcome.breakdown ? Verdict::fail : Verdict::pass,
-                           .expected = "the process neither dies nor freezes",
+                           .expected = crash_rule,
                            .saw = outcome.breakdown ? outcome.breakdown->cause : "it kept running",
                            .judged = 1});
   decide(scenario, stage.evidence, rules, result);
@@ -147,10 +151,9 @@ void tear_down(Stage& stage, Company company, TrialOutcome& outcome) {
     std::this_thread::sleep_for(interrupt_poll);
     left -= stage.application->all_closed() || std::chrono::steady_clock::now() > deadline ? 1 : 0;
     outcome.breakdown = stage.driver.breakdown();
-    if (outcome.breakdown && outcome.result.verdict != Verdict::fail) {
-      outcome.result.verdict = Verdict::error;
-      outcome.result.reason = "the driver broke down after this scenario's last step: " + outcome.breakdown->cause;
-      outcome.result.log = stage.driver.output(reported_log_bytes);
+    if (outcome.breakdown) {
+      note_breakdown("the driver broke down after this scenario's last step: " + outcome.breakdown->cause, stage.driver,
+                     outcome.result);
     }
   }
 }
@@ -186,6 +189,19 @@ void perform(const Trial& trial, Stage& stage, Company company, TrialOutcome& ou
 }
 
 }  // namespace
+
+void note_breakdown(const std::string& reason, const Driver& driver, ScenarioResult& result) {
+  // As a check too, so that a list which accepts the scenario's failure cannot accept this with it.
+  std::erase_if(result.checks, [](const CheckResult& check) { return check.name == crash_check; });
+  result.checks.push_back({.name = std::string(crash_check),
+                           .verdict = Verdict::error,
+                           .expected = crash_rule,
+                           .saw = reason,
+                           .judged = 1});
+  result.verdict = std::ranges::max(result.verdict, Verdict::error, {}, severity);
+  result.reason = reason;
+  result.log = driver.output(reported_log_bytes);
+}
 
 TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, const TrialSettings& settings,
                        StartingPlace place) {

@@ -46,6 +46,9 @@ enum class Company : uint8_t {
 TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, const TrialSettings& settings,
                        StartingPlace place);
 
+// For a breakdown that no scenario is blamed for. It makes the verdict `error`, unless that is `fail`.
+void note_breakdown(const std::string& reason, const Driver& driver, ScenarioResult& result);
+
 // The result for a client that lacks something that the scenario needs.
 std::optional<ScenarioResult> unsupported_result(const Scenario& scenario, const Hello& hello);
 
