@@ -238,15 +238,11 @@ class ProxyRelay final : public GrpcRelay {
     }
   }
 
-  void end_streams() override {
+  void forget_clients() override {
+    ++front_.times_forgotten;
     for (const auto& leg : legs_) {
       leg->end_streams();
     }
-  }
-
-  void forget_clients() override {
-    ++front_.times_forgotten;
-    end_streams();
   }
 
  private:

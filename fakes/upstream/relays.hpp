@@ -24,8 +24,7 @@ using ProxiesByBroker = std::map<std::string, std::vector<Address>>;
 
 class GrpcRelay : public wire::GrpcService {
  public:
-  virtual void end_streams() = 0;
-  // Also gives every client a new id on its way, so that the real proxy meets it as one that has restarted would.
+  // Ends the Telemetry streams and gives every client a new id on its way, so that the real proxy knows none of them.
   virtual void forget_clients() = 0;
 };
 // A proxy knows its clients by their metadata, so all calls share a connection. `front` is our own address.
