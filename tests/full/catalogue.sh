@@ -14,6 +14,19 @@ for list in "$project"/known-failures/*.json; do
   eval "test_${client//-/_}() { has_only_its_known_failures $client; }"
 done
 
+# tells_apart CLIENT BAD-VERSION FIXED-VERSION SCENARIO...: each fails on the one and passes on the other
+tells_apart() {
+  exits 1 "$rmqconform" run "${@:4}" --client "$1@$2" --report report.json
+  holds report.json 'all(.scenarios[]; .verdict == "fail")'
+  exits 0 "$rmqconform" run "${@:4}" --client "$1@$3" --report report.json
+  holds report.json 'all(.scenarios[]; .verdict == "pass")'
+}
+
+test_a_bad_release_is_told_from_its_fix() {
+  tells_apart java-remoting 5.2.0 5.3.0 retry/refused-once/system-busy
+  tells_apart java 5.0.7 5.0.8 payload/received-compressed/push-lz4 transaction/half-resent
+}
+
 test_go_from_a_checkout() {
   [[ -d ${GO_CLIENT_CHECKOUT:-} ]] || skip "set GO_CLIENT_CHECKOUT to a checkout of apache/rocketmq-clients"
   exits 0 "$rmqconform" run 'send/not-ok/good-case*' --client "go@$GO_CLIENT_CHECKOUT"

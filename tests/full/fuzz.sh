@@ -28,6 +28,11 @@ test_remoting() {
   fuzz remoting 4096
 }
 
+test_grpc() {
+  sed -n 's/^ *rpc \([A-Za-z]*\).*/\1\x1e\x1e/p' "$project/fakes/wire/rocketmq.proto" | split -l 1
+  fuzz grpc 1024
+}
+
 test_stored_messages() {
   head -c 256 /dev/zero >zeros
   fuzz stored_message 1024

@@ -20,7 +20,12 @@ test_address_and_undefined_behaviour() {
 }
 
 test_threads() {
-  passes_under thread net fakes captures control clients gtest
+  passes_under thread net fakes captures control clients runner gtest
+}
+
+test_the_runner_with_bad_drivers_under_the_thread_sanitizer() {
+  build_sanitized thread rmqconform >out 2>&1 || fail "the build failed"
+  exits 0 "$project/tests/runner.sh" "$project/build/thread/rmqconform" '*crash*'
 }
 
 run_tests
