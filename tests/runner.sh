@@ -306,6 +306,19 @@ test_a_broken_scenario_names_its_file_line_and_cause() {
   said 'refuse.json:2: the key "steps" is repeated'
 }
 
+test_a_folder_of_scenarios_is_not_mistaken_for_an_area_of_the_catalogue() {
+  mkdir filter
+  echo '{"name": "filter"}' >filter/package.json
+  exits 0 "$rmqconform" list filter
+  said filter/tag
+  (cd filter && rm package.json && scenario lie)
+  judge 2 filter
+  said "write ./filter for the folder, or 'filter*' for the catalogue"
+  judge 1 ./filter
+  exits 0 "$rmqconform" list 'filter*'
+  said filter/tag
+}
+
 test_a_known_failure_in_another_shard_or_the_slow_tier_is_not_stale() {
   mkdir own
   (cd own && scenario lie && scenario refuse && scenario twice '"slow": true')

@@ -12,8 +12,10 @@ namespace rmqconform {
 // Every error is a UserError that starts with "name:line:".
 class Document {
  public:
+  static constexpr size_t usual_max_bytes = size_t{16} << 20U;
+
   Document(std::string name, std::string source);
-  static Document read(const std::filesystem::path& path, size_t max_bytes = size_t{16} << 20U);
+  static Document read(const std::filesystem::path& path, size_t max_bytes = usual_max_bytes);
 
   const std::string& name() const { return name_; }
   const std::string& source() const { return source_; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "fakes/base/files.hpp"
 #include "fakes/base/text.hpp"
 #include "harness/scenario/variants.hpp"
 
@@ -63,6 +64,15 @@ std::vector<Scenario> from_catalogue(const std::string& glob) {
   return scenarios;
 }
 
+// Judged by the text, so that a scenario with a mistake in it counts, and a client's own `filter/package.json` does
+// not.
+bool holds_scenarios(const fs::path& folder) {
+  return std::ranges::any_of(files_named_by({folder}), [](const fs::path& path) {
+    return fs::is_regular_file(path) && fs::file_size(path) <= Document::usual_max_bytes &&
+           read_file(path, Document::usual_max_bytes).find("\"steps\"") != std::string::npos;
+  });
+}
+
 std::vector<Scenario> named_by(const std::string& argument, bool must_be_runnable) {
   std::error_code ignored;
   const size_t hash = argument.rfind(before_variant);
@@ -75,6 +85,11 @@ std::vector<Scenario> named_by(const std::string& argument, bool must_be_runnabl
     scenarios = from_file(argument, must_be_runnable);
   } else if (scenarios = from_catalogue(argument); scenarios.empty() && fs::exists(argument, ignored)) {
     scenarios = (fs::is_directory(argument) ? from_folder : from_file)(argument, must_be_runnable);
+  } else if (fs::is_directory(argument, ignored) && holds_scenarios(argument)) {
+    throw UserError(
+        fmt::format("\"{0}\" is both a folder of scenarios here and a part of the catalogue; write ./{0} for "
+                    "the folder, or '{0}*' for the catalogue",
+                    argument));
   }
   if (scenarios.empty()) {
     throw UserError(fmt::format("nothing matches: {} (`rmqconform list` shows them all)",

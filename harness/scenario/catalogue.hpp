@@ -27,7 +27,7 @@ struct ScenarioSelection {
 
 // Each argument is a glob over ids, a file (`FILE#VARIANT` for one variant) or a folder of files; none means the whole
 // catalogue. Without `slow`, a slow scenario is selected only by its own id or file. Throws a UserError for an
-// argument that matches nothing.
+// argument that matches nothing, or that is both an id and a folder of scenarios.
 ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bool slow);
 
 // The files that such arguments may read.
