@@ -181,7 +181,7 @@ class PatternReader {
         throw ValueError("", fmt::format("\"{}\" takes {}", name, kind));
       }
     };
-    if (name == "not" || name == "all") {
+    if (name == "not" || name == "all" || (name == "is" && argument.is_string())) {
       read_test(argument, path);
     } else if (name == "size") {
       read_test(argument, "size");
@@ -193,8 +193,6 @@ class PatternReader {
       require(argument.is_bool(), "true or false");
     } else if (name == "like") {
       require(argument.is_string(), "text");
-    } else if (name == "is" && argument.is_string()) {
-      read_test(argument, path);
     } else if (name != "is") {
       throw ValueError(
           "", unknown_name("operator", name, {"all", "has", "is", "like", "max", "min", "not", "present", "size"}));
