@@ -5,6 +5,8 @@
 #include <string_view>
 #include <utility>
 
+#include "fakes/base/prefetch.hpp"
+
 namespace rmqconform {
 
 // An immutable view that keeps its buffer alive, so that the journal and the store share one copy of a message.
@@ -24,6 +26,12 @@ class Bytes {
 
   // `part` must lie inside view().
   Bytes share(std::string_view part) const { return {owner_, part}; }
+
+  void prefetch_owner() const { prefetch(owner_.get()); }
+  void prefetch_all() const {
+    prefetch_owner();
+    prefetch(view_.data(), view_.size());
+  }
 
  private:
   std::shared_ptr<const void> owner_;

@@ -52,6 +52,19 @@ auto first_after(Entries& entries, uint64_t seq) {
   return std::ranges::upper_bound(entries, seq, {}, &Entries::value_type::seq);
 }
 
+// Each pointer is followed one turn after what holds it was asked for.
+void prefetch_next_to_go(const std::deque<Exchange>& exchanges) {
+  if (exchanges.size() < 3) {
+    return;
+  }
+  prefetch(&exchanges[2], sizeof(Exchange));
+  prefetch(exchanges[1].replies.data(), sizeof(Bytes));
+  exchanges[1].request.prefetch_owner();  // A send's bytes stay, in the store.
+  for (const Bytes& reply : exchanges[0].replies) {
+    reply.prefetch_all();
+  }
+}
+
 }  // namespace
 
 uint64_t Journal::add(Exchange exchange) {
@@ -137,6 +150,7 @@ void Journal::forget_oldest() {
     } else {
       bytes_ -= bytes_of(exchanges_.front());
       exchanges_.pop_front();
+      prefetch_next_to_go(exchanges_);
     }
     ++lost_;
   }

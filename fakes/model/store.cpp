@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fakes/base/prefetch.hpp"
 #include "fakes/base/text.hpp"
 
 namespace rmqconform::model {
@@ -105,6 +106,17 @@ int64_t Queue::consumed_by_all() const {
   return lowest;
 }
 
+void Queue::prefetch_next_to_go() const {
+  if (messages_.size() < 2) {
+    return;
+  }
+  prefetch(messages_[1].get(), sizeof(Message));
+  const Message& next = *messages_.front();
+  const std::string& properties = next.properties.encoded();
+  prefetch(properties.data(), properties.size());
+  next.body.prefetch_all();
+}
+
 bool Store::make_room(int64_t count, int64_t record_bytes) {
   const int64_t needed = record_bytes + count * bytes_of_bookkeeping;
   if (needed > limit_bytes_) {
@@ -140,6 +152,7 @@ bool Store::drop_one() {
     const std::string_view lite_queue = lite_queue_of(*front);
     if (lite_queue.empty() || &this->queue(lite_queue, 0) == &queue) {
       drop(front);
+      queue.prefetch_next_to_go();
       consider_shrinking(queue);
       return true;
     }

@@ -56,6 +56,7 @@ class Queue {
   friend class Store;
   void remove(int64_t offset);
   int64_t consumed_by_all() const;
+  void prefetch_next_to_go() const;
 
   std::deque<MessagePtr> messages_;  // Null where a message left before those in front of it.
   int64_t min_offset_ = 0;
