@@ -17,8 +17,8 @@ struct WarmUp {
   double remoting_seconds;
   double grpc_seconds;
 };
-constexpr WarmUp real_warm_up{15, 35};
-constexpr WarmUp short_warm_up{4, 1};
+constexpr WarmUp real_warm_up{40, 35};
+constexpr WarmUp short_warm_up{6, 1};
 
 struct Costs {
   double launch_ms = 0;
@@ -95,7 +95,8 @@ void add_traffic_costs(Costs& costs, const Server& server, const WarmUp& warm_up
   if (!server.proxy.empty()) {
     GrpcTraffic grpc(server.proxy, "Cycles");
     costs.grpc_cpu_us = steady(server, warm_up.grpc_seconds, &Meter::cpu_microseconds_each, [&] {
-      grpc.send(1, body);
+      // With one message a round, the real proxy now and then holds the receive for its whole five seconds.
+      grpc.send(256, body);
       return grpc.receive();
     });
   }
