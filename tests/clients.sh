@@ -56,4 +56,25 @@ test_an_exported_driver_can_be_edited_and_run() {
   said "my edit"
 }
 
+test_the_python_driver_does_not_take_a_deadlocked_loop_for_a_slow_machine() {
+  PYTHONPATH=$project/harness/drivers/python/src exits 0 python3 -B - <<'PYTHON'
+import asyncio, threading, lag
+
+lag.note_new_loops()
+stuck, pings = threading.Event(), []
+
+def deadlock():
+    loop = asyncio.new_event_loop()
+    loop.call_soon_threadsafe = pings.append
+    loop.call_soon(lambda: (stuck.set(), threading.Event().wait()))
+    loop.run_forever()
+
+threading.Thread(target=deadlock, daemon=True).start()
+stuck.wait()
+lag.await_loops()
+lag.await_loops()
+assert len(pings) == 1, pings
+PYTHON
+}
+
 run_tests

@@ -2,17 +2,35 @@
 
 import asyncio
 import threading
+import time
 
 _LONGEST_WAIT_SECONDS = 2
 
-_loops: list[asyncio.AbstractEventLoop] = []
+
+class _Loop:
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop = loop
+        self._cpu_clock = time.pthread_getcpuclockid(threading.get_ident())
+        self._cpu_at_last_miss: float | None = None
+
+    def await_turn(self) -> None:
+        # A thread that has not run since it missed a ping is deadlocked, which earns the client no extra time.
+        if not self._loop.is_running() or time.clock_gettime(self._cpu_clock) == self._cpu_at_last_miss:
+            return
+        reached = threading.Event()
+        self._loop.call_soon_threadsafe(reached.set)
+        if not reached.wait(_LONGEST_WAIT_SECONDS):
+            self._cpu_at_last_miss = time.clock_gettime(self._cpu_clock)
+
+
+_loops: list[_Loop] = []
 
 
 def note_new_loops() -> None:
     make_loop = asyncio.new_event_loop
 
     def make_and_note() -> asyncio.AbstractEventLoop:
-        _loops.append(loop := make_loop())
+        _loops.append(_Loop(loop := make_loop()))
         return loop
 
     asyncio.new_event_loop = make_and_note
@@ -20,7 +38,4 @@ def note_new_loops() -> None:
 
 def await_loops() -> None:
     for loop in _loops:
-        if loop.is_running():
-            reached = threading.Event()
-            loop.call_soon_threadsafe(reached.set)
-            reached.wait(_LONGEST_WAIT_SECONDS)
+        loop.await_turn()
