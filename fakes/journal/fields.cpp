@@ -67,9 +67,9 @@ void forget_bodies(JsonObject& fields) {
 
 }  // namespace
 
-Json describe(const Exchange& exchange, Detail detail) {
+Json describe(const Exchange& exchange, Detail detail, boost::json::storage_ptr memory) {
   constexpr size_t usual_count = 36;
-  JsonObject fields(usual_count);
+  JsonObject fields(usual_count, std::move(memory));
   field_writers::renew_inflation_allowance();
   describe_envelope(fields, exchange);
   if (exchange.protocol == wire::Protocol::grpc) {

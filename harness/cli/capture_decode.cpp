@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <boost/json/monotonic_resource.hpp>
 #include <cstdio>
 #include <iostream>
 #include <system_error>
@@ -46,9 +47,11 @@ int decode_capture(const DecodeOptions& options) {
   const bool following = !options.message.empty();
   captures::MessageTrail trail(options.message);
   uint64_t chosen = 0;
+  std::vector<unsigned char> scratch(size_t{64} << 10U);
   captures::BackgroundSink printer([&](const Exchange& exchange) {
     ++chosen;
-    const Json fields = describe(exchange, detail);
+    boost::json::monotonic_resource memory(scratch.data(), scratch.size());
+    const Json fields = describe(exchange, detail, &memory);
     if (pattern.matches(fields) && (!following || (trail.add(fields) && json))) {
       print_decoded(json ? compact(fields) + '\n' : captures::transcribe(fields));
     }
