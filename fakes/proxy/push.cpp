@@ -1,5 +1,5 @@
 // Telemetry commands that a scenario makes the server send. The real proxy sends Settings only as an answer, never asks
-// for a reconnect, and sends the others for a broker or an admin tool.
+// for a reconnect or a stack trace, and sends the others for a broker or an admin tool.
 #include "fakes/base/errors.hpp"
 #include "fakes/model/sending.hpp"
 #include "fakes/proxy/delivery.hpp"
