@@ -315,6 +315,10 @@ test_a_folder_of_scenarios_is_not_mistaken_for_an_area_of_the_catalogue() {
   judge 2 filter
   said "write ./filter for the folder, or 'filter*' for the catalogue"
   judge 1 ./filter
+  sed 's/"steps"/"step"/' filter/lie.json | iconv -t UTF-16 >filter/mistyped.json
+  rm filter/lie.json
+  judge 2 filter
+  said "write ./filter"
   exits 0 "$rmqconform" list 'filter*'
   said filter/tag
 }

@@ -66,11 +66,13 @@ std::vector<Scenario> from_catalogue(const std::string& glob) {
 
 // Judged by the text, so that a scenario with a mistake in it counts, and a client's own `filter/package.json` does
 // not.
-bool holds_scenarios(const fs::path& folder) {
-  return std::ranges::any_of(files_named_by({folder}), [](const fs::path& path) {
-    return fs::is_regular_file(path) && fs::file_size(path) <= Document::usual_max_bytes &&
-           read_file(path, Document::usual_max_bytes).find("\"steps\"") != std::string::npos;
-  });
+bool looks_like_a_scenario(const fs::path& path) {
+  if (!fs::is_regular_file(path) || fs::file_size(path) > Document::usual_max_bytes) {
+    return false;
+  }
+  std::string source = read_file(path, Document::usual_max_bytes);
+  std::erase(source, '\0');  // It may have been saved as UTF-16.
+  return source.find("\"steps\"") != std::string::npos || source.find("\"checks\"") != std::string::npos;
 }
 
 std::vector<Scenario> named_by(const std::string& argument, bool must_be_runnable) {
@@ -85,7 +87,8 @@ std::vector<Scenario> named_by(const std::string& argument, bool must_be_runnabl
     scenarios = from_file(argument, must_be_runnable);
   } else if (scenarios = from_catalogue(argument); scenarios.empty() && fs::exists(argument, ignored)) {
     scenarios = (fs::is_directory(argument) ? from_folder : from_file)(argument, must_be_runnable);
-  } else if (fs::is_directory(argument, ignored) && holds_scenarios(argument)) {
+  } else if (fs::is_directory(argument, ignored) &&
+             std::ranges::any_of(files_named_by({argument}), looks_like_a_scenario)) {
     throw UserError(
         fmt::format("\"{0}\" is both a folder of scenarios here and a part of the catalogue; write ./{0} for "
                     "the folder, or '{0}*' for the catalogue",
