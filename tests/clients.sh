@@ -62,14 +62,10 @@ import asyncio, threading, lag
 
 lag.note_new_loops()
 stuck, pings = threading.Event(), []
-
-def deadlock():
-    loop = asyncio.new_event_loop()
-    loop.call_soon_threadsafe = pings.append
-    loop.call_soon(lambda: (stuck.set(), threading.Event().wait()))
-    loop.run_forever()
-
-threading.Thread(target=deadlock, daemon=True).start()
+loop = asyncio.new_event_loop()
+loop.call_soon_threadsafe = pings.append
+loop.call_soon(lambda: (stuck.set(), threading.Event().wait()))
+threading.Thread(target=loop.run_forever, daemon=True).start()
 stuck.wait()
 lag.await_loops()
 lag.await_loops()

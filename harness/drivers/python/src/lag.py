@@ -10,12 +10,18 @@ _LONGEST_WAIT_SECONDS = 2
 class _Loop:
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
-        self._cpu_clock = time.pthread_getcpuclockid(threading.get_ident())
+        self._cpu_clock: int | None = None
         self._cpu_at_last_miss: float | None = None
+        loop.call_soon(self._note_thread)
+
+    def _note_thread(self) -> None:
+        self._cpu_clock = time.pthread_getcpuclockid(threading.get_ident())
 
     def await_turn(self) -> None:
+        if self._cpu_clock is None or not self._loop.is_running():
+            return
         # A thread that has not run since it missed a ping is deadlocked, which earns the client no extra time.
-        if not self._loop.is_running() or time.clock_gettime(self._cpu_clock) == self._cpu_at_last_miss:
+        if time.clock_gettime(self._cpu_clock) == self._cpu_at_last_miss:
             return
         reached = threading.Event()
         self._loop.call_soon_threadsafe(reached.set)
