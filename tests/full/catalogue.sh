@@ -27,6 +27,11 @@ test_a_bad_release_is_told_from_its_fix() {
   tells_apart java 5.0.7 5.0.8 payload/received-compressed/push-lz4 transaction/half-resent
 }
 
+test_an_older_build_lacks_some_calls_and_runs_the_rest() {
+  exits 0 "$rmqconform" run lite/ack/carries-topic/push send/not-ok/good-case/sync --client java@5.0.7 --report report.json
+  holds report.json '[.scenarios[].verdict] == ["unsupported", "pass"]'
+}
+
 test_go_from_a_checkout() {
   [[ -d ${GO_CLIENT_CHECKOUT:-} ]] || skip "set GO_CLIENT_CHECKOUT to a checkout of apache/rocketmq-clients"
   exits 0 "$rmqconform" run 'send/not-ok/good-case*' --client "go@$GO_CLIENT_CHECKOUT"
