@@ -31,9 +31,21 @@ std::string_view there_were(std::integral auto count) {
   return count == 1 ? "there was" : "there were";
 }
 
+void judge_rate(size_t most, int64_t per_ms, const Selection& selected, Findings& findings) {
+  for (size_t i = most; i < selected.size(); ++i) {
+    const double span = real(selected[i].fields(), "time_ms") - real(selected[i - most].fields(), "time_ms");
+    if (span < static_cast<double>(per_ms)) {
+      findings.blame(*selected[i].record, fmt::format("{} {} within {:.0f} ms", there_were(most + 1), most + 1, span));
+      return;
+    }
+  }
+}
+
 void judge_count(const Check& check, const Selection& selected, Findings& findings) {
   const auto count = static_cast<int64_t>(selected.size());
-  if (count > check.count.most) {
+  if (count > check.count.most && has(check.source, "per_ms")) {
+    judge_rate(static_cast<size_t>(check.count.most), integer(check.source, "per_ms"), selected, findings);
+  } else if (count > check.count.most) {
     findings.blame(*selected[static_cast<size_t>(check.count.most)].record,
                    fmt::format("{} {}", there_were(count), count));
   } else if (count < check.count.least) {
@@ -200,6 +212,9 @@ Check::Check(const Json& check_source, ReadingContext& context)
   }
   selector = Selector(source, context);
   check_paths(source);
+  if (has(source, "per_ms") && !has(member(source, "count"), "max")) {
+    throw ValueError("/per_ms", R"(this needs a "count" with a "max")");
+  }
   for (const auto& field : members(source, "distinct")) {
     within("/distinct", [&] { return Bounds(field.value()); });
   }
@@ -221,7 +236,8 @@ std::string Check::expectation() const {
     return "either " + join(parts, "; or ");
   }
   if (has(source, "count")) {
-    parts.push_back(count.description());
+    parts.push_back(count.description() +
+                    (has(source, "per_ms") ? fmt::format(" in any {} ms", integer(source, "per_ms")) : ""));
   }
   static const std::vector<std::pair<const char*, const char*>> wording = {{"is", "each has"},
                                                                            {"not", "none has"},

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "fakes/base/errors.hpp"
 #include "harness/checks/evidence_fixture.hpp"
 #include "harness/checks/journal_mutants.hpp"
 
@@ -27,6 +28,7 @@ TEST(Check, EachKindOfAssertionPassesAndItsMutantsAreCaught) {
   for (const char* source :
        {"{'wire': 'send', 'is': {'message_id': 'A'}, 'not': {'queue': {'min': 2}}, 'some': {'status': 'OK'}}",
         "{'wire': 'send', 'count': 2, 'same': 'message_id', 'min_gap_ms': 2000}",
+        "{'wire': 'send', 'count': {'max': 1}, 'per_ms': 2000}",
         "{'wire': 'send', 'distinct': {'queue': 2}, 'values': {'queue': [0, 1]}, 'set': {'message_id': ['A']}}",
         "{'wire': 'send', 'after': 'later', 'where': {'queue': 0}, 'count': 0}",
         "{'wire': 'send', 'before': {'wire': '*', 'where': {'status': 'OK'}}, 'is': {'status': 'TOO_MANY_REQUESTS'}}",
@@ -45,6 +47,7 @@ TEST(Check, SaysWhatItSaw) {
         {"{'wire': 'commit', 'count': {'max': 3}}", "there were no commit requests"},
         {"{'wire': 'send', 'after': {'wire': 'route'}, 'count': 0}", "what they should come after never happened"},
         {"{'wire': 'send', 'count': 1}", "there were 2 [send"},
+        {"{'wire': 'send', 'count': {'max': 1}, 'per_ms': 2001}", "there were 2 within 2000 ms"},
         {"{'wire': 'ack', 'count': 2}", "there was only 1"},
         {"{'wire': 'send', 'same': 'tag'}", "tag is absent"},
         {"{'wire': 'send', 'values': {'queue': [1, 0]}}", "queue was [0,1]"},
@@ -58,6 +61,10 @@ TEST(Check, SaysWhatItSaw) {
     EXPECT_EQ(result.verdict, Verdict::warn) << source;
     EXPECT_THAT(result.saw, testing::StartsWith(saw));
   }
+}
+
+TEST(Check, ARateNeedsAMaximum) {
+  EXPECT_THROW(check_of("{'wire': 'send', 'count': {'min': 1}, 'per_ms': 1000}"), ValueError);
 }
 
 TEST(Check, OneThatRepeatsItsOwnWhereCannotBeProven) {
