@@ -64,8 +64,7 @@ std::vector<Scenario> from_catalogue(const std::string& glob) {
   return scenarios;
 }
 
-// Judged by the text, so that a scenario with a mistake in it counts, and a client's own `filter/package.json` does
-// not.
+// Judged by the text, so that a scenario with a mistake counts, and a client's own `filter/package.json` does not.
 bool looks_like_a_scenario(const fs::path& path) {
   if (!fs::is_regular_file(path) || fs::file_size(path) > Document::usual_max_bytes) {
     return false;
