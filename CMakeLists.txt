@@ -30,86 +30,13 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/folder.cmake)
 
-rmqconform_folder(base fakes/base rmqconform::libboost_json rmqconform::libcrypto
-                  rmqconform::libz rmqconform_fmt Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(rmqconform_base PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
-target_compile_features(rmqconform_base PUBLIC cxx_std_20)
-target_compile_definitions(rmqconform_base PRIVATE OPENSSL_SUPPRESS_DEPRECATED VALIJSON_USE_EXCEPTIONS=1)
-file(GLOB schemas CONFIGURE_DEPENDS schemas/*.json)
-rmqconform_embed(rmqconform_base embedded_schemas ${schemas})
-
-set(generated "${PROJECT_BINARY_DIR}/generated")
-add_custom_command(
-  OUTPUT "${generated}/fakes/wire/rocketmq.pb.cc" "${generated}/fakes/wire/rocketmq.pb.h"
-  COMMAND ${RMQCONFORM_PROTOC} "-I${PROJECT_SOURCE_DIR}" "--cpp_out=${generated}" fakes/wire/rocketmq.proto
-  DEPENDS fakes/wire/rocketmq.proto VERBATIM)
-add_library(rmqconform_proto STATIC "${generated}/fakes/wire/rocketmq.pb.cc")
-target_include_directories(rmqconform_proto SYSTEM PUBLIC $<BUILD_INTERFACE:${generated}>)
-target_link_libraries(rmqconform_proto PUBLIC rmqconform::libprotobuf rmqconform::libz)
-
-rmqconform_folder(wire fakes/wire rmqconform_base rmqconform_proto rmqconform::liblz4
-                  rmqconform::libzstd rmqconform::libnghttp2)
-rmqconform_folder(model fakes/model rmqconform_base)
-rmqconform_folder(journal fakes/journal rmqconform_wire)
-rmqconform_folder(nameserver fakes/nameserver rmqconform_wire rmqconform_model)
-rmqconform_folder(broker fakes/broker rmqconform_wire rmqconform_model)
-rmqconform_folder(proxy fakes/proxy rmqconform_wire rmqconform_model)
-rmqconform_folder(faults fakes/faults rmqconform_journal)
-rmqconform_folder(net fakes/net rmqconform_wire rmqconform::libssl rmqconform::libcrypto)
-rmqconform_folder(probe fakes/probe rmqconform_net)
-rmqconform_folder(upstream fakes/upstream rmqconform_probe)
-rmqconform_folder(fakes fakes rmqconform_nameserver rmqconform_broker rmqconform_proxy rmqconform_faults
-                  rmqconform_upstream)
-
-rmqconform_folder(captures captures rmqconform_journal)
-
-rmqconform_folder(reports reports rmqconform_base rmqconform::libpugixml)
-file(GLOB page CONFIGURE_DEPENDS reports/page/*.html reports/page/*.css reports/page/*.js)
-rmqconform_embed(rmqconform_reports embedded_page ${page})
-
-rmqconform_folder(checks harness/checks rmqconform_journal rmqconform_reports)
-rmqconform_folder(scenario harness/scenario rmqconform_checks rmqconform_fakes)
-file(GLOB_RECURSE catalogue CONFIGURE_DEPENDS scenarios/*.json known-failures/*.json)
-rmqconform_embed(rmqconform_scenario embedded_catalogue ${catalogue})
-rmqconform_folder(process harness/process rmqconform_base)
-rmqconform_folder(clients harness/clients rmqconform_process)
-file(GLOB_RECURSE drivers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" harness/drivers/*)
-list(FILTER drivers EXCLUDE REGEX "/(\\.|lint$|(fixtures|node_modules|target|__pycache__)/)")
-list(TRANSFORM drivers PREPEND "${PROJECT_SOURCE_DIR}/")
-rmqconform_embed(rmqconform_clients embedded_drivers ${drivers})
-rmqconform_folder(runner harness/runner rmqconform_scenario rmqconform_clients rmqconform_captures)
-rmqconform_folder(control harness/control rmqconform_fakes)
-rmqconform_embed(rmqconform_control embedded_openapi "${PROJECT_SOURCE_DIR}/harness/control/openapi.json")
-rmqconform_folder(import harness/import rmqconform_scenario rmqconform_captures)
-rmqconform_folder(cli harness/cli rmqconform_runner rmqconform_control rmqconform_import)
-target_compile_definitions(rmqconform_cli PRIVATE RMQCONFORM_VERSION="${PROJECT_VERSION}")
-
-# The C++ library. Its users see include/ and none of the headers above.
-rmqconform_folder(library fakes/library Boost::headers PRIVATE rmqconform_fakes)
-target_include_directories(rmqconform_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(rmqconform_library PUBLIC cxx_std_20)
-add_library(rmqconform::fakes ALIAS rmqconform_library)
-if(TARGET GTest::gmock)
-  rmqconform_folder(gtest harness/gtest rmqconform_library GTest::gmock PRIVATE rmqconform_runner)
-  target_compile_options(rmqconform_gtest PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
-  add_library(rmqconform::gtest ALIAS rmqconform_gtest)
-endif()
-
-foreach(test gtest_test import_test net_test fakes_test control_test cli_test)
-  if(TARGET ${test})
-    target_link_libraries(${test} PRIVATE rmqconform_probe)
-  endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+file(GLOB folders CONFIGURE_DEPENDS base/CMakeLists.txt captures/CMakeLists.txt captures/*/CMakeLists.txt
+     fakes/*/CMakeLists.txt harness/*/CMakeLists.txt reports/CMakeLists.txt)
+foreach(folder IN LISTS folders)
+  cmake_path(GET folder PARENT_PATH folder)
+  add_subdirectory("${folder}")
 endforeach()
-
-if(RMQCONFORM_TESTS)
-  rmqconform_folder(calibration harness/calibration rmqconform_fakes)
-  add_executable(calibrate harness/calibration/main.cpp)
-  target_link_libraries(calibrate PRIVATE rmqconform_calibration)
-endif()
-
-add_executable(rmqconform harness/cli/main.cpp)
-target_link_libraries(rmqconform PRIVATE rmqconform_cli)
-target_link_options(rmqconform PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections)
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)

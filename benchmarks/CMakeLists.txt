@@ -1,4 +1,5 @@
-rmqconform_folder(benchmarks benchmarks rmqconform_fakes rmqconform_probe rmqconform_captures rmqconform_process)
+unset(CMAKE_RUNTIME_OUTPUT_DIRECTORY)
+rmqconform_folder(benchmarks rmqconform_cluster rmqconform_probe rmqconform_captures rmqconform_process)
 add_executable(bench main.cpp)
 target_link_libraries(bench PRIVATE rmqconform_benchmarks)
 

@@ -3,7 +3,7 @@
 #include "benchmarks/sections.hpp"
 #include "benchmarks/traffic.hpp"
 #include "captures/writer.hpp"
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 
 namespace rmqconform::bench {
 namespace {

@@ -8,8 +8,8 @@
 #include <ctime>
 #include <stdexcept>
 
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::bench {
 

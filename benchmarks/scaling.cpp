@@ -5,9 +5,9 @@
 #include <array>
 #include <deque>
 
+#include "base/files.hpp"
 #include "benchmarks/sections.hpp"
 #include "benchmarks/traffic.hpp"
-#include "fakes/base/files.hpp"
 #include "fakes/wire/stored_message.hpp"
 #include "harness/process/scratch.hpp"
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "base/json.hpp"
 #include "benchmarks/measure.hpp"
-#include "fakes/base/json.hpp"
 
 namespace rmqconform::bench {
 

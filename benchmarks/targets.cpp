@@ -5,7 +5,7 @@
 
 #include "benchmarks/sections.hpp"
 #include "benchmarks/traffic.hpp"
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 
 namespace rmqconform::bench {
 namespace {

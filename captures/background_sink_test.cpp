@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform::captures {
 namespace {

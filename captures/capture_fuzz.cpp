@@ -2,9 +2,9 @@
 // because libpcap is not ours to test, and would stop at the first bad one.
 #include <cstring>
 
+#include "base/fuzzing.hpp"
 #include "captures/reader.hpp"
 #include "captures/transcript.hpp"
-#include "fakes/base/fuzzing.hpp"
 #include "fakes/journal/fields.hpp"
 
 namespace rmqconform {

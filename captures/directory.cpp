@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/loose_json.hpp"
 
 namespace rmqconform::captures {

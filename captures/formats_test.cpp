@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "base/errors.hpp"
 #include "captures/test_captures.hpp"
-#include "fakes/base/errors.hpp"
 
 namespace rmqconform::captures::test {
 namespace {

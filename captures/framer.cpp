@@ -1,7 +1,7 @@
+#include "base/errors.hpp"
 #include "captures/dialogue.hpp"
 #include "captures/frame_search.hpp"
 #include "captures/http2.hpp"
-#include "fakes/base/errors.hpp"
 #include "fakes/wire/remoting.hpp"
 
 namespace rmqconform::captures {

@@ -1,8 +1,8 @@
 #include "captures/grpc_call.hpp"
 
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "captures/method_guess.hpp"
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
 #include "fakes/wire/compression.hpp"
 
 namespace rmqconform::captures {

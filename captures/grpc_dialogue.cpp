@@ -1,8 +1,8 @@
 #include <map>
 
+#include "base/errors.hpp"
 #include "captures/dialogue.hpp"
 #include "captures/grpc_call.hpp"
-#include "fakes/base/errors.hpp"
 
 namespace rmqconform::captures {
 namespace {

@@ -1,6 +1,6 @@
 #include "captures/ledger.hpp"
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::captures {
 namespace {

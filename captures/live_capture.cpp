@@ -5,8 +5,8 @@
 
 #include <array>
 
+#include "base/errors.hpp"
 #include "captures/libpcap.hpp"
-#include "fakes/base/errors.hpp"
 
 namespace rmqconform::captures {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "captures/transcript.hpp"
-#include "fakes/base/text.hpp"
 #include "fakes/journal/dead_letter.hpp"
 
 namespace rmqconform::captures {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform::captures {
 

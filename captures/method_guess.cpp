@@ -6,7 +6,7 @@
 #include <array>
 #include <string>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::captures {
 namespace {

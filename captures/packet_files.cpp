@@ -7,8 +7,8 @@
 #include <memory>
 #include <set>
 
+#include "base/errors.hpp"
 #include "captures/libpcap.hpp"
-#include "fakes/base/errors.hpp"
 
 namespace rmqconform::captures {
 namespace {

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform::captures {
 

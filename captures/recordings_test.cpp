@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 
+#include "base/files.hpp"
 #include "captures/method_guess.hpp"
 #include "captures/test_captures.hpp"
-#include "fakes/base/files.hpp"
 #include "fakes/journal/pattern.hpp"
 
 namespace rmqconform::captures::test {

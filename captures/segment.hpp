@@ -6,9 +6,9 @@
 #include <optional>
 #include <string_view>
 
+#include "base/address.hpp"
 #include "captures/packet.hpp"
 #include "captures/skipped.hpp"
-#include "fakes/base/address.hpp"
 
 namespace rmqconform::captures {
 

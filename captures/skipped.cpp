@@ -1,7 +1,7 @@
 #include "captures/skipped.hpp"
 
 #include <fmt/format.h>
-#include "fakes/base/counted.hpp"
+#include "base/counted.hpp"
 
 namespace rmqconform::captures {
 namespace {

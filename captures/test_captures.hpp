@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "captures/packet_files.hpp"
 #include "captures/reader.hpp"
 #include "captures/segment.hpp"
-#include "fakes/base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/binary.hpp"
 

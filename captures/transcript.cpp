@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/binary.hpp"
 #include "fakes/wire/stored_message.hpp"

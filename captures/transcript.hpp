@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/json.hpp"
 #include "captures/reader.hpp"
-#include "fakes/base/json.hpp"
 
 // A capture as text for people. All of it is safe for a terminal.
 namespace rmqconform::captures {

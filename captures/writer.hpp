@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/address.hpp"
+#include "base/address.hpp"
 #include "fakes/journal/exchange.hpp"
 
 namespace rmqconform::captures {

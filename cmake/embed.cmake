@@ -15,7 +15,7 @@ function(rmqconform_embed target function)
   set(source "${PROJECT_BINARY_DIR}/generated/${function}.cpp")
   file(CONFIGURE OUTPUT "${source}" @ONLY CONTENT [[
 #include <vector>
-#include "fakes/base/embedded.hpp"
+#include "base/embedded.hpp"
 asm(R"embed(.pushsection .rodata
 @assembly@.popsection)embed");
 #pragma GCC visibility push(hidden)

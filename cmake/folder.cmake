@@ -1,8 +1,8 @@
-# Makes the library rmqconform_NAME from the sources in FOLDER, linked to the remaining arguments. Files that end in
+# Makes the library rmqconform_NAME from the sources in this folder, linked to the remaining arguments. Files that end in
 # _test.cpp become NAME_test, which runs in the project root.
 # A folder compiles as one unit, which takes a fifth of the time.
-function(rmqconform_folder name folder)
-  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
+function(rmqconform_folder name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
   list(FILTER sources EXCLUDE REGEX "(_test|_fuzz|/main)\\.cpp$")
@@ -23,6 +23,13 @@ function(rmqconform_folder name folder)
     # Optimising tests would double the build and make them no quicker overall.
     target_compile_options(${name}_test PRIVATE -O0)
     add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  endif()
+endfunction()
+
+# Links more libraries to NAME_test, if the tests are built.
+function(rmqconform_test_links name)
+  if(TARGET ${name}_test)
+    target_link_libraries(${name}_test PRIVATE ${ARGN})
   endif()
 endfunction()
 

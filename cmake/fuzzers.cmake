@@ -2,7 +2,7 @@
 if(NOT CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   return()
 endif()
-file(GLOB fuzzers CONFIGURE_DEPENDS captures/*_fuzz.cpp fakes/*_fuzz.cpp fakes/*/*_fuzz.cpp harness/*/*_fuzz.cpp)
+file(GLOB fuzzers CONFIGURE_DEPENDS captures/*_fuzz.cpp captures/*/*_fuzz.cpp fakes/*/*_fuzz.cpp harness/*/*_fuzz.cpp)
 add_custom_target(fuzzers)
 foreach(source IN LISTS fuzzers)
   cmake_path(GET source STEM name)

@@ -7,8 +7,8 @@
 #include <optional>
 #include <set>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/text.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/schema.hpp"
+#include "base/errors.hpp"
+#include "base/schema.hpp"
 
 namespace rmqconform {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform {
 

@@ -3,8 +3,8 @@
 #include <pugixml.hpp>
 #include <regex>
 
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "reports/diff.hpp"
 #include "reports/html.hpp"
 #include "reports/junit.hpp"

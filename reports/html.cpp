@@ -4,9 +4,9 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/embedded.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/embedded.hpp"
+#include "base/text.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 

@@ -7,7 +7,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 

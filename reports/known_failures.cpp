@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "reports/format_version.hpp"
 #include "reports/summary.hpp"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/document.hpp"
+#include "base/document.hpp"
 #include "reports/report.hpp"
 
 namespace rmqconform {

@@ -6,8 +6,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <map>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/text.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 

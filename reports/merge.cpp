@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "reports/summary.hpp"
 
 namespace rmqconform {

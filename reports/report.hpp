@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform {
 

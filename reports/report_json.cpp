@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fakes/base/document.hpp"
-#include "fakes/base/text.hpp"
+#include "base/document.hpp"
+#include "base/text.hpp"
 #include "reports/format_version.hpp"
 #include "reports/report.hpp"
 #include "reports/summary.hpp"

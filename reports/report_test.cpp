@@ -1,7 +1,7 @@
 #include "reports/report.hpp"
 
-#include "fakes/base/document.hpp"
-#include "fakes/base/schema.hpp"
+#include "base/document.hpp"
+#include "base/schema.hpp"
 #include "reports/samples_test.hpp"
 
 namespace rmqconform::samples {

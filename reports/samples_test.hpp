@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "reports/report.hpp"
 
 namespace rmqconform::samples {

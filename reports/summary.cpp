@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 

@@ -3,7 +3,7 @@
 // latencies and thread pools are not measured, and are given as 0.
 #include <fmt/core.h>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/broker/attributes.hpp"
 #include "fakes/broker/handlers.hpp"
 

@@ -2,7 +2,7 @@
 // Differences: gRPC clients are not listed, since the proxy does not connect to the broker.
 #include <fmt/core.h>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/broker/calls.hpp"
 #include "fakes/broker/handlers.hpp"
 #include "fakes/wire/loose_json.hpp"

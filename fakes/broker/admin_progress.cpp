@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/broker/handlers.hpp"
 
 namespace rmqconform::broker {

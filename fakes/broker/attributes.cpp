@@ -6,7 +6,7 @@
 #include <array>
 #include <boost/json/value_from.hpp>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/model/refusal.hpp"
 
 namespace rmqconform::broker {

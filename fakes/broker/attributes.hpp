@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/model/config.hpp"
 
 // The attributes of topics and groups, which admin requests change by "+name" and "-name".

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 #include "fakes/broker/clients.hpp"
 
 // Requests from a broker to its clients.

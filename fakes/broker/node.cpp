@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/broker/handlers.hpp"
 
 namespace rmqconform::broker {

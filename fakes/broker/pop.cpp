@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/broker/handlers.hpp"
 #include "fakes/wire/message_requests.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/broker/node.hpp"
 
 namespace rmqconform::broker {

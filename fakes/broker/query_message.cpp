@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/broker/handlers.hpp"
 
 namespace rmqconform::broker {

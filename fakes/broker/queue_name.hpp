@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform::broker {
 

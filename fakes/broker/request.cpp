@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/stored_message.hpp"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/broker/node.hpp"
 
 namespace rmqconform::broker {

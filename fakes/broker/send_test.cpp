@@ -1,5 +1,5 @@
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/broker/handlers.hpp"
 #include "fakes/broker/node_fixture.hpp"
 

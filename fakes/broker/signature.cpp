@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/broker/handlers.hpp"
 
 namespace rmqconform::broker {

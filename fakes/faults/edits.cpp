@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/message.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/message.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/remoting.hpp"
 

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/journal/exchange.hpp"
 
 // The `edit_request` and `edit_reply` actions. `edits` is {"remoting": {PATH: VALUE}, "grpc": {PATH: VALUE}}.

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/faults/edits.hpp"
 #include "fakes/faults/rewrite.hpp"
 #include "fakes/wire/status.hpp"

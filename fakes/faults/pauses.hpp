@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 
 namespace rmqconform::faults {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/faults/rewrite.hpp"
 #include "fakes/wire/binary.hpp"
 #include "fakes/wire/message_requests.hpp"

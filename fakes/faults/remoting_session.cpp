@@ -1,6 +1,6 @@
 #include <unordered_map>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/faults/passage.hpp"
 
 namespace rmqconform::faults {

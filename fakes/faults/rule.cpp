@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/schema.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/schema.hpp"
+#include "base/text.hpp"
 #include "fakes/faults/edits.hpp"
 #include "fakes/wire/status.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/journal/exchange.hpp"
 #include "fakes/journal/pattern.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 
 namespace rmqconform::faults {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/faults/edits.hpp"
 #include "fakes/faults/rule_book.hpp"
 #include "fakes/wire/remoting.hpp"

@@ -1,4 +1,4 @@
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/faults/grpc_session.hpp"
 
 namespace rmqconform::faults {

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 #include "fakes/faults/pauses.hpp"
 #include "fakes/faults/rule_book.hpp"
 #include "fakes/journal/journal.hpp"

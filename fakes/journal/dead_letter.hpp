@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform {
 

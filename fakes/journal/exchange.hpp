@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/address.hpp"
-#include "fakes/base/bytes.hpp"
+#include "base/address.hpp"
+#include "base/bytes.hpp"
 #include "fakes/wire/grpc.hpp"
 #include "fakes/wire/operations.hpp"
 

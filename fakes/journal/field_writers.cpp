@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/compression.hpp"
 #include "fakes/wire/status.hpp"
 

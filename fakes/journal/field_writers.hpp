@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/json.hpp"
-#include "fakes/base/message.hpp"
+#include "base/errors.hpp"
+#include "base/json.hpp"
+#include "base/message.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/remoting.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
 
 namespace rmqconform {

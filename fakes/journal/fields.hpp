@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/json.hpp"
-#include "fakes/base/message.hpp"
+#include "base/json.hpp"
+#include "base/message.hpp"
 #include "fakes/journal/exchange.hpp"
 
 namespace rmqconform {

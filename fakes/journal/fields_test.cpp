@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "fakes/base/files.hpp"
+#include "base/files.hpp"
 #include "fakes/journal/pattern.hpp"
 #include "fakes/wire/compression.hpp"
 #include "fakes/wire/remoting.hpp"

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::field_writers {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/grpc_field_writers.hpp"
 #include "fakes/wire/status.hpp"
 

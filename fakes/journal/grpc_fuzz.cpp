@@ -1,6 +1,6 @@
 // A gRPC call, through the count of its fields and describe(). The input is a method's name, its request and its reply,
 // with 0x1E between them.
-#include "fakes/base/fuzzing.hpp"
+#include "base/fuzzing.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/field_count.hpp"
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/journal/exchange.hpp"
 
 namespace rmqconform {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/status.hpp"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform {
 

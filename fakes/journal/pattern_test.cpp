@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/repeats.hpp"

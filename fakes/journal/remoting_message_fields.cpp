@@ -3,8 +3,8 @@
 #include <climits>
 #include <map>
 
-#include "fakes/base/message_type.hpp"
-#include "fakes/base/text.hpp"
+#include "base/message_type.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/message_requests.hpp"

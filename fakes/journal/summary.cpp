@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 
 namespace rmqconform {

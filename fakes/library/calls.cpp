@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/library/input.hpp"
 

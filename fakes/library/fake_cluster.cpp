@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <sstream>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
-#include "fakes/cluster.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/library/input.hpp"
 

@@ -1,6 +1,6 @@
 #include "fakes/library/input.hpp"
 
-#include "fakes/base/document.hpp"
+#include "base/document.hpp"
 
 namespace rmqconform {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/message_type.hpp"
+#include "base/message_type.hpp"
 #include "fakes/model/names.hpp"
 
 namespace rmqconform::model {

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 #include "fakes/model/store.hpp"
 
 namespace rmqconform::model {

@@ -1,5 +1,5 @@
 // The input is an expression, and on the next line a message's properties.
-#include "fakes/base/fuzzing.hpp"
+#include "base/fuzzing.hpp"
 #include "fakes/model/filter.hpp"
 #include "fakes/model/refusal.hpp"
 

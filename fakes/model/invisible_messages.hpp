@@ -6,7 +6,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 #include "fakes/model/receipt_handle.hpp"
 #include "fakes/model/store.hpp"
 

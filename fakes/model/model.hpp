@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 #include "fakes/model/broker.hpp"
 #include "fakes/model/config.hpp"
 

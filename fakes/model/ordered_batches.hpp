@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 #include "fakes/model/receipt_handle.hpp"
 
 namespace rmqconform::model {

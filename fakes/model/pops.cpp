@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/model/model.hpp"
 
 namespace rmqconform::model {

@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/model/model.hpp"
 #include "fakes/model/sending.hpp"
 

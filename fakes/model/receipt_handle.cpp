@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/model/names.hpp"
 #include "fakes/model/refusal.hpp"
 

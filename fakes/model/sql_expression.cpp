@@ -5,7 +5,7 @@
 #include <compare>
 #include <optional>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::model {
 namespace {

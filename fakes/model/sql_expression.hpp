@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "fakes/base/message.hpp"
+#include "base/message.hpp"
 
 namespace rmqconform::model {
 

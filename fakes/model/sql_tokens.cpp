@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/model/refusal.hpp"
 
 namespace rmqconform::model {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fakes/base/prefetch.hpp"
-#include "fakes/base/text.hpp"
+#include "base/prefetch.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::model {
 namespace {

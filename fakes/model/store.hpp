@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/message.hpp"
+#include "base/message.hpp"
 #include "fakes/model/filter.hpp"
 #include "fakes/model/names.hpp"
 

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fakes/base/timeline.hpp"
+#include "base/timeline.hpp"
 #include "fakes/model/names.hpp"
 
 namespace rmqconform::model {

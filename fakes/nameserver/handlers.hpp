@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/nameserver/node.hpp"
 
 // Each file's opening comment says how its requests differ from the real NameServer's.

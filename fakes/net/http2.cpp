@@ -7,7 +7,7 @@
 #include <new>
 #include <vector>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/wire/compression.hpp"
 
 namespace rmqconform::net {

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <system_error>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/net/loop_state.hpp"
 #include "fakes/net/socket.hpp"
 // After loop_state.hpp, which mends an include that Asio lacks.

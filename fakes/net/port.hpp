@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/address.hpp"
+#include "base/address.hpp"
 #include "fakes/net/channel.hpp"
 #include "fakes/net/loop.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "fakes/base/bytes.hpp"
+#include "base/bytes.hpp"
 
 namespace rmqconform::net {
 

@@ -1,4 +1,4 @@
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/net/codecs.hpp"
 #include "fakes/net/reassembler.hpp"
 #include "fakes/wire/remoting.hpp"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/net/wiretap.hpp"
 
 namespace rmqconform::net {

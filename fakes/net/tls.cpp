@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform::net {
 namespace {

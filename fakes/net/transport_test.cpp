@@ -10,7 +10,7 @@
 #include <set>
 #include <thread>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/net/codecs.hpp"
 #include "fakes/net/http2.hpp"
 #include "fakes/net/port.hpp"

@@ -14,7 +14,7 @@
 #include <system_error>
 #include <utility>
 
-#include "fakes/base/address.hpp"
+#include "base/address.hpp"
 
 namespace rmqconform::probe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/net/http2.hpp"
 
 namespace rmqconform::probe {

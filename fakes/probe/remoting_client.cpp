@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform::probe {
 

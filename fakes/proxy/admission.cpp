@@ -1,8 +1,8 @@
 // Any account may do anything: signatures are checked, but there are no access policies.
 #include <fmt/core.h>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/proxy/handlers.hpp"
 #include "fakes/proxy/validation.hpp"
 

@@ -1,5 +1,5 @@
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/proxy/test_rig.hpp"
 
 namespace rmqconform::proxy::tests {

@@ -1,7 +1,7 @@
 #include "fakes/proxy/delivery.hpp"
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/proxy/times.hpp"
 #include "fakes/wire/stored_message.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "fakes/base/message.hpp"
+#include "base/message.hpp"
 #include "fakes/model/config.hpp"
 #include "fakes/wire/rocketmq.pb.h"
 

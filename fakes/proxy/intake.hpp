@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fakes/base/message.hpp"
+#include "base/message.hpp"
 #include "fakes/proxy/handlers.hpp"
 
 namespace rmqconform::proxy {

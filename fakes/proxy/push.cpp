@@ -1,6 +1,6 @@
 // Telemetry commands that a scenario makes the server send. The real proxy sends Settings only as an answer, never asks
 // for a reconnect or a stack trace, and sends the others for a broker or an admin tool.
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/model/sending.hpp"
 #include "fakes/proxy/delivery.hpp"
 #include "fakes/proxy/handlers.hpp"

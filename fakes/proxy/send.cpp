@@ -2,7 +2,7 @@
 // its first queue, and not at a random one.
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/model/sending.hpp"
 #include "fakes/proxy/handlers.hpp"
 #include "fakes/proxy/intake.hpp"

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/proxy/metadata.hpp"
 #include "fakes/proxy/status.hpp"
 

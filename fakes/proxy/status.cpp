@@ -1,6 +1,6 @@
 #include "fakes/proxy/status.hpp"
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/model/refusal.hpp"
 
 namespace rmqconform::proxy {

@@ -5,7 +5,7 @@
 #include <random>
 #include <set>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/status.hpp"
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "fakes/base/address.hpp"
-#include "fakes/base/json.hpp"
+#include "base/address.hpp"
+#include "base/json.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "fakes/upstream/survey.hpp"
 

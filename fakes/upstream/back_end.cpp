@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/upstream/relays.hpp"
 
 namespace rmqconform::upstream {

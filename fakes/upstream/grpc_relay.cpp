@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/net/http2.hpp"
 #include "fakes/net/port.hpp"
 #include "fakes/upstream/relays.hpp"

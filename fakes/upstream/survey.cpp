@@ -8,8 +8,8 @@
 #include <memory>
 #include <tuple>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "fakes/net/port.hpp"
 #include "fakes/upstream/admin.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/address.hpp"
+#include "base/address.hpp"
 
 namespace rmqconform::upstream {
 

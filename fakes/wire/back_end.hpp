@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/wire/service.hpp"
 
 namespace rmqconform::wire {

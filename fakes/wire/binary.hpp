@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform::wire {
 

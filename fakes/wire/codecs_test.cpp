@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/wire/compression.hpp"
 #include "fakes/wire/grpc.hpp"
 #include "fakes/wire/loose_json.hpp"

@@ -9,8 +9,8 @@
 #include <array>
 #include <memory>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/message.hpp"
+#include "base/errors.hpp"
+#include "base/message.hpp"
 
 namespace rmqconform::wire {
 namespace {

@@ -5,7 +5,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/wire/rocketmq.pb.h"
 
 namespace rmqconform::wire {

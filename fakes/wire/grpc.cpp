@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/binary.hpp"
 
 namespace rmqconform::wire {

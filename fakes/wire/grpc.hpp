@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "fakes/base/bytes.hpp"
-#include "fakes/base/json.hpp"
+#include "base/bytes.hpp"
+#include "base/json.hpp"
 
 // gRPC framing, and protobuf messages as JSON. For the typed messages, include "fakes/wire/rocketmq.pb.h" from a
 // source file; it is slow to compile, so it stays out of headers that other folders use.

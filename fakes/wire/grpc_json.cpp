@@ -2,8 +2,8 @@
 #include <google/protobuf/stubs/logging.h>
 #include <google/protobuf/util/json_util.h>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/grpc.hpp"
 #include "fakes/wire/rocketmq.pb.h"
 

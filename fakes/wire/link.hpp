@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "fakes/base/address.hpp"
-#include "fakes/base/bytes.hpp"
+#include "base/address.hpp"
+#include "base/bytes.hpp"
 #include "fakes/wire/grpc.hpp"
 
 // What the transport offers for each accepted connection, and what it reports. Everything runs on the cluster's one

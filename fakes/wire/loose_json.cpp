@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform::wire {
 namespace {

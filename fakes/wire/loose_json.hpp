@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform::wire {
 

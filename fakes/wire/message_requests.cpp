@@ -2,7 +2,7 @@
 
 #include <climits>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::wire {
 namespace {

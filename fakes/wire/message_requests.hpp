@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/wire/remoting.hpp"
 
 // The remoting requests that carry or settle messages, where they come in more than one form.

@@ -7,8 +7,8 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parser.hpp>
 
-#include "fakes/base/json.hpp"
-#include "fakes/base/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/binary.hpp"
 #include "fakes/wire/languages.hpp"
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "fakes/base/bytes.hpp"
+#include "base/bytes.hpp"
 
 namespace rmqconform::wire {
 

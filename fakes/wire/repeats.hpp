@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform::wire {
 

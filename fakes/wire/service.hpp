@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "fakes/base/address.hpp"
+#include "base/address.hpp"
 #include "fakes/wire/grpc.hpp"
 #include "fakes/wire/remoting.hpp"
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <span>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::wire {
 namespace {

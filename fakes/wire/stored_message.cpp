@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/binary.hpp"
 
 namespace rmqconform::wire {

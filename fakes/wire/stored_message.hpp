@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/message.hpp"
+#include "base/message.hpp"
 
 // The record format of pull replies and check-backs, and the shorter one of batch sends. Decoders throw DecodeError,
 // and their bodies share the input's buffer.

@@ -1,6 +1,6 @@
 // The input is laid over good records with XOR, so that the search starts from bytes that decode.
-#include "fakes/base/errors.hpp"
-#include "fakes/base/fuzzing.hpp"
+#include "base/errors.hpp"
+#include "base/fuzzing.hpp"
 #include "fakes/wire/stored_message.hpp"
 
 namespace rmqconform {

@@ -4,9 +4,9 @@
 #include <set>
 #include <sstream>
 
-#include "fakes/base/document.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/cluster.hpp"
+#include "base/document.hpp"
+#include "base/files.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "fakes/wire/rocketmq.pb.h"
 #include "harness/calibration/comparison.hpp"

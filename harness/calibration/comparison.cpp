@@ -7,7 +7,7 @@
 #include <cctype>
 #include <future>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::calibration {
 namespace {

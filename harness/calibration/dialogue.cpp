@@ -6,8 +6,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <chrono>
 
-#include "fakes/base/document.hpp"
-#include "fakes/base/text.hpp"
+#include "base/document.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::calibration {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 // The requests of a calibration, as data. README.md beside this file has the format.
 namespace rmqconform::calibration {

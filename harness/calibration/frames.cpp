@@ -1,6 +1,6 @@
 #include "harness/calibration/frames.hpp"
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/stored_message.hpp"
 

@@ -3,9 +3,9 @@
 
 #include <iostream>
 
-#include "fakes/base/document.hpp"
-#include "fakes/base/text.hpp"
-#include "fakes/cluster.hpp"
+#include "base/document.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "fakes/upstream/admin.hpp"
 #include "harness/calibration/comparison.hpp"
 

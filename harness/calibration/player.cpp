@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/probe/grpc_client.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "harness/calibration/frames.hpp"

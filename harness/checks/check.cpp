@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "harness/checks/findings.hpp"
 
 namespace rmqconform {

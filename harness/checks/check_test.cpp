@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "harness/checks/evidence_fixture.hpp"
 #include "harness/checks/journal_mutants.hpp"
 

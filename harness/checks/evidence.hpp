@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/journal/journal.hpp"
 

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/dead_letter.hpp"
 #include "harness/checks/invariants.hpp"
 

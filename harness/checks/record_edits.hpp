@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 // Small changes to a decoded record, from which journal mutants are made.
 namespace rmqconform {

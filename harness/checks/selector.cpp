@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 namespace {

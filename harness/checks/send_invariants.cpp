@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/checks/invariants.hpp"
 
 namespace rmqconform {

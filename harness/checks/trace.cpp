@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/text.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/checks/trace.hpp"
 

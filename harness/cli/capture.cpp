@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "base/document.hpp"
 #include "captures/transcript.hpp"
-#include "fakes/base/document.hpp"
 #include "harness/cli/commands.hpp"
 
 namespace rmqconform::cli {

@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/cli/capture.hpp"
 #include "harness/cli/report.hpp"
 #include "harness/import/capture_evidence.hpp"

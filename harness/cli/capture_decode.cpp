@@ -4,11 +4,11 @@
 #include <iostream>
 #include <system_error>
 
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "captures/background_sink.hpp"
 #include "captures/message_trail.hpp"
 #include "captures/transcript.hpp"
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "harness/cli/capture.hpp"
 #include "harness/cli/commands.hpp"

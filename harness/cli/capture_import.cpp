@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/cli/capture.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/import/capture_evidence.hpp"

@@ -6,11 +6,11 @@
 #include <thread>
 #include <unordered_map>
 
+#include "base/counted.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "captures/live_capture.hpp"
 #include "captures/writer.hpp"
-#include "fakes/base/counted.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
 #include "fakes/net/wiretap.hpp"
 #include "fakes/upstream/survey.hpp"
 #include "harness/cli/capture.hpp"

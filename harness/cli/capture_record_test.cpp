@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
+#include "base/files.hpp"
 #include "captures/reader.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/probe/grpc_client.hpp"
 #include "fakes/probe/remoting_client.hpp"

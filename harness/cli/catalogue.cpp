@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/text.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/cli/commands.hpp"
 #include "reports/known_failures.hpp"

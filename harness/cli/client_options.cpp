@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include <cmath>
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/cli/cluster_flags.hpp"
 #include "harness/clients/driver_sources.hpp"
 #include "harness/scenario/catalogue.hpp"

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::cli {
 

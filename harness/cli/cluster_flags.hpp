@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 
 namespace CLI {
 class App;

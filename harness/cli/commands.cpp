@@ -8,8 +8,8 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::cli {
 namespace {

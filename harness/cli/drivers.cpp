@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/clients/driver_build.hpp"
 #include "harness/clients/driver_sources.hpp"

@@ -6,7 +6,7 @@
 #include <iostream>
 #include <mutex>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/checks/wire_verdict.hpp"
 #include "harness/cli/cluster_flags.hpp"
 #include "harness/cli/report.hpp"

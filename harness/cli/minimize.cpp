@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/cli/client_options.hpp"
 #include "harness/process/interrupt.hpp"
 #include "harness/scenario/catalogue.hpp"

@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "fakes/base/counted.hpp"
+#include "base/counted.hpp"
 #include "harness/cli/client_options.hpp"
 #include "harness/cli/progress.hpp"
 #include "harness/process/interrupt.hpp"

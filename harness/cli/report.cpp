@@ -8,9 +8,9 @@
 #include <iostream>
 #include <memory>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "reports/diff.hpp"
 #include "reports/html.hpp"
 #include "reports/junit.hpp"

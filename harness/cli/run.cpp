@@ -3,10 +3,10 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/schema.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/files.hpp"
+#include "base/schema.hpp"
+#include "base/text.hpp"
 #include "harness/cli/client_options.hpp"
 #include "harness/cli/progress.hpp"
 #include "harness/cli/report.hpp"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "fakes/base/files.hpp"
-#include "fakes/cluster.hpp"
+#include "base/files.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "harness/cli/test_process.hpp"
 

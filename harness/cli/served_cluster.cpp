@@ -2,9 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/cli/cluster_flags.hpp"
 
 namespace rmqconform::cli {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/files.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
 #include "harness/clients/driver_build.hpp"
 #include "harness/clients/line_link.hpp"
 #include "harness/clients/source_tree.hpp"

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/process/interrupt.hpp"
 
 namespace rmqconform {

@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "harness/clients/driver_build.hpp"
 #include "harness/clients/lag_meter.hpp"
 #include "harness/clients/line_link.hpp"

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/errors.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/clients/driver_sources.hpp"
 #include "harness/clients/source_tree.hpp"
 #include "harness/clients/tools.hpp"

@@ -1,8 +1,8 @@
 // A driver's bytes, in pieces whose size the first one gives, read as Driver reads them.
-#include "fakes/base/errors.hpp"
-#include "fakes/base/fuzzing.hpp"
-#include "fakes/base/json.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/fuzzing.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 #include "harness/clients/line_link.hpp"
 
 namespace rmqconform {

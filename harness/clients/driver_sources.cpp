@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/document.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/document.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/clients/source_tree.hpp"
 
 namespace rmqconform {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/embedded.hpp"
-#include "fakes/base/json.hpp"
+#include "base/embedded.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform {
 

@@ -8,7 +8,7 @@
 #include <array>
 #include <system_error>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "harness/process/interrupt.hpp"
 
 namespace rmqconform {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/errors.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/errors.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 namespace {

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/process/child.hpp"
 
 namespace rmqconform {

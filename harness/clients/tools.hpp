@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform {
 

@@ -1,6 +1,6 @@
 #include "harness/control/control_api.hpp"
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 #include "fakes/net/port.hpp"
 #include "harness/control/guard.hpp"
 #include "harness/control/routes.hpp"

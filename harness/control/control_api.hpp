@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/control/http.hpp"
 
 namespace rmqconform::control {

@@ -4,9 +4,9 @@
 
 #include <future>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
-#include "fakes/cluster_fixture.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/cluster_fixture.hpp"
 #include "harness/control/routes.hpp"
 
 namespace rmqconform::control {

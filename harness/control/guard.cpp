@@ -1,7 +1,7 @@
 #include "harness/control/guard.hpp"
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 #include "fakes/net/port.hpp"
 
 namespace rmqconform::control {

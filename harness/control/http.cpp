@@ -16,8 +16,8 @@
 #include <list>
 #include <thread>
 
-#include "fakes/base/json.hpp"
-#include "fakes/base/text.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
 #include "fakes/net/port.hpp"
 
 namespace rmqconform::control {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "fakes/base/address.hpp"
+#include "base/address.hpp"
 
 namespace rmqconform::control {
 

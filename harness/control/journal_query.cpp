@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include <ranges>
-#include "fakes/base/document.hpp"
-#include "fakes/base/text.hpp"
+#include "base/document.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/journal/pattern.hpp"
 

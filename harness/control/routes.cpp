@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "fakes/base/document.hpp"
-#include "fakes/base/embedded.hpp"
-#include "fakes/base/text.hpp"
+#include "base/document.hpp"
+#include "base/embedded.hpp"
+#include "base/text.hpp"
 #include "harness/control/journal_query.hpp"
 
 namespace rmqconform {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/control/http.hpp"
 
 namespace rmqconform::control {

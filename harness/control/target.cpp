@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::control {
 namespace {

@@ -1,6 +1,6 @@
 #include <list>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "rmqconform/gtest.hpp"
 

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/library/input.hpp"
 #include "rmqconform/gtest.hpp"
 

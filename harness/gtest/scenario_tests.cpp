@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/runner/pool.hpp"
 #include "harness/scenario/catalogue.hpp"
 #include "harness/scenario/known_list.hpp"

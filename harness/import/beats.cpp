@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::import {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/wire/status.hpp"
 #include "harness/checks/wire_verdict.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/import/script.hpp"
 #include "harness/scenario/scenario.hpp"
 

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "captures/test_captures.hpp"
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "fakes/probe/grpc_client.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "harness/import/capture_evidence.hpp"

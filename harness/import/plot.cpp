@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/import/beats.hpp"
 
 namespace rmqconform::import {

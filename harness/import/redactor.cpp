@@ -6,8 +6,8 @@
 #include <cctype>
 #include <vector>
 
-#include "fakes/base/address.hpp"
-#include "fakes/base/text.hpp"
+#include "base/address.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::import {
 namespace {

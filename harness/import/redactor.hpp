@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "fakes/base/json.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform::import {
 

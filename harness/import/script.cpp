@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/errors.hpp"
+#include "base/errors.hpp"
 
 namespace rmqconform::import {
 

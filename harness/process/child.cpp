@@ -6,8 +6,8 @@
 #include <array>
 #include <cstdlib>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
 #include "harness/process/guardian.hpp"
 #include "harness/process/interrupt.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/status.hpp"
 #include "harness/checks/evidence.hpp"

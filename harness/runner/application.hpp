@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/clients/driver.hpp"
 #include "harness/scenario/step.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "captures/writer.hpp"
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
 
 namespace rmqconform {
 

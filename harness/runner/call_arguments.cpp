@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/scenario/step.hpp"
 
 // What a step's call looks like in the driver protocol, with the defaults filled in.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 namespace {

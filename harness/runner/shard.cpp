@@ -1,7 +1,7 @@
 #include "harness/runner/shard.hpp"
 
-#include "fakes/base/digest.hpp"
-#include "fakes/base/text.hpp"
+#include "base/digest.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "fakes/base/counted.hpp"
-#include "fakes/base/text.hpp"
+#include "base/counted.hpp"
+#include "base/text.hpp"
 #include "harness/runner/call_arguments.hpp"
 #include "harness/scenario/scenario.hpp"
 

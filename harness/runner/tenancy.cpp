@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "fakes/upstream/admin.hpp"
 
 namespace rmqconform {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <string>
 
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace rmqconform {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "fakes/base/text.hpp"
+#include "base/text.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/checks/trace.hpp"
 #include "harness/checks/wire_verdict.hpp"

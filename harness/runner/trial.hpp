@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "fakes/cluster.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/clients/driver.hpp"
 #include "harness/runner/admission.hpp"
 #include "harness/scenario/scenario.hpp"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "fakes/base/files.hpp"
-#include "fakes/base/text.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "harness/scenario/variants.hpp"
 
 namespace rmqconform {

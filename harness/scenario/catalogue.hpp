@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/embedded.hpp"
+#include "base/embedded.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace rmqconform {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "fakes/base/schema.hpp"
-#include "fakes/base/text.hpp"
-#include "fakes/cluster.hpp"
+#include "base/schema.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/scenario/variants.hpp"
 

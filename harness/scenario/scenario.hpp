@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "fakes/base/document.hpp"
+#include "base/document.hpp"
 #include "harness/checks/check.hpp"
 #include "harness/scenario/step.hpp"
 

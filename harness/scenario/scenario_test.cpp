@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "fakes/base/text.hpp"
-#include "fakes/cluster.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/cluster.hpp"
 #include "harness/checks/evidence_fixture.hpp"
 #include "harness/checks/invariants.hpp"
 #include "harness/scenario/catalogue.hpp"

@@ -7,9 +7,9 @@
 #include <map>
 #include <ranges>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/text.hpp"
-#include "fakes/cluster.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/cluster.hpp"
 
 namespace rmqconform {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "fakes/base/errors.hpp"
-#include "fakes/base/schema.hpp"
-#include "fakes/base/text.hpp"
+#include "base/errors.hpp"
+#include "base/schema.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform {
 namespace {

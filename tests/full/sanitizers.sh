@@ -15,12 +15,12 @@ passes_under() {
 
 test_address_and_undefined_behaviour() {
   local folders
-  mapfile -t folders < <(find "$project"/{captures,fakes,harness,reports} -name '*_test.cpp' -printf '%h\n' | sort -u)
+  mapfile -t folders < <(find "$project"/{base,captures,fakes,harness,reports} -name '*_test.cpp' -printf '%h\n' | sort -u)
   passes_under address "${folders[@]##*/}"
 }
 
 test_threads() {
-  passes_under thread net fakes captures control clients runner gtest
+  passes_under thread net cluster captures control clients runner gtest
 }
 
 test_the_runner_with_bad_drivers_under_the_thread_sanitizer() {

@@ -1,0 +1,1 @@
+rmqconform_folder(captures rmqconform_journal)

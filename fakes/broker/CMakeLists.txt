@@ -1,0 +1,1 @@
+rmqconform_folder(broker rmqconform_wire rmqconform_model)

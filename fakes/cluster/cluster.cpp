@@ -1,0 +1,133 @@
+#include "fakes/cluster/cluster.hpp"
+
+#include "base/errors.hpp"
+#include "base/schema.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/cluster_commands.hpp"
+#include "fakes/cluster/model_back_end.hpp"
+#include "fakes/cluster/upstream_commands.hpp"
+#include "fakes/net/tls.hpp"
+#include "fakes/upstream/relays.hpp"
+
+namespace rmqconform {
+namespace {
+
+std::vector<std::string> addresses_of(const Servers& servers, wire::Role role) {
+  std::vector<std::string> addresses;
+  for (const wire::Node& node : servers.nodes()) {
+    if (node.role == role) {
+      addresses.push_back(node.advertised.to_string());
+    }
+  }
+  return addresses;
+}
+
+}  // namespace
+
+class Cluster::Running {
+ public:
+  Running(const ClusterOptions& options, const std::optional<upstream::Survey>& real)
+      : journal(options.journal_limits),
+        loop([this](std::string_view message) { tap->note_internal_error(message); }),
+        clock(loop),
+        servers(loop, real ? nodes_in_front_of(*real, options.description) : nodes_of(options.description), options) {
+    if (real) {
+      back_end = upstream::make_back_end(loop, *real, servers.nodes(),
+                                         proxies_by_broker(options.description, servers.nodes()));
+      upstream_commands.emplace(*real, options.description);
+    } else {
+      back_end = make_model_back_end(options.description, servers.nodes(), clock.timeline(), options.seed);
+    }
+    tap.emplace(journal, clock.timeline(), *back_end, [this] { return clock.now_us(); }, options.seed);
+    servers.start_all(*tap);
+    loop.start(options.wiretap);
+  }
+
+  ~Running() {
+    loop.call([this] { servers.stop_listening(); });
+    loop.stop();
+  }
+
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+
+  Journal journal;
+  net::Loop loop;  // Outlives all that may hold a link.
+  ClusterClock clock;
+  Servers servers;
+  std::unique_ptr<wire::BackEnd> back_end;
+  std::optional<UpstreamCommands> upstream_commands;
+  std::optional<faults::Tap> tap;
+};
+
+Cluster::Cluster(ClusterOptions options) {
+  check_description(options.description);
+  if (options.description.is_null()) {
+    options.description.emplace_object();
+  }
+  std::optional<upstream::Survey> real;
+  if (const auto& named = options.upstream) {
+    check_description_for_upstream(options.description);
+    real = upstream::survey(named->nameserver, named->proxy, named->allow_remote);
+  }
+  running_ = std::make_unique<Running>(options, real);
+}
+
+Cluster::~Cluster() = default;
+
+std::string Cluster::nameserver() const {
+  return join(addresses_of(running_->servers, wire::Role::nameserver), ";");
+}
+
+std::string Cluster::proxy() const {
+  return join(addresses_of(running_->servers, wire::Role::proxy), ";");
+}
+
+std::vector<std::string> Cluster::brokers() const {
+  return addresses_of(running_->servers, wire::Role::broker);
+}
+
+Json Cluster::command(std::string_view name, const Json& arguments) {
+  const Json none = JsonObject();
+  const Json& given = arguments.is_null() ? none : arguments;
+  check_command(name, given);
+  if (running_->upstream_commands) {
+    check_command_for_upstream(name, given);
+    if (auto done = running_->upstream_commands->run(name, given)) {
+      return std::move(*done);
+    }
+  }
+  Json result;
+  running_->loop.call([&] { result = run_command({running_->servers, *running_->tap, running_->clock}, name, given); });
+  return result;
+}
+
+std::string Cluster::add_mutant(const Json& rule) {
+  std::string id;
+  running_->loop.call([&] { id = running_->tap->rules.add(rule, faults::Side::mutant); });
+  return id;
+}
+
+void Cluster::end_polls() {
+  running_->loop.call([this] { running_->back_end->end_polls(); });
+}
+
+Journal& Cluster::journal() {
+  return running_->journal;
+}
+
+int64_t Cluster::now_us() const {
+  return running_->clock.now_us_from_any_thread();
+}
+
+void check_description(const Json& description) {
+  if (!description.is_null()) {
+    check_schema(description, "cluster.schema.json");
+  }
+}
+
+std::string certificate_authority_pem() {
+  return net::authority_pem();
+}
+
+}  // namespace rmqconform

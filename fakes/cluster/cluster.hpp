@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/errors.hpp"
+#include "base/json.hpp"
+#include "fakes/journal/journal.hpp"
+
+namespace rmqconform {
+
+namespace net {
+class Wiretap;
+}
+
+// A real cluster that serves the requests in place of the model.
+struct Upstream {
+  Address nameserver;
+  std::optional<Address> proxy;
+  bool allow_remote = false;  // Whether these, and the brokers that the NameServer names, may be beyond loopback.
+};
+
+// A description or command that asks for what only the model can do.
+class NeedsFake : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
+struct ClusterOptions {
+  Json description;  // See docs/reference/cluster.md. Null gives one NameServer, broker-a and one proxy.
+  bool standard_ports = false;
+  std::string listen_host = "127.0.0.1";
+  std::string advertised_host;  // The host in routes; by default the one that we listen on.
+  // Both by node name. The first fixes a node's port; the second is its whole address in routes, for mapped ports.
+  std::map<std::string, uint16_t> ports;
+  std::map<std::string, Address> advertised;
+  uint64_t seed = 0;
+  JournalLimits journal_limits;
+  std::optional<Upstream> upstream;
+  net::Wiretap* wiretap = nullptr;  // It must outlive the cluster.
+};
+
+// NameServers, brokers and proxies on a thread of their own, listening once the constructor returns. Any thread may
+// call any method. Bad descriptions, rules and arguments throw ValueError and change nothing.
+class Cluster {
+ public:
+  explicit Cluster(ClusterOptions options = {});
+  ~Cluster();
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
+  // "host:port", several joined by ";".
+  std::string nameserver() const;
+  std::string proxy() const;
+  std::vector<std::string> brokers() const;
+
+  // Changes or inspects the cluster. Scenario steps, the control API and C++ tests all come through here; the commands
+  // are listed in docs/reference/cluster.md.
+  Json command(std::string_view name, const Json& arguments = {});
+
+  // A rule on the client's side of the journal. Returns its id, by which the "faults" command lists its hits.
+  std::string add_mutant(const Json& rule);
+
+  // Answers held polls now, and later ones after a short pause, so that clients can close at once.
+  void end_polls();
+
+  Journal& journal();
+  int64_t now_us() const;
+
+ private:
+  class Running;
+  std::unique_ptr<Running> running_;
+};
+
+// What the constructor, command() and add_mutant() would refuse without looking at a cluster's state.
+void check_description(const Json& description);
+void check_command(std::string_view name, const Json& arguments);
+void check_mutant(const Json& rule);
+const std::vector<std::string>& command_names();
+// What they would refuse besides, with NeedsFake, in front of any real cluster.
+void check_description_for_upstream(const Json& description);
+void check_command_for_upstream(std::string_view name, const Json& arguments);
+
+// The PEM certificate that signs the fakes' TLS certificate in this process.
+std::string certificate_authority_pem();
+
+}  // namespace rmqconform

@@ -1,0 +1,147 @@
+#include "fakes/cluster/description.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "fakes/cluster/model_back_end.hpp"
+#include "fakes/cluster/state_commands.hpp"
+
+namespace rmqconform {
+namespace {
+
+void add_numbered_nodes(std::vector<wire::Node>& nodes, const std::string& name, wire::Role role, int64_t count) {
+  for (int64_t number = 1; number <= count; ++number) {
+    nodes.push_back({.name = number == 1 ? name : fmt::format("{}-{}", name, number), .role = role});
+  }
+}
+
+// Runs a command for each entry of a table, with the entry's key as its `name`.
+void run_for_each(model::Model& model, const Json& description, std::string_view table,
+                  Json (*command)(model::Model&, const Json&)) {
+  for (const auto& entry : members(description, table)) {
+    Json arguments = entry.value();
+    arguments.as_object()["name"] = entry.key();
+    try {
+      command(model, arguments);
+    } catch (const ValueError& error) {
+      const std::string inside = error.pointer() == "/name" ? "" : error.pointer();
+      throw ValueError(fmt::format("/{}/{}{}", table, std::string_view(entry.key()), inside), error.what());
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<wire::Node> nodes_of(const Json& description) {
+  std::vector<wire::Node> nodes;
+  add_numbered_nodes(nodes, "nameserver", wire::Role::nameserver, integer(description, "nameservers", 1));
+  const JsonObject stock{{"broker-a", JsonObject()}};
+  for (const auto& entry : has(description, "brokers") ? members(description, "brokers") : stock) {
+    const std::string broker(entry.key());
+    for (int id = 0; id <= integer(entry.value(), "slaves"); ++id) {
+      nodes.push_back({id == 0 ? broker : fmt::format("{}-s{}", broker, id), wire::Role::broker, broker, id});
+    }
+  }
+  add_numbered_nodes(nodes, "proxy", wire::Role::proxy, integer(description, "proxies", 1));
+
+  for (const wire::Node& node : nodes) {
+    if (node.name.empty() || std::ranges::count(nodes, node.name, &wire::Node::name) > 1) {
+      throw ValueError("/brokers", fmt::format("each node needs a name of its own, and \"{}\" is not one", node.name));
+    }
+    // Receipt and recall handles have the broker's name between spaces.
+    if (node.name.find(' ') != std::string::npos) {
+      throw ValueError("/brokers/" + node.name, "a broker's name cannot have a space");
+    }
+  }
+  return nodes;
+}
+
+size_t index_of_node(const std::vector<wire::Node>& nodes, std::string_view name, std::string_view kind) {
+  const auto found = std::ranges::find(nodes, name, &wire::Node::name);
+  if (found == nodes.end()) {
+    std::vector<std::string> known;
+    std::ranges::transform(nodes, std::back_inserter(known), &wire::Node::name);
+    throw ValueError("", unknown_name(kind, name, known));
+  }
+  return static_cast<size_t>(found - nodes.begin());
+}
+
+std::vector<wire::Node> nodes_named_in(const Json& arguments, std::string_view key,
+                                       const std::vector<wire::Node>& nodes) {
+  if (!has(arguments, key)) {
+    return nodes;
+  }
+  std::vector<wire::Node> named;
+  for (const Json& name : as_list(member(arguments, key))) {
+    named.push_back(nodes[within(fmt::format("/{}", key), [&] { return index_of_node(nodes, as_text(name), key); })]);
+  }
+  return named;
+}
+
+model::Settings settings_of(const Json& description) {
+  model::Settings settings;
+  settings.cluster_name = text(description, "name", settings.cluster_name);
+  settings.auto_create_topics = flag(description, "auto_create_topics", settings.auto_create_topics);
+  settings.auto_create_groups = flag(description, "auto_create_groups", settings.auto_create_groups);
+  settings.quick = flag(description, "quick", settings.quick);
+  for (const auto& account : members(description, "accounts")) {
+    settings.accounts.emplace(account.key(), as_text(account.value()));
+  }
+
+  const Json& given = member(description, "limits");
+  model::Limits& limits = settings.limits;
+  limits.max_body_size = integer(given, "max_body_size", limits.max_body_size);
+  limits.lite_subscription_quota = integer(given, "lite_subscription_quota", limits.lite_subscription_quota);
+  limits.max_lite_topic_size = integer(given, "max_lite_topic_size", limits.max_lite_topic_size);
+  limits.store_bytes = integer(given, "store_bytes", limits.store_bytes);
+
+  const Json& backoff = member(description, "producer_backoff");
+  const auto if_given = [&](std::string_view key, auto value) {
+    return has(backoff, key) ? std::optional(value) : std::nullopt;
+  };
+  const auto whole = [&](std::string_view key) { return if_given(key, integer(backoff, key)); };
+  settings.producer_backoff = {whole("max_attempts"), whole("initial_ms"), whole("max_ms"),
+                               if_given("multiplier", real(backoff, "multiplier"))};
+  return settings;
+}
+
+std::vector<wire::Node> proxies_of(const std::string& broker, const Json& description,
+                                   const std::vector<wire::Node>& nodes) {
+  const Json& given = member(member(description, "brokers"), broker);
+  if (!has(given, "proxy")) {
+    return {};
+  }
+  std::vector<wire::Node> proxies;
+  std::ranges::copy_if(nodes, std::back_inserter(proxies),
+                       [](const auto& node) { return node.role == wire::Role::proxy; });
+  return within("/brokers/" + broker, [&] { return nodes_named_in(given, "proxy", proxies); });
+}
+
+void add_brokers(model::Model& model, const Json& description, const std::vector<wire::Node>& nodes) {
+  for (const wire::Node& master : nodes) {
+    if (master.role != wire::Role::broker || master.broker_id != 0) {
+      continue;
+    }
+    std::vector<Address> addresses;
+    for (const wire::Node& node : nodes) {
+      if (node.broker == master.broker) {
+        addresses.push_back(node.advertised);
+      }
+    }
+    model::Broker& broker = model.add_broker(master.broker, std::move(addresses));
+    std::ranges::transform(proxies_of(broker.name, description, nodes), std::back_inserter(broker.proxies),
+                           &wire::Node::name);
+  }
+}
+
+void configure_brokers(model::Model& model, const Json& description) {
+  run_for_each(model, description, "brokers", commands::broker);
+  run_for_each(model, description, "topics", commands::topic);
+  run_for_each(model, description, "groups", commands::group);
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "base/text.hpp"
+#include "fakes/cluster/cluster.hpp"
+#include "fakes/cluster/state_commands.hpp"
+#include "fakes/cluster/upstream_commands.hpp"
+#include "fakes/wire/stored_message.hpp"
+
+namespace rmqconform {
+
+std::vector<UpstreamCommands::Holder> UpstreamCommands::named_holders(const Json& arguments, std::string_view key) {
+  const std::string topic = text(arguments, key);
+  if (unrouted_.contains(topic)) {
+    throw NeedsFake("", "a real cluster cannot hold messages or offsets for a topic that has no route");
+  }
+  std::vector<Holder> holders = holders_of(topic);
+  std::erase_if(holders, [&](const Holder& holder) {
+    return text(arguments, "broker", holder.broker.name) != holder.broker.name;
+  });
+  if (holders.empty()) {
+    throw ValueError(fmt::format("/{}", key), fmt::format("{} does not have the topic \"{}\"",
+                                                          text(arguments, "broker", "the real cluster"), topic));
+  }
+  for (const Holder& holder : holders) {
+    commands::require_queue(topic, integer(holder.config, "readQueueNums"), holder.broker.name,
+                            integer(arguments, "queue"));
+  }
+  return holders;
+}
+
+int64_t UpstreamCommands::offset_of(int32_t code, const Holder& holder, int64_t queue) {
+  const auto request = wire::Frame{.code = code}.set("topic", text(holder.config, "topicName")).set("queueId", queue);
+  return admin_.require(holder.broker.address, request).number("offset");
+}
+
+Json UpstreamCommands::inject(const Json& arguments) {
+  const Holder holder = named_holders(arguments, "topic").front();
+  if ((permitted_by(holder.broker, static_cast<int32_t>(integer(holder.config, "perm"))) & model::permission::write) ==
+      0) {
+    throw NeedsFake("", "a real cluster cannot be given a message for a topic that is not writable");
+  }
+  Message message = commands::injected_message(
+      arguments, std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1));
+  if (std::random_device random; !message.properties.find("UNIQ_KEY")) {
+    message.properties.set("UNIQ_KEY", fmt::format("7F000001{:08X}{:08X}{:08X}", random(), random(), random()));
+  }
+  wire::Frame request = probe::send_request(message.topic, {}, message.queue_id);
+  request.body = message.body;
+  request.set("f", message.sys_flag).set("g", message.born_ms).set("h", message.flag);
+  const wire::Frame reply = admin_.require(holder.broker.address, request.set("i", message.properties.encoded()));
+
+  const auto place = wire::decode_offset_id(reply.get("msgId")).value_or(wire::OffsetId{holder.broker.address});
+  message.store_host = place.store_host;
+  message.log_offset = place.log_offset;
+  message.queue_id = static_cast<int32_t>(reply.number("queueId"));
+  message.queue_offset = reply.number("queueOffset");
+  // A broker answers before the message has reached its queue.
+  const MessageType type = type_of(message.properties);
+  await("queue a message", [&] {
+    return type == MessageType::delay || type == MessageType::transaction ||
+           offset_of(upstream::request_code::max_offset, holder, message.queue_id) > message.queue_offset;
+  });
+  return commands::listed_message(holder.broker.name, message);
+}
+
+Json UpstreamCommands::messages(const Json& arguments) {
+  JsonArray listed;
+  for (const Holder& holder : named_holders(arguments, "topic")) {
+    std::vector<Message> stored;
+    for (int queue = 0; queue < integer(holder.config, "readQueueNums"); ++queue) {
+      const int64_t end = offset_of(upstream::request_code::max_offset, holder, queue);
+      for (int64_t offset = offset_of(upstream::request_code::min_offset, holder, queue); offset < end;) {
+        // Every broker has this group, for its admin tools.
+        const wire::Frame reply = admin_.require(
+            holder.broker.address, probe::pull_request(text(arguments, "topic"), "TOOLS_CONSUMER", offset, queue));
+        std::ranges::move(wire::decode_stored_messages(reply.body), std::back_inserter(stored));
+        offset = std::max(offset + 1, reply.number("nextBeginOffset"));
+      }
+    }
+    std::ranges::sort(stored, {}, &Message::log_offset);
+    for (const Message& message : stored) {
+      listed.push_back(commands::listed_message(holder.broker.name, message));
+    }
+  }
+  return listed;
+}
+
+Json UpstreamCommands::offsets(const Json& arguments) {
+  const std::string group = text(arguments, "group");
+  std::set<std::string> topics;
+  for (const upstream::RealBroker& broker : brokers_) {
+    const auto request = wire::Frame{.code = upstream::request_code::topics_of_group}.set("group", group);
+    const Json consumed = upstream::body_of(admin_.require(broker.address, request));
+    for (const Json& topic : items(consumed, "topicList")) {
+      topics.emplace(as_text(topic));
+    }
+  }
+  JsonArray listed;
+  for (const std::string& topic : topics) {
+    for (const Holder& holder : holders_of(topic)) {
+      for (int queue = 0; queue < integer(holder.config, "readQueueNums"); ++queue) {
+        wire::Frame request{.code = upstream::request_code::query_offset};
+        request.set("consumerGroup", group).set("topic", topic).set("queueId", queue).set("setZeroIfNotFound", "false");
+        if (const wire::Frame reply = admin_.ask(holder.broker.address, request); reply.code == 0) {
+          listed.push_back(commands::listed_offset(topic, holder.broker.name, queue, reply.number("offset"),
+                                                   offset_of(upstream::request_code::max_offset, holder, queue)));
+        }
+      }
+    }
+  }
+  return listed;
+}
+
+void UpstreamCommands::set_offset(const Json& arguments) {
+  const std::string group = text(arguments, "group");
+  const int64_t first = integer(arguments, "queue");
+  const int64_t offset = integer(arguments, "offset");
+  for (const Holder& holder : named_holders(arguments, "topic")) {
+    // Asking for a group creates it.
+    admin_.require(holder.broker.address,
+                   wire::Frame{.code = upstream::request_code::group_config}.set("group", group));
+    const int64_t end = has(arguments, "queue") ? first + 1 : integer(holder.config, "readQueueNums");
+    for (int64_t queue = first; queue < end; ++queue) {
+      wire::Frame request{.code = upstream::request_code::commit_offset};
+      request.set("topic", text(arguments, "topic")).set("queueId", queue);
+      if (flag(arguments, "notify")) {
+        request.code = upstream::request_code::reset_offset;
+        request.set("group", group).set("offset", offset).set("timestamp", -1).set("isForce", "true");
+      } else {
+        request.set("consumerGroup", group).set("commitOffset", offset);
+      }
+      admin_.require(holder.broker.address, request);
+    }
+  }
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,1 @@
+rmqconform_folder(faults rmqconform_journal)

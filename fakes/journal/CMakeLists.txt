@@ -1,0 +1,1 @@
+rmqconform_folder(journal rmqconform_wire)

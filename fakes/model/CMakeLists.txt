@@ -1,0 +1,1 @@
+rmqconform_folder(model rmqconform_base)

@@ -1,0 +1,1 @@
+rmqconform_folder(nameserver rmqconform_wire rmqconform_model)

@@ -1,0 +1,1 @@
+rmqconform_folder(probe rmqconform_net)

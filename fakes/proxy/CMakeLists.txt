@@ -1,0 +1,1 @@
+rmqconform_folder(proxy rmqconform_wire rmqconform_model)

@@ -1,0 +1,1 @@
+rmqconform_folder(upstream rmqconform_probe)

@@ -1,0 +1,5 @@
+if(RMQCONFORM_TESTS)
+  rmqconform_folder(calibration rmqconform_cluster)
+  add_executable(calibrate main.cpp)
+  target_link_libraries(calibrate PRIVATE rmqconform_calibration)
+endif()

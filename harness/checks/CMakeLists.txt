@@ -1,0 +1,1 @@
+rmqconform_folder(checks rmqconform_journal rmqconform_reports)

@@ -1,0 +1,6 @@
+if(TARGET GTest::gmock)
+  rmqconform_folder(gtest rmqconform_library GTest::gmock PRIVATE rmqconform_runner)
+  rmqconform_test_links(gtest rmqconform_probe)
+  target_compile_options(rmqconform_gtest PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+  add_library(rmqconform::gtest ALIAS rmqconform_gtest)
+endif()

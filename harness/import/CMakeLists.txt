@@ -1,0 +1,1 @@
+rmqconform_folder(import rmqconform_scenario rmqconform_captures)

@@ -1,0 +1,1 @@
+rmqconform_folder(process rmqconform_base)

@@ -1,0 +1,1 @@
+rmqconform_folder(runner rmqconform_scenario rmqconform_clients rmqconform_captures)
