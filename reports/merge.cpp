@@ -19,10 +19,20 @@ std::string build_text(const ClientBuild& client) {
   return label_of(client) + (client.content_hash.empty() ? "" : " (" + client.content_hash + ")");
 }
 
+std::string with_text(const Report& report) {
+  return report.with ? build_text(*report.with) : "none";
+}
+
 // Empty if both are shards of one run.
 std::string shard_mismatch(const Report& first, const Report& second) {
   if (build_text(first.client) != build_text(second.client)) {
     return fmt::format("different builds: {} and {}", build_text(first.client), build_text(second.client));
+  }
+  if (const auto [one, other] = std::pair(with_text(first), with_text(second)); one != other) {
+    return fmt::format("runs with different second clients: {} and {}", one, other);
+  }
+  if (first.server != second.server) {
+    return fmt::format("runs on different servers: {} and {}", server_of(first), server_of(second));
   }
   if (first.tool_version != second.tool_version) {
     return fmt::format("different versions of rmqconform: {} and {}", first.tool_version, second.tool_version);
@@ -87,6 +97,30 @@ void add_once(std::vector<std::string>& lines, std::string line) {
   }
 }
 
+// Moves the server and the second client from the report to its clients, so that each run of a build keeps its own
+// column.
+void name_setup_in_clients(Report& report, bool servers_differ, bool second_clients_differ) {
+  std::map<std::string, std::string> new_labels;
+  const auto rename = [&](ClientBuild& client) {
+    std::string& label = new_labels[label_of(client)];
+    if (servers_differ && client.server.empty()) {
+      client.server = server_of(report);
+    }
+    if (second_clients_differ && report.with) {
+      client.with = label_of(*report.with);
+    }
+    label = label_of(client);
+  };
+  if (!has_several_clients(report)) {
+    rename(report.client);
+    return;
+  }
+  std::ranges::for_each(report.clients, rename);
+  for (ScenarioResult& result : report.scenarios) {
+    result.client = new_labels.at(result.client);
+  }
+}
+
 class Merger {
  public:
   void add_clients(const NamedReport& part) {
@@ -111,6 +145,13 @@ class Merger {
     }
     for (const std::string& error : report.errors) {
       add_once(merged_.errors, prefix + error);
+    }
+    for (const std::string& warning : report.warnings) {
+      add_once(merged_.warnings, prefix + warning);
+    }
+    // Alone, this result would make the run a warning.
+    if (is_traffic_report(report) && report.warnings.empty() && overall_verdict(report) == Verdict::warn) {
+      add_once(merged_.warnings, prefix + headline_of(report.scenarios.front()));
     }
     for (const ClientBuild& client : judged_clients(report)) {
       columns_.at(label_of(client)).slow.insert(report.left_in_slow_tier.begin(), report.left_in_slow_tier.end());
@@ -172,8 +213,17 @@ class Merger {
 
 Report merge_reports(std::vector<NamedReport> parts) {
   require_whole_shard_sets(parts);
+  std::set<std::string> servers;
+  std::set<std::string> second_clients;
+  for (const auto& [name, report] : parts) {
+    for (const ClientBuild& client : judged_clients(report)) {
+      servers.insert(client.server.empty() ? server_of(report) : client.server);
+    }
+    second_clients.insert(with_text(report));
+  }
   Merger merger;
-  for (const NamedReport& part : parts) {
+  for (NamedReport& part : parts) {
+    name_setup_in_clients(part.report, servers.size() > 1, second_clients.size() > 1);
     merger.add_clients(part);
   }
   for (NamedReport& part : parts) {
@@ -186,6 +236,13 @@ Report merge_reports(std::vector<NamedReport> parts) {
   for (const auto& [name, report] : parts) {
     add_once(tool_versions, report.tool_version);
     seeds.insert(report.seed);
+    merged.strict = merged.strict || report.strict;
+    if (servers.size() == 1 && !report.server.empty()) {
+      merged.server = report.server;
+    }
+    if (second_clients.size() == 1) {
+      merged.with = report.with;
+    }
     merged.duration_ms = std::max(merged.duration_ms, report.duration_ms);
     if (merged.started_at.empty() || (!report.started_at.empty() && report.started_at < merged.started_at)) {
       merged.started_at = report.started_at;

@@ -31,6 +31,46 @@ TEST(Report, TheRunItselfCanFailOrErr) {
   EXPECT_EQ(overall_verdict(report), fail);
 }
 
+TEST(Report, AWarningOfTheRunExitsOneOnlyIfStrict) {
+  Report report = run_of({scenario("a", pass)});
+  report.warnings = {"unread traffic"};
+  EXPECT_EQ(overall_verdict(report), warn);
+  EXPECT_EQ(exit_status(report), 0);
+  report.strict = true;
+  EXPECT_EQ(exit_status(report), 1);
+}
+
+TEST(Report, AWarnResultIsAWarningOfTheRunForTrafficOrIfStrict) {
+  Report report = run_of({scenario("a", warn)});
+  EXPECT_EQ(overall_verdict(report), pass);
+  report.command = "exec";
+  EXPECT_EQ(overall_verdict(report), warn);
+  report.command = "run";
+  report.strict = true;
+  EXPECT_EQ(exit_status(report), 1);
+}
+
+TEST(ReportJson, EveryOptionalKeyIsReadBack) {
+  ScenarioResult result = scenario("a", fail);
+  result.harm = Harm::false_success;
+  result.checks[0].harm = Harm::loss;
+  result.messages = {.attempted = 3, .never_stored = 1, .examples = {{"never_stored", "refused", "ID", "T", "G"}}};
+  result.repeats = {{pass, 2}, {fail, 1}};
+  result.coverage = {{"send", "", 2}};
+  result.faults = {{"busy", "answer SYSTEM_BUSY to send", 1}};
+  result.trace = {{.oneway = true, .left_out_before = 4}};
+  Report report = run_of({result, result});
+  report.strict = true;
+  report.server = "4.9";
+  report.with = {.name = "go", .version = "2"};
+  report.warnings = {"unread"};
+  const Json written = to_json(report);
+  EXPECT_EQ(to_json(report_from_json(written)), written);
+  EXPECT_EQ(written.at_pointer("/messages/attempted"), 6);
+  EXPECT_EQ(written.at_pointer("/scenarios/0/harm"), "false-success");
+  EXPECT_EQ(compact(written.at_pointer("/scenarios/0/repeats")), R"({"pass":2,"fail":1})");
+}
+
 TEST(ReportJson, TheStoredReportOpensWhole) {
   const Report report = read_report(stored_report);
   EXPECT_EQ(pretty(to_json(report)), pretty(Document::read(stored_report).root()));

@@ -35,8 +35,23 @@ std::string Tally::to_string() const {
   return join(parts, ", ");
 }
 
+std::string unsettled_text(const MessageTotals& totals) {
+  std::vector<std::string> parts;
+  for (const MessageCount& count : message_counts) {
+    if (count.is_unsettled && totals.*count.field > 0) {
+      parts.push_back(fmt::format("{} {}", totals.*count.field, count.words));
+    }
+  }
+  return parts.empty() ? "" : "messages: " + join(parts, ", ");
+}
+
 std::string label_of(const ClientBuild& client) {
-  return client.version.empty() ? client.name : client.name + "@" + client.version;
+  const auto part = [](const char* before, const std::string& value) { return value.empty() ? "" : before + value; };
+  return client.name + part("@", client.version) + part(" with ", client.with) + part(", server ", client.server);
+}
+
+std::string server_of(const Report& report) {
+  return report.server.empty() ? "5.5" : report.server;
 }
 
 bool has_several_clients(const Report& report) {

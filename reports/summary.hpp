@@ -26,7 +26,27 @@ class Tally {
   std::array<size_t, all_verdicts.size()> counts_{};
 };
 
-std::string label_of(const ClientBuild& client);  // "name@version"
+struct MessageCount {
+  std::string_view key;
+  int64_t MessageTotals::* field;
+  std::string_view words;
+  bool is_unsettled = true;
+};
+inline constexpr std::array<MessageCount, 7> message_counts = {
+    {{"attempted", &MessageTotals::attempted, "attempted", false},
+     {"stored", &MessageTotals::stored, "stored", false},
+     {"never_stored", &MessageTotals::never_stored, "never stored"},
+     {"stored_twice", &MessageTotals::stored_twice, "stored twice"},
+     {"skipped", &MessageTotals::skipped, "skipped"},
+     {"dead_lettered", &MessageTotals::dead_lettered, "dead-lettered"},
+     {"waiting", &MessageTotals::waiting, "waiting"}}};
+// "messages: 3 never stored, 2 stored twice". Empty if all is settled.
+std::string unsettled_text(const MessageTotals& totals);
+
+// "name@version", followed in a merged report by what tells it from another run of that build.
+std::string label_of(const ClientBuild& client);
+// Reports that name no server are from the time when there was only 5.5.
+std::string server_of(const Report& report);
 bool has_several_clients(const Report& report);
 // Those whose results the report holds. A report that names no client stands under the name of its command.
 std::vector<ClientBuild> judged_clients(const Report& report);

@@ -222,8 +222,15 @@ std::string run_summary(const Report& report, bool colour) {
   for (const std::string& failure : report.failures) {
     out += fmt::format("{} {}\n", paint(sgr::red, "Run failure:"), one_line(failure));
   }
-  return out + fmt::format("{} {}: {} in {}\n", paint.tag(overall_verdict(report)), one_line(subject_of(report)),
-                           tally.to_string(), duration_text(report.duration_ms));
+  for (const std::string& warning : report.warnings) {
+    out += fmt::format("{} {}\n", paint(sgr::yellow, "Run warning:"), one_line(warning));
+  }
+  const Verdict verdict = overall_verdict(report);
+  const std::optional<MessageTotals> messages = message_totals(report);
+  const std::string unsettled =
+      messages && (verdict == Verdict::warn || is_traffic_report(report)) ? unsettled_text(*messages) : "";
+  return out + fmt::format("{} {}: {} in {}{}\n", paint.tag(verdict), one_line(subject_of(report)), tally.to_string(),
+                           duration_text(report.duration_ms), unsettled.empty() ? "" : "; " + unsettled);
 }
 
 }  // namespace rmqconform
