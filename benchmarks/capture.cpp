@@ -2,7 +2,7 @@
 
 #include "benchmarks/sections.hpp"
 #include "benchmarks/traffic.hpp"
-#include "captures/writer.hpp"
+#include "captures/writing/writer.hpp"
 #include "fakes/cluster/cluster.hpp"
 
 namespace rmqconform::bench {

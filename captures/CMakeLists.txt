@@ -1,1 +1,1 @@
-rmqconform_folder(captures rmqconform_journal)
+rmqconform_folder(captures rmqconform_analysis rmqconform_writing)

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "base/document.hpp"
-#include "captures/transcript.hpp"
+#include "captures/analysis/transcript.hpp"
 #include "harness/cli/commands.hpp"
 
 namespace rmqconform::cli {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "captures/reader.hpp"
+#include "captures/decoding/reader.hpp"
 #include "fakes/journal/pattern.hpp"
 
 namespace CLI {

@@ -6,9 +6,9 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "captures/background_sink.hpp"
-#include "captures/message_trail.hpp"
-#include "captures/transcript.hpp"
+#include "captures/analysis/message_trail.hpp"
+#include "captures/analysis/transcript.hpp"
+#include "captures/decoding/background_sink.hpp"
 #include "fakes/journal/fields.hpp"
 #include "harness/cli/capture.hpp"
 #include "harness/cli/commands.hpp"

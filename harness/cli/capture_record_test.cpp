@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/files.hpp"
-#include "captures/reader.hpp"
+#include "captures/decoding/reader.hpp"
 #include "fakes/cluster/cluster.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/probe/grpc_client.hpp"

@@ -13,9 +13,9 @@ namespace rmqconform::import {
 namespace {
 
 // Decides, in one pass, which exchanges anything will read.
-class Sieve {
+class ExchangeSelector {
  public:
-  explicit Sieve(Purpose purpose) : purpose_(purpose) {}
+  explicit ExchangeSelector(Purpose purpose) : purpose_(purpose) {}
 
   bool keeps(const Json& exchange) {
     const std::string op = text(exchange, "op");
@@ -35,13 +35,13 @@ class Sieve {
       return purpose_ == Purpose::import || text(exchange, "topic").starts_with("%DLQ%");
     }
     if (op == "receive") {
-      return purpose_ == Purpose::import ? has(exchange, "messages") || is_news(request) : pull_matters(exchange);
+      return purpose_ == Purpose::import ? has(exchange, "messages") || is_first(request) : pull_matters(exchange);
     }
     return op != "route" || purpose_ == Purpose::import;
   }
 
  private:
-  bool is_news(const std::string& request) { return seen_.insert(request).second; }
+  bool is_first(const std::string& request) { return seen_.insert(request).second; }
 
   static bool pull_matters(const Json& exchange) {
     const auto is_read = [&](const Json& message) {
@@ -87,9 +87,9 @@ void count_left_out(const Json& exchange, Evidence& evidence) {
 
 bool lost_something(const captures::ReadSummary& summary) {
   using captures::Skip;
-  const auto losses = {Skip::missing_bytes,   Skip::snapped_bytes,      Skip::tls_bytes,
-                       Skip::unframed_bytes,  Skip::unasked_replies,    Skip::unknown_calls,
-                       Skip::damaged_packets, Skip::forgotten_requests, Skip::forgotten_connections};
+  const auto losses = {Skip::missing_bytes,   Skip::snapped_bytes,           Skip::tls_bytes,
+                       Skip::unframed_bytes,  Skip::replies_without_request, Skip::unknown_calls,
+                       Skip::damaged_packets, Skip::forgotten_requests,      Skip::forgotten_connections};
   return summary.partial_connections > 0 || summary.skipped.has_broken_file() ||
          std::ranges::any_of(losses, [&](Skip loss) { return summary.skipped.count(loss) > 0; });
 }
@@ -100,13 +100,13 @@ CaptureEvidence gather_evidence(const CaptureSource& source, Purpose purpose, Re
   CaptureEvidence gathered;
   std::vector<Json>& kept = gathered.evidence.exchanges;
   std::vector<std::shared_ptr<const Connection>> connections;
-  Sieve sieve(purpose);
+  ExchangeSelector selector(purpose);
   size_t weight = 0;
   gathered.summary = source([&](const Exchange& exchange) {
     ++gathered.chosen;
     Json fields = describe(exchange);
     gathered.clients.add(fields);
-    if (!sieve.keeps(fields)) {
+    if (!selector.keeps(fields)) {
       count_left_out(fields, gathered.evidence);
       return;
     }

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "captures/reader.hpp"
+#include "captures/decoding/reader.hpp"
 #include "harness/checks/wire_verdict.hpp"
 #include "harness/import/redactor.hpp"
 

@@ -3,35 +3,35 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "harness/import/script.hpp"
+#include "harness/import/step_writer.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace rmqconform::import {
 namespace {
 
-JsonObject groups_in(const Plot& plot) {
+JsonObject groups_in(const ReplayPlan& plan) {
   JsonObject groups;
-  for (const Actor& actor : plot.actors) {
-    if (actor.kind == "producer") {
+  for (const ReplayClient& client : plan.clients) {
+    if (client.kind == "producer") {
       continue;
     }
-    JsonObject& group = groups[actor.group].emplace_object();
-    if (actor.kind.starts_with("lite")) {
-      group["lite_parent"] = actor.topics.front();
-    } else if (actor.options.contains("pop")) {
+    JsonObject& group = groups[client.group].emplace_object();
+    if (client.kind.starts_with("lite")) {
+      group["lite_parent"] = client.topics.front();
+    } else if (client.options.contains("pop")) {
       group["pop"] = true;
-    } else if (actor.protocol == "grpc" && plot.topics.at(actor.topics.front()).type == "fifo") {
+    } else if (client.protocol == "grpc" && plan.topics.at(client.topics.front()).type == "fifo") {
       group["fifo"] = true;
     }
   }
   return groups;
 }
 
-JsonObject cluster_in(const Plot& plot) {
+JsonObject cluster_in(const ReplayPlan& plan) {
   constexpr int64_t usual_queues = 4;
   JsonObject cluster;
   std::set<std::string> brokers;
-  for (const auto& entry : plot.topics) {
+  for (const auto& entry : plan.topics) {
     brokers.insert(entry.second.brokers.begin(), entry.second.brokers.end());
   }
   if (brokers.size() > 1) {
@@ -40,9 +40,9 @@ JsonObject cluster_in(const Plot& plot) {
       named[broker] = JsonObject();
     }
   }
-  const JsonObject groups = groups_in(plot);
+  const JsonObject groups = groups_in(plan);
   JsonObject& topics = cluster["topics"].emplace_object();
-  for (const auto& [name, topic] : plot.topics) {
+  for (const auto& [name, topic] : plan.topics) {
     JsonObject& settings = topics[name].emplace_object();
     if (topic.queues != 0 && topic.queues != usual_queues) {
       settings["queues"] = topic.queues;
@@ -68,9 +68,9 @@ JsonObject cluster_in(const Plot& plot) {
   return cluster;
 }
 
-std::string omissions_in(const Plot& plot) {
+std::string omissions_in(const ReplayPlan& plan) {
   std::vector<std::string> parts;
-  for (const auto& [what, count] : plot.left_out) {
+  for (const auto& [what, count] : plan.left_out) {
     parts.push_back(fmt::format("{} ({})", what, count));
   }
   return "Left out of the replay: " + join(parts, ", ") + ".";
@@ -79,33 +79,33 @@ std::string omissions_in(const Plot& plot) {
 }  // namespace
 
 Json import_scenario(const Evidence& evidence, const ImportOptions& options) {
-  const Plot plot(evidence, options);
-  if (plot.actors.empty()) {
+  const ReplayPlan plan(evidence, options);
+  if (plan.clients.empty()) {
     throw UserError("there is nothing to replay: no client sends, consumes or is refused a route");
   }
-  const Departures departures(evidence, plot);
-  const Script script(plot, departures);
+  const FaultRules faults(evidence, plan);
+  const StepWriter writer(plan, faults);
 
   JsonObject scenario{{"title", "A client copes with what " + options.source + " shows"}};
-  if (!plot.left_out.empty()) {
-    scenario["about"] = omissions_in(plot);
+  if (!plan.left_out.empty()) {
+    scenario["about"] = omissions_in(plan);
   }
   scenario["source"] = JsonArray(1, Json(options.source));
-  if (departures.protocols.size() > 1) {
+  if (faults.protocols.size() > 1) {
     throw UserError(
         "the capture shows faults that only gRPC has and others that only remoting has; choose one client "
         "with --client");
   }
-  if (!departures.protocols.empty()) {
-    scenario["requires"] = *departures.protocols.begin();
+  if (!faults.protocols.empty()) {
+    scenario["requires"] = *faults.protocols.begin();
   }
-  scenario["cluster"] = cluster_in(plot);
-  if (!departures.rules.empty()) {
-    scenario["faults"] = departures.rules;
+  scenario["cluster"] = cluster_in(plan);
+  if (!faults.rules.empty()) {
+    scenario["faults"] = faults.rules;
   }
-  scenario["steps"] = script.steps;
-  JsonArray checks = departures.checks;
-  checks.insert(checks.end(), script.checks.begin(), script.checks.end());
+  scenario["steps"] = writer.steps;
+  JsonArray checks = faults.checks;
+  checks.insert(checks.end(), writer.checks.begin(), writer.checks.end());
   scenario["checks"] = std::move(checks);
   try {
     const Scenario as_read(options.source, parse_json(compact(scenario)));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/import/plot.hpp"
+#include "harness/import/replay_plan.hpp"
 
 namespace rmqconform::import {
 

@@ -4,12 +4,12 @@
 
 #include <random>
 
-#include "captures/test_captures.hpp"
+#include "captures/decoding/test_captures.hpp"
 #include "fakes/cluster/cluster.hpp"
 #include "fakes/probe/grpc_client.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "harness/import/capture_evidence.hpp"
-#include "harness/import/minimize.hpp"
+#include "harness/scenario/scenario.hpp"
 
 namespace rmqconform::import {
 namespace {
@@ -58,9 +58,9 @@ TEST(CaptureCheck, OnlyTheRecordingOfABugFails) {
 
 TEST(CaptureCheck, NoSoundRecordingFailsWhenItBeginsLateOrIsSnapped) {
   for (const auto& file : all_recordings()) {
-    const auto pieces = captures::test::pieces_of(file);
+    const auto pieces = captures::test::segments_of(file);
     for (size_t quarter = 0; quarter < 4 && file != recording("lite-ack-without-topic"); ++quarter) {
-      const auto capture = captures::test::decode_pieces(
+      const auto capture = captures::test::decode_segments(
           {pieces.begin() + static_cast<ptrdiff_t>(pieces.size() * quarter / 4), pieces.end()},
           {.snap_length = quarter == 0 ? 250 : SIZE_MAX});
       Evidence evidence = evidence_of(from_exchanges(capture.exchanges), Purpose::check);
@@ -190,48 +190,6 @@ TEST(Privacy, StandInsKeepSizesAndTellValuesApart) {
     distinct.insert(stand_in);
   }
   EXPECT_EQ(distinct.size(), stand_ins.size());
-}
-
-TEST(Minimize, KeepsOnlyWhatTheFailureNeedsAndTheNamesThatChecksUse) {
-  const Scenario scenario("s", parse_json(R"({
-    "faults": [{"on": "route", "do": {"delay_ms": 1}}, {"on": "send", "do": {"status": "SYSTEM_BUSY"}}],
-    "steps": [{"start": "push"}, {"start": "producer"}, {"send": {"body": "a"}}, {"send": {"body": "b"}}, {"quiet_ms": 5}],
-    "checks": [{"result": "send", "count": 1}, {"result": "send-2", "is": {"ok": true}}]})"));
-  const Json smallest = minimize(scenario, "check-2", [](const std::vector<Scenario>& candidates) {
-    std::vector<bool> answers;
-    for (const Scenario& candidate : candidates) {
-      answers.push_back(compact(candidate.source).find("SYSTEM_BUSY") != std::string::npos);
-    }
-    return answers;
-  });
-  EXPECT_EQ(smallest, parse_json(R"({
-    "faults": [{"on": "send", "do": {"status": "SYSTEM_BUSY"}}],
-    "steps": [{"start": "producer"}, {"send": {"body": "b"}, "as": "send-2"}],
-    "checks": [{"result": "send-2", "is": {"ok": true}, "name": "check-2"}]})"));
-}
-
-TEST(Minimize, LowersACountThatTheFailureDoesNotNeed) {
-  const Scenario scenario("s", parse_json(R"({"steps": [{"start": "push"}, {"wait": {"wire": "ack"}, "count": 5}],
-                                              "checks": [{"wire": "ack", "count": 1}]})"));
-  const Json smallest = minimize(scenario, "check-1", [](const std::vector<Scenario>& candidates) {
-    std::vector<bool> answers;
-    for (const Scenario& candidate : candidates) {
-      answers.push_back(candidate.steps.size() == 2);
-    }
-    return answers;
-  });
-  EXPECT_EQ(smallest.at_pointer("/steps/1"), parse_json(R"({"wait": {"wire": "ack"}})"));
-}
-
-TEST(Minimize, AnotherFailureIsNotTheSymptom) {
-  const CheckResult blaming{.name = "kept", .verdict = Verdict::fail, .evidence = {4}};
-  const CheckResult missing{.name = "kept", .verdict = Verdict::fail};
-  const CheckResult stuck{.name = "step:wait", .verdict = Verdict::fail};
-  const Symptom symptom({.verdict = Verdict::fail, .checks = {blaming}}, "");
-  EXPECT_TRUE(symptom.shows_in({.verdict = Verdict::fail, .checks = {blaming}}));
-  EXPECT_FALSE(symptom.shows_in({.verdict = Verdict::fail, .checks = {missing}}));
-  EXPECT_FALSE(symptom.shows_in({.verdict = Verdict::fail, .checks = {stuck, blaming}}));
-  EXPECT_THROW(Symptom({.verdict = Verdict::pass, .checks = {{.name = "kept"}}}, ""), UserError);
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace rmqconform::import {
 namespace {
 
 // A list of the scenario and a place in the original, or "count" and the place of a step whose count can become 1.
-using Piece = std::pair<std::string, size_t>;
-using Pieces = std::set<Piece>;
+using TestSegment = std::pair<std::string, size_t>;
+using TestSegments = std::set<TestSegment>;
 
 void collect_references(const Json& value, std::set<std::string>& names) {
   if (value.is_array()) {
@@ -45,7 +45,7 @@ JsonObject with_names_pinned(const Scenario& scenario, const std::string& check)
 }
 
 // Nothing if what is left is no scenario, as when a step has lost its client.
-std::optional<Scenario> without(const JsonObject& whole, const Pieces& removed, const std::string& id) {
+std::optional<Scenario> without(const JsonObject& whole, const TestSegments& removed, const std::string& id) {
   JsonObject source;
   for (const auto& [key, value] : whole) {
     if (key != "steps" && key != "faults" && key != "checks") {
@@ -70,8 +70,8 @@ std::optional<Scenario> without(const JsonObject& whole, const Pieces& removed, 
   }
 }
 
-std::vector<Piece> removable_pieces(const Scenario& scenario, const std::string& check) {
-  std::vector<Piece> pieces;
+std::vector<TestSegment> removable_pieces(const Scenario& scenario, const std::string& check) {
+  std::vector<TestSegment> pieces;
   // A scenario needs a check of its own, and its first is the likeliest to be about the failure.
   for (size_t index = scenario.checks.size(); index-- > 0;) {
     if (scenario.checks[index].name != check) {
@@ -129,10 +129,10 @@ bool Symptom::shows_in(const ScenarioResult& result) const {
 Json minimize(const Scenario& scenario, const std::string& check, const Oracle& still_fails) {
   const JsonObject whole = with_names_pinned(scenario, check);
   // Of these ways to cut it down, those that are scenarios and still fail.
-  const auto survivors = [&](const std::vector<Pieces>& cuts) {
+  const auto survivors = [&](const std::vector<TestSegments>& cuts) {
     std::vector<Scenario> candidates;
-    std::vector<Pieces> valid;
-    for (const Pieces& cut : cuts) {
+    std::vector<TestSegments> valid;
+    for (const TestSegments& cut : cuts) {
       if (auto candidate = without(whole, cut, scenario.id)) {
         candidates.push_back(std::move(*candidate));
         valid.push_back(cut);
@@ -140,15 +140,15 @@ Json minimize(const Scenario& scenario, const std::string& check, const Oracle& 
     }
     const std::vector<bool> answers = candidates.empty() ? std::vector<bool>() : still_fails(candidates);
     size_t index = 0;
-    std::erase_if(valid, [&](const Pieces&) { return !answers.at(index++); });
+    std::erase_if(valid, [&](const TestSegments&) { return !answers.at(index++); });
     return valid;
   };
 
   // Each round tries every piece alone, then as many of the spare ones together as will go.
-  Pieces removed;
+  TestSegments removed;
   for (;;) {
-    std::vector<Pieces> cuts;
-    for (const Piece& piece : removable_pieces(scenario, check)) {
+    std::vector<TestSegments> cuts;
+    for (const TestSegment& piece : removable_pieces(scenario, check)) {
       if (!removed.contains(piece)) {
         cuts.emplace_back(removed).insert(piece);
       }
@@ -157,16 +157,16 @@ Json minimize(const Scenario& scenario, const std::string& check, const Oracle& 
     if (cuts.empty()) {
       return without(whole, removed, scenario.id).value().source;
     }
-    std::vector<Pieces> growing;
-    Pieces together = removed = cuts.front();
+    std::vector<TestSegments> growing;
+    TestSegments together = removed = cuts.front();
     for (size_t index = 1; index < cuts.size(); ++index) {
-      Pieces more = together;
+      TestSegments more = together;
       more.insert(cuts[index].begin(), cuts[index].end());
       if (without(whole, more, scenario.id)) {
         growing.push_back(together = std::move(more));
       }
     }
-    if (const std::vector<Pieces> larger = survivors(growing); !larger.empty()) {
+    if (const std::vector<TestSegments> larger = survivors(growing); !larger.empty()) {
       removed = larger.back();
     }
   }

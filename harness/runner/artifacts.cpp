@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "captures/writer.hpp"
+#include "captures/writing/writer.hpp"
 
 namespace rmqconform {
 

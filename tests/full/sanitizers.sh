@@ -20,7 +20,7 @@ test_address_and_undefined_behaviour() {
 }
 
 test_threads() {
-  passes_under thread net cluster captures control clients runner gtest
+  passes_under thread net cluster decoding control clients runner gtest
 }
 
 test_the_runner_with_bad_drivers_under_the_thread_sanitizer() {

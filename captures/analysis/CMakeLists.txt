@@ -1,0 +1,1 @@
+rmqconform_folder(analysis rmqconform_decoding)

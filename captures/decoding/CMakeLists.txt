@@ -1,0 +1,1 @@
+rmqconform_folder(decoding rmqconform_streams rmqconform_journal)

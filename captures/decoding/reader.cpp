@@ -1,0 +1,45 @@
+#include "captures/decoding/reader.hpp"
+
+#include <algorithm>
+
+#include "captures/decoding/protocol_decoder.hpp"
+#include "captures/packets/packet_files.hpp"
+
+namespace rmqconform::captures {
+namespace {
+
+void read_into(ReadSummary& summary, const PacketSource& packets, const ReadOptions& options,
+               const ExchangeSink& sink) {
+  SegmentQueue segments(packets, summary.skipped);
+  ExchangeTracker tracker(segments, options, sink, summary);
+  reassemble(
+      segments, [&](const Flow& flow, bool from_start) { return make_frame_splitter(flow, from_start, tracker); },
+      summary.skipped);
+  tracker.flush();
+  summary.packets = segments.packets();
+}
+
+}  // namespace
+
+ReadSummary read_packets(const PacketSource& packets, const ReadOptions& options, const ExchangeSink& sink) {
+  ReadSummary summary;
+  read_into(summary, packets, options, sink);
+  return summary;
+}
+
+ReadSummary read_capture(const std::vector<std::filesystem::path>& files, const ReadOptions& options,
+                         const ExchangeSink& sink) {
+  ReadSummary summary;
+  read_into(summary, open_packet_files(files, summary.skipped), options, sink);
+  return summary;
+}
+
+Capture load_capture(const std::vector<std::filesystem::path>& files, const ReadOptions& options) {
+  Capture capture;
+  capture.summary =
+      read_capture(files, options, [&](Exchange found) { capture.exchanges.push_back(std::move(found)); });
+  std::ranges::sort(capture.exchanges, {}, &Exchange::seq);
+  return capture;
+}
+
+}  // namespace rmqconform::captures

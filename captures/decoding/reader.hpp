@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "captures/packets/packet.hpp"
+#include "captures/packets/skipped.hpp"
+#include "fakes/journal/exchange.hpp"
+
+// Packets in, exchanges out, in bounded memory. docs/captures.md states the limits.
+namespace rmqconform::captures {
+
+struct ReadOptions {
+  // Keeps one client's connections: a glob on the client id, or the client's host or host:port. Remoting clients do
+  // not name themselves to a NameServer, so an id also keeps the NameServer connections from that client's host.
+  std::string client;
+};
+
+struct SeenClient {
+  std::string id;
+  std::string host;
+};
+
+struct ReadSummary {
+  uint64_t packets = 0;
+  uint64_t connections = 0;  // Those that spoke RocketMQ.
+  uint64_t partial_connections = 0;
+  uint64_t exchanges = 0;  // Before the choice of a client.
+  std::vector<SeenClient> clients;
+  Skipped skipped;
+};
+
+// Called once for each exchange, when it has ended or the capture has. Calls come in the order of `seq`, except that a
+// request that waits long for its reply may come after later ones. Its Connection goes on learning: `whole` turns
+// false at the first lost byte, and `node` changes when the server's name shows up.
+using ExchangeSink = std::function<void(Exchange)>;
+
+ReadSummary read_packets(const PacketSource& packets, const ReadOptions& options, const ExchangeSink& sink);
+
+// Merges the files by time; "-" is standard input. Throws UserError if one is no capture.
+ReadSummary read_capture(const std::vector<std::filesystem::path>& files, const ReadOptions& options,
+                         const ExchangeSink& sink);
+
+struct Capture {
+  std::vector<Exchange> exchanges;  // In the order of `seq`.
+  ReadSummary summary;
+};
+// Holds everything in memory.
+Capture load_capture(const std::vector<std::filesystem::path>& files, const ReadOptions& options = {});
+
+}  // namespace rmqconform::captures

@@ -1,0 +1,1 @@
+rmqconform_folder(packets rmqconform_wire)

@@ -1,0 +1,1 @@
+rmqconform_folder(streams rmqconform_packets)

@@ -1,0 +1,2 @@
+rmqconform_folder(writing rmqconform_decoding)
+rmqconform_test_links(writing rmqconform_analysis)
