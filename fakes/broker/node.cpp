@@ -116,6 +116,17 @@ void Node::after_reset() {
   }
 }
 
+int64_t Node::unlock_queues_of_gone_clients() {
+  const std::vector<std::string> groups = locks.unlock_if([&](const std::string& group, const std::string& client_id) {
+    const ConsumerGroup* consumers = clients.consumers(group);
+    return consumers == nullptr || !consumers->members.contains(client_id);
+  });
+  for (const std::string& group : std::set(groups.begin(), groups.end())) {
+    clients.tell_members_changed(group);
+  }
+  return std::ssize(groups);
+}
+
 void Node::forget() {
   clients.clear();
   locks.clear();

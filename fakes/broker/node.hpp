@@ -23,6 +23,8 @@ class Node final : public wire::RemotingService {
   void forget();
   // Makes again what the heartbeats of connected consumers had made.
   void after_reset();
+  // Also tells their groups to rebalance. Returns the number of queues.
+  int64_t unlock_queues_of_gone_clients();
 
   bool is_slave() const { return id != 0; }
   const Address& address() const { return state.addresses.at(static_cast<size_t>(id)); }

@@ -168,7 +168,7 @@ class Pull {
     if (offset_ > queue.max_offset()) {
       return outcome(pull_code::offset_moved, "OFFSET_OVERFLOW_BADLY", queue.max_offset(), request_.success());
     }
-    const model::Queue::Read found = queue.read(offset_, request_.number("maxMsgNums"), filter);
+    const model::Queue::Read found = queue.read(offset_, request_.number("maxMsgNums"), filter, group_);
     if (found.messages.empty()) {
       return outcome(pull_code::nothing_matched, "NO_MATCHED_MESSAGE", found.next_offset, request_.success());
     }

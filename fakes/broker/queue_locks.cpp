@@ -28,4 +28,15 @@ bool QueueLocks::any_held(std::string_view group, int64_t now_ms) const {
          std::ranges::any_of(*leases, [&](const auto& entry) { return now_ms < entry.second.ends_ms; });
 }
 
+std::vector<std::string> QueueLocks::unlock_if(
+    const std::function<bool(const std::string& group, const std::string& client_id)>& is_over) {
+  std::vector<std::string> groups;
+  for (auto& [group, leases] : leases_) {
+    const size_t ended =
+        std::erase_if(leases, [&, &name = group](const auto& entry) { return is_over(name, entry.second.client_id); });
+    groups.insert(groups.end(), ended, group);
+  }
+  return groups;
+}
+
 }  // namespace rmqconform::broker

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "fakes/broker/queue_name.hpp"
 #include "fakes/model/names.hpp"
@@ -16,6 +18,9 @@ class QueueLocks {
   bool lock(std::string_view group, const QueueName& queue, std::string_view client_id, int64_t now_ms);
   void unlock(std::string_view group, const QueueName& queue, std::string_view client_id);
   bool any_held(std::string_view group, int64_t now_ms) const;
+  // Ends the leases that `is_over` selects, and returns the group of each.
+  std::vector<std::string> unlock_if(
+      const std::function<bool(const std::string& group, const std::string& client_id)>& is_over);
   void clear() { leases_.clear(); }
 
  private:

@@ -1,1 +1,1 @@
-rmqconform_folder(cluster rmqconform_nameserver rmqconform_broker rmqconform_proxy rmqconform_faults rmqconform_upstream)
+rmqconform_folder(cluster rmqconform_commands rmqconform_faults)

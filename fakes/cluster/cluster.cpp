@@ -4,8 +4,10 @@
 #include "base/schema.hpp"
 #include "base/text.hpp"
 #include "fakes/cluster/cluster_commands.hpp"
+#include "fakes/cluster/description.hpp"
 #include "fakes/cluster/model_back_end.hpp"
-#include "fakes/cluster/upstream_commands.hpp"
+#include "fakes/commands/message_scan.hpp"
+#include "fakes/commands/upstream_commands.hpp"
 #include "fakes/net/tls.hpp"
 #include "fakes/upstream/relays.hpp"
 
@@ -36,7 +38,10 @@ class Cluster::Running {
                                          proxies_by_broker(options.description, servers.nodes()));
       upstream_commands.emplace(*real, options.description);
     } else {
-      back_end = make_model_back_end(options.description, servers.nodes(), clock.timeline(), options.seed);
+      auto fakes = std::make_unique<ModelBackEnd>(options.description, servers.nodes(), clock.timeline(), options.seed);
+      model = &fakes->model();
+      model->on_warning = options.on_settings_warning;
+      back_end = std::move(fakes);
     }
     tap.emplace(journal, clock.timeline(), *back_end, [this] { return clock.now_us(); }, options.seed);
     servers.start_all(*tap);
@@ -56,6 +61,7 @@ class Cluster::Running {
   ClusterClock clock;
   Servers servers;
   std::unique_ptr<wire::BackEnd> back_end;
+  model::Model* model = nullptr;  // Null in front of a real cluster.
   std::optional<UpstreamCommands> upstream_commands;
   std::optional<faults::Tap> tap;
 };
@@ -91,6 +97,13 @@ Json Cluster::command(std::string_view name, const Json& arguments) {
   const Json none = JsonObject();
   const Json& given = arguments.is_null() ? none : arguments;
   check_command(name, given);
+  if (name == "messages") {
+    JsonArray listed;
+    for (const StoredMessage& found : find_messages(MessageQuery::from(given))) {
+      listed.push_back(found.describe(flag(given, "whole_body")));
+    }
+    return listed;
+  }
   if (running_->upstream_commands) {
     check_command_for_upstream(name, given);
     if (auto done = running_->upstream_commands->run(name, given)) {
@@ -100,6 +113,25 @@ Json Cluster::command(std::string_view name, const Json& arguments) {
   Json result;
   running_->loop.call([&] { result = run_command({running_->servers, *running_->tap, running_->clock}, name, given); });
   return result;
+}
+
+std::vector<StoredMessage> Cluster::find_messages(const MessageQuery& query) {
+  if (running_->upstream_commands) {
+    return running_->upstream_commands->find_messages(query);
+  }
+  std::optional<commands::MessageScan> scan;
+  for (bool more = true; more;) {
+    running_->loop.call([&] { more = (scan ? *scan : scan.emplace(*running_->model, query)).step(); });
+  }
+  return std::move(scan->found);
+}
+
+std::vector<std::string> Cluster::settings_warnings() {
+  std::vector<std::string> warnings;
+  if (running_->model != nullptr) {
+    running_->loop.call([&] { warnings = running_->model->warnings; });
+  }
+  return warnings;
 }
 
 std::string Cluster::add_mutant(const Json& rule) {

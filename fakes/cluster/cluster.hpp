@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -10,6 +11,9 @@
 
 #include "base/errors.hpp"
 #include "base/json.hpp"
+#include "base/server_version.hpp"
+#include "fakes/commands/message_query.hpp"
+#include "fakes/commands/needs_fake.hpp"
 #include "fakes/journal/journal.hpp"
 
 namespace rmqconform {
@@ -22,13 +26,7 @@ class Wiretap;
 struct Upstream {
   Address nameserver;
   std::optional<Address> proxy;
-  bool allow_remote = false;  // Whether these, and the brokers that the NameServer names, may be beyond loopback.
-};
-
-// A description or command that asks for what only the model can do.
-class NeedsFake : public ValueError {
- public:
-  using ValueError::ValueError;
+  bool allow_remote = false;  // Whether these, and the brokers that the NameServer names, may be on remote hosts.
 };
 
 struct ClusterOptions {
@@ -43,6 +41,8 @@ struct ClusterOptions {
   JournalLimits journal_limits;
   std::optional<Upstream> upstream;
   net::Wiretap* wiretap = nullptr;  // It must outlive the cluster.
+  // Gets each of settings_warnings() when it happens, on the cluster's thread.
+  std::function<void(const std::string&)> on_settings_warning;
 };
 
 // NameServers, brokers and proxies on a thread of their own, listening once the constructor returns. Any thread may
@@ -56,12 +56,18 @@ class Cluster {
 
   // "host:port", several joined by ";".
   std::string nameserver() const;
-  std::string proxy() const;
+  std::string proxy() const;  // Empty on 4.9.
   std::vector<std::string> brokers() const;
 
   // Changes or inspects the cluster. Scenario steps, the control API and C++ tests all come through here; the commands
   // are listed in docs/reference/cluster.md.
   Json command(std::string_view name, const Json& arguments = {});
+
+  // What the `messages` command lists. It reads the store in small steps, so traffic goes on meanwhile.
+  std::vector<StoredMessage> find_messages(const MessageQuery& query);
+
+  // One sentence for each feature that was used although a stock broker refuses it. Each names the setting.
+  std::vector<std::string> settings_warnings();
 
   // A rule on the client's side of the journal. Returns its id, by which the "faults" command lists its hits.
   std::string add_mutant(const Json& rule);
@@ -82,9 +88,16 @@ void check_description(const Json& description);
 void check_command(std::string_view name, const Json& arguments);
 void check_mutant(const Json& rule);
 const std::vector<std::string>& command_names();
-// What they would refuse besides, with NeedsFake, in front of any real cluster.
-void check_description_for_upstream(const Json& description);
-void check_command_for_upstream(std::string_view name, const Json& arguments);
+
+// The description's `server`.
+ServerVersion server_of(const Json& description);
+// Each says what the server lacks, as in "RocketMQ 4.9 has no lite topics", or is empty if it lacks nothing. They take
+// what the checks above have passed. A fault rule is the command "fault". A capability is one that a scenario requires.
+std::string unsupported_description(ServerVersion server, const Json& description);
+std::string unsupported_command(ServerVersion server, std::string_view name, const Json& arguments);
+std::string unsupported_capability(ServerVersion server, std::string_view capability);
+// One sentence for each key of the description's `settings` that has no effect on the fake.
+std::vector<std::string> ignored_settings(const Json& description);
 
 // The PEM certificate that signs the fakes' TLS certificate in this process.
 std::string certificate_authority_pem();

@@ -1,10 +1,12 @@
 #include "fakes/cluster/cluster_commands.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/errors.hpp"
 #include "base/schema.hpp"
 #include "base/text.hpp"
+#include "fakes/commands/fake_servers.hpp"
 
 namespace rmqconform {
 namespace {
@@ -13,65 +15,85 @@ std::optional<std::string> rule_id_in(const Json& arguments) {
   return has(arguments, "id") ? std::optional(text(arguments, "id")) : std::nullopt;
 }
 
-void reset_cluster(const ClusterParts& parts) {
-  // Whatever is held goes first, so that its client gets an answer and it cannot land in the fresh state.
-  parts.tap.rules.remove(std::nullopt);
-  parts.tap.pauses.release(std::nullopt);
+Json add_fault(const ClusterParts& parts, const Json& arguments) {
+  return JsonObject{{"id", parts.tap.rules.add(arguments, faults::Side::fault)}};
+}
+
+Json release_held(const ClusterParts& parts, const Json& arguments) {
+  parts.tap.rules.require(rule_id_in(arguments));
+  return JsonObject{{"released", parts.tap.pauses.release(rule_id_in(arguments))}};
+}
+
+Json lift_faults(const ClusterParts& parts, const Json& arguments) {
+  parts.tap.rules.lift(rule_id_in(arguments));
+  return JsonObject();
+}
+
+Json clear_faults(const ClusterParts& parts, const Json& arguments) {
+  parts.tap.rules.remove(rule_id_in(arguments));
+  parts.tap.pauses.release(rule_id_in(arguments));
+  return JsonObject();
+}
+
+Json advance_clock(const ClusterParts& parts, const Json& arguments) {
+  parts.clock.advance(integer(arguments, "ms"));
+  return JsonObject{{"now_ms", parts.clock.timeline().now()}};
+}
+
+template <auto... Actions>
+Json on_nodes(const ClusterParts& parts, const Json& arguments) {
+  ((parts.servers.*Actions)(arguments, parts.tap), ...);
+  return JsonObject();
+}
+
+Json reset_cluster(const ClusterParts& parts, const Json& /*arguments*/) {
+  // Held requests go first, so that their clients get an answer and they cannot change the new state.
+  clear_faults(parts, JsonObject());
   parts.tap.close_silenced();
   parts.tap.back_end.command("reset", JsonObject());
   parts.servers.start_all(parts.tap);
   parts.tap.journal.clear();
+  return JsonObject();
 }
+
+struct ClusterCommand {
+  std::string_view name;
+  Json (*run)(const ClusterParts&, const Json&);
+};
+
+constexpr auto cluster_commands = std::to_array<ClusterCommand>({
+    {"advance", advance_clock},
+    {"black_hole", on_nodes<&Servers::black_hole>},
+    {"clear_faults", clear_faults},
+    {"connections", [](const ClusterParts& parts, const Json&) -> Json { return parts.servers.connections(); }},
+    {"fault", add_fault},
+    {"faults", [](const ClusterParts& parts, const Json&) -> Json { return parts.tap.rules.list(); }},
+    {"lift", lift_faults},
+    {"nodes", [](const ClusterParts& parts, const Json&) -> Json { return parts.servers.list(); }},
+    {"release", release_held},
+    {"reset", reset_cluster},
+    {"restart", on_nodes<&Servers::stop, &Servers::start>},
+    {"start", on_nodes<&Servers::start>},
+    {"stop", on_nodes<&Servers::stop>},
+});
 
 }  // namespace
 
 Json run_command(const ClusterParts& parts, std::string_view name, const Json& arguments) {
-  faults::Tap& tap = parts.tap;
-  if (name == "fault") {
-    return JsonObject{{"id", tap.rules.add(arguments, faults::Side::fault)}};
-  }
-  if (name == "faults") {
-    return tap.rules.list();
-  }
-  if (name == "release") {
-    tap.rules.require(rule_id_in(arguments));
-    return JsonObject{{"released", tap.pauses.release(rule_id_in(arguments))}};
-  }
-  if (name == "nodes") {
-    return parts.servers.list();
-  }
-  if (name == "advance") {
-    parts.clock.advance(integer(arguments, "ms"));
-    return JsonObject{{"now_ms", parts.clock.timeline().now()}};
-  }
-
-  if (name == "lift") {
-    tap.rules.lift(rule_id_in(arguments));
-  } else if (name == "clear_faults") {
-    tap.rules.remove(rule_id_in(arguments));
-    tap.pauses.release(rule_id_in(arguments));
-  } else if (name == "stop") {
-    parts.servers.stop(arguments, tap);
-  } else if (name == "start") {
-    parts.servers.start(arguments, tap);
-  } else if (name == "restart") {
-    parts.servers.stop(arguments, tap);
-    parts.servers.start(arguments, tap);
-  } else if (name == "black_hole") {
-    parts.servers.black_hole(arguments, tap);
-  } else if (name == "reset") {
-    reset_cluster(parts);
-  } else {
-    return tap.back_end.command(name, arguments);
-  }
-  return JsonObject();
+  const auto* found = std::ranges::find(cluster_commands, name, &ClusterCommand::name);
+  return found != cluster_commands.end() ? found->run(parts, arguments) : parts.tap.back_end.command(name, arguments);
 }
 
 const std::vector<std::string>& command_names() {
-  static const std::vector<std::string> names = {
-      "advance", "black_hole", "broker",  "clear_faults", "delete_topic", "fault", "faults",  "forget",
-      "group",   "inject",     "lift",    "member",       "messages",     "nodes", "offsets", "push",
-      "release", "reset",      "restart", "set_offset",   "start",        "stop",  "topic"};
+  static const auto names = [] {
+    std::vector<std::string> all = commands::names();
+    all.emplace_back("messages");  // Cluster::command() runs it, in steps.
+    for (const ClusterCommand& command : cluster_commands) {
+      all.emplace_back(command.name);
+    }
+    std::ranges::sort(all);
+    return all;
+  }();
   return names;
 }
 

@@ -7,8 +7,8 @@
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "fakes/cluster/model_back_end.hpp"
-#include "fakes/cluster/state_commands.hpp"
+#include "fakes/cluster/cluster.hpp"
+#include "fakes/commands/handlers.hpp"
 
 namespace rmqconform {
 namespace {
@@ -60,28 +60,6 @@ std::vector<wire::Node> nodes_of(const Json& description) {
   return nodes;
 }
 
-size_t index_of_node(const std::vector<wire::Node>& nodes, std::string_view name, std::string_view kind) {
-  const auto found = std::ranges::find(nodes, name, &wire::Node::name);
-  if (found == nodes.end()) {
-    std::vector<std::string> known;
-    std::ranges::transform(nodes, std::back_inserter(known), &wire::Node::name);
-    throw ValueError("", unknown_name(kind, name, known));
-  }
-  return static_cast<size_t>(found - nodes.begin());
-}
-
-std::vector<wire::Node> nodes_named_in(const Json& arguments, std::string_view key,
-                                       const std::vector<wire::Node>& nodes) {
-  if (!has(arguments, key)) {
-    return nodes;
-  }
-  std::vector<wire::Node> named;
-  for (const Json& name : as_list(member(arguments, key))) {
-    named.push_back(nodes[within(fmt::format("/{}", key), [&] { return index_of_node(nodes, as_text(name), key); })]);
-  }
-  return named;
-}
-
 model::Settings settings_of(const Json& description) {
   model::Settings settings;
   settings.cluster_name = text(description, "name", settings.cluster_name);
@@ -118,7 +96,7 @@ std::vector<wire::Node> proxies_of(const std::string& broker, const Json& descri
   std::vector<wire::Node> proxies;
   std::ranges::copy_if(nodes, std::back_inserter(proxies),
                        [](const auto& node) { return node.role == wire::Role::proxy; });
-  return within("/brokers/" + broker, [&] { return nodes_named_in(given, "proxy", proxies); });
+  return within("/brokers/" + broker, [&] { return commands::nodes_named_in(given, "proxy", proxies); });
 }
 
 void add_brokers(model::Model& model, const Json& description, const std::vector<wire::Node>& nodes) {
@@ -142,6 +120,46 @@ void configure_brokers(model::Model& model, const Json& description) {
   run_for_each(model, description, "brokers", commands::broker);
   run_for_each(model, description, "topics", commands::topic);
   run_for_each(model, description, "groups", commands::group);
+}
+
+std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Json& description) {
+  JsonObject fronts = description.as_object();
+  fronts["brokers"] = JsonObject();
+  if (!real.proxy) {
+    fronts["proxies"] = 0;
+  }
+  std::vector<wire::Node> nodes = nodes_of(fronts);
+  auto place = nodes.begin() + integer(description, "nameservers", 1);
+  for (const upstream::RealBroker& broker : real.brokers) {
+    const std::string name = broker.id == 0 ? broker.name : fmt::format("{}-s{}", broker.name, broker.id);
+    place = nodes.insert(place, {name, wire::Role::broker, broker.name, broker.id}) + 1;
+  }
+  return nodes;
+}
+
+upstream::ProxiesByBroker proxies_by_broker(const Json& description, const std::vector<wire::Node>& nodes) {
+  upstream::ProxiesByBroker proxies;
+  if (std::ranges::count(nodes, wire::Role::proxy, &wire::Node::role) == 0) {
+    return proxies;
+  }
+  for (const auto& broker : members(description, "brokers")) {
+    const std::string name(broker.key());
+    std::ranges::transform(proxies_of(name, description, nodes), std::back_inserter(proxies[name]),
+                           &wire::Node::advertised);
+  }
+  return proxies;
+}
+
+ServerVersion server_of(const Json& description) {
+  return server_version_named(text(description, "server")).value_or(ServerVersion::v5_5);
+}
+
+std::vector<std::string> ignored_settings(const Json& description) {
+  std::vector<std::string> notes;
+  for (const auto& setting : members(description, "settings")) {
+    notes.push_back(fmt::format("the broker setting {} has no effect on the fake", std::string_view(setting.key())));
+  }
+  return notes;
 }
 
 }  // namespace rmqconform

@@ -5,6 +5,8 @@
 #include "base/errors.hpp"
 #include "base/schema.hpp"
 #include "fakes/broker/node_fixture.hpp"
+#include "fakes/cluster/description.hpp"
+#include "fakes/commands/message_scan.hpp"
 
 namespace rmqconform {
 namespace {
@@ -21,13 +23,23 @@ class BackEndTest : public testing::Test {
     for (wire::Node& node : nodes) {
       node.advertised = {"127.0.0.1", port++};
     }
-    back_end = make_model_back_end(description, nodes, timeline, 1);
+    back_end = std::make_unique<ModelBackEnd>(description, nodes, timeline, 1);
   }
 
   Json run(const std::string& command, std::string_view source = "{}") {
     const Json arguments = parse_json(source);
     check_schema(arguments, "cluster.schema.json#/definitions/" + command);
-    return back_end->command(command, arguments);
+    if (command != "messages") {
+      return back_end->command(command, arguments);
+    }
+    commands::MessageScan scan(back_end->model(), MessageQuery::from(arguments));
+    while (scan.step()) {
+    }
+    JsonArray listed;
+    for (const StoredMessage& found : scan.found) {
+      listed.push_back(found.describe());
+    }
+    return listed;
   }
 
   wire::Frame ask(std::string_view node, int32_t code, Fields fields, std::string body = {}) {
@@ -41,7 +53,7 @@ class BackEndTest : public testing::Test {
   // Such as "broker-a 4 6": the queues and the permission on each broker.
   std::string route_of(const std::string& topic) {
     const wire::Frame reply = ask("nameserver", 105, {{"topic", topic}});
-    const Json route = reply.code == 0 ? parse_json(reply.body.view()) : Json();
+    const Json route = reply.code == 0 ? wire::parse_loose_json(reply.body.view()) : Json();
     std::string summary;
     for (const Json& share : items(route, "queueDatas")) {
       summary += (summary.empty() ? "" : ", ") + text(share, "brokerName") + " " + compact(share.at("writeQueueNums")) +
@@ -57,7 +69,7 @@ class BackEndTest : public testing::Test {
 
   Timeline timeline;
   std::vector<wire::Node> nodes;
-  std::unique_ptr<wire::BackEnd> back_end;
+  std::unique_ptr<ModelBackEnd> back_end;
   std::shared_ptr<broker::MockPeer> peer = std::make_shared<testing::NiceMock<broker::MockPeer>>();
 };
 

@@ -3,7 +3,8 @@
 #include <array>
 
 #include "base/errors.hpp"
-#include "fakes/cluster/description.hpp"
+#include "fakes/commands/handlers.hpp"
+#include "fakes/faults/session.hpp"
 #include "fakes/net/codecs.hpp"
 
 namespace rmqconform {
@@ -29,7 +30,7 @@ Servers::Servers(net::Loop& loop, std::vector<wire::Node> nodes, const ClusterOp
     : nodes_(std::move(nodes)) {
   std::vector<std::optional<uint16_t>> fixed_ports(nodes_.size());
   for (const auto& [name, port] : options.ports) {
-    fixed_ports[index_of_node(nodes_, name)] = port;
+    fixed_ports[commands::index_of_node(nodes_, name)] = port;
   }
   const std::string host = listen_host_of(options);
   const std::string advertised_host =
@@ -48,7 +49,7 @@ Servers::Servers(net::Loop& loop, std::vector<wire::Node> nodes, const ClusterOp
     node.advertised = {advertised_host, ports_.back()->address().port};
   }
   for (const auto& [name, address] : options.advertised) {
-    nodes_[index_of_node(nodes_, name)].advertised = address;
+    nodes_[commands::index_of_node(nodes_, name)].advertised = address;
   }
 }
 
@@ -69,18 +70,40 @@ std::vector<size_t> Servers::named_in(const Json& arguments) const {
   std::vector<size_t> indices;
   for (const Json& name : as_list(names)) {
     const std::string pointer = names.is_array() ? "/node/" + std::to_string(indices.size()) : "/node";
-    indices.push_back(within(pointer, [&] { return index_of_node(nodes_, as_text(name)); }));
+    indices.push_back(within(pointer, [&] { return commands::index_of_node(nodes_, as_text(name)); }));
   }
   return indices;
 }
 
+template <class Observer>
+std::shared_ptr<Observer> Servers::remembered(std::shared_ptr<Observer> observer) {
+  if (sessions_.size() == sessions_.capacity()) {
+    std::erase_if(sessions_, [](const auto& session) { return session.expired(); });
+  }
+  sessions_.push_back(std::dynamic_pointer_cast<faults::Session>(observer));
+  return observer;
+}
+
+JsonArray Servers::connections() const {
+  JsonArray listed;
+  for (const auto& entry : sessions_) {
+    if (const auto session = entry.lock(); session && session->link().is_open()) {
+      JsonObject connection = session->new_event("");
+      connection.erase("event");
+      connection["client_address"] = session->link().client().to_string();
+      listed.push_back(std::move(connection));
+    }
+  }
+  return listed;
+}
+
 void Servers::listen(size_t index, faults::Tap& tap) {
-  ports_[index]->listen([&node = nodes_[index], &tap](const std::shared_ptr<net::Channel>& channel) {
+  ports_[index]->listen([this, &node = nodes_[index], &tap](const std::shared_ptr<net::Channel>& channel) {
     if (node.role != wire::Role::proxy) {
-      return net::remoting_codec(*channel, tap.accept_remoting(node, channel));
+      return net::remoting_codec(*channel, remembered(tap.accept_remoting(node, channel)));
     }
     return net::grpc_codec(channel, [&](std::shared_ptr<wire::Streams> streams) {
-      return tap.accept_grpc(node, channel, std::move(streams));
+      return remembered(tap.accept_grpc(node, channel, std::move(streams)));
     });
   });
 }

@@ -19,6 +19,7 @@ class Servers {
 
   const std::vector<wire::Node>& nodes() const { return nodes_; }
   JsonArray list() const;
+  JsonArray connections() const;
 
   void start_all(faults::Tap& tap);
   void stop_listening();
@@ -30,9 +31,12 @@ class Servers {
  private:
   std::vector<size_t> named_in(const Json& arguments) const;
   void listen(size_t index, faults::Tap& tap);
+  template <class Observer>
+  std::shared_ptr<Observer> remembered(std::shared_ptr<Observer> observer);
 
   std::vector<wire::Node> nodes_;
   std::vector<std::unique_ptr<net::Port>> ports_;  // By the index of the node.
+  std::vector<std::weak_ptr<faults::Session>> sessions_;
 };
 
 }  // namespace rmqconform

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
 #include "fakes/wire/loose_json.hpp"
+#include "fakes/wire/message_requests.hpp"
 #include "fakes/wire/repeats.hpp"
 
 namespace rmqconform::field_writers {
@@ -22,10 +23,15 @@ std::string_view broker_of(std::string_view node, const Frame& request) {
     return start != std::string_view::npos && to_integer(node.substr(start + mark.size())) ? node.substr(0, start)
                                                                                            : node;
   };
-  if (without_number("-") == "nameserver" || without_number("-") == "proxy") {
+  if (without_number("-") == "nameserver") {
     return {};
   }
-  return node == request.get("bname") || node == request.get("n") ? node : without_number("-s");
+  // Behind a proxy's remoting port, all brokers have one address.
+  const std::string_view named = wire::broker_named_by(request);
+  if (without_number("-") == "proxy" || node == named) {
+    return named;
+  }
+  return without_number("-s");
 }
 
 // The fields that many requests have, under each name that they go by.

@@ -44,9 +44,8 @@ void Broker::add_system_configs() {
   if (model.settings.auto_create_topics) {
     set_topic({.name = std::string(auto_create_topic), .read_queues = 8, .write_queues = 8, .permission = as_template});
   }
-  for (const char* group : {"TOOLS_CONSUMER", "FILTERSRV_CONSUMER", "SELF_TEST_C_GROUP", "CID_ONS-HTTP-PROXY",
-                            "CID_ONSAPI_PULL", "CID_ONSAPI_PERMISSION", "CID_ONSAPI_OWNER", "CID_RMQ_SYS_TRANS"}) {
-    set_group({.name = group});
+  for (const std::string_view group : system_groups) {
+    set_group({.name = std::string(group)});
   }
 }
 
@@ -136,9 +135,9 @@ MessagePtr Broker::put(Message message) {
   return stored;
 }
 
-MessagePtr Broker::append(Message message) {
+MessagePtr Broker::append(Message message, const Store::Redelivery& redelivered_to) {
   store.make_room(1, record_size(message));
-  MessagePtr stored = stamp_and_store(std::move(message));
+  MessagePtr stored = stamp_and_store(std::move(message), redelivered_to);
   wake_readers(*stored);
   return stored;
 }
@@ -161,13 +160,13 @@ std::vector<MessagePtr> Broker::put_batch(std::vector<Message> messages) {
   return stored;
 }
 
-MessagePtr Broker::stamp_and_store(Message message) {
+MessagePtr Broker::stamp_and_store(Message message, const Store::Redelivery& redelivered_to) {
   message.stored_ms = model.now();
   message.store_host = store_host();
   message.sys_flag &= ~(sys_flag::born_host_v6 | sys_flag::store_host_v6);
   message.sys_flag |= (message.born_host.is_ipv6() ? sys_flag::born_host_v6 : 0) |
                       (message.store_host.is_ipv6() ? sys_flag::store_host_v6 : 0);
-  return store.append(std::move(message));
+  return store.append(std::move(message), redelivered_to);
 }
 
 void Broker::wake_readers(const Message& stored) {

@@ -62,7 +62,8 @@ class Broker {
   // Throws Refusal if it is too large or the store is full.
   MessagePtr put(Message message);
   // Stores the message as it is, even past the store's limit, and wakes polls. For copies of what was accepted before.
-  MessagePtr append(Message message);
+  // See Store::append for `redelivered_to`.
+  MessagePtr append(Message message, const Store::Redelivery& redelivered_to = {});
   // Stores all or none, and only then wakes polls.
   std::vector<MessagePtr> put_batch(std::vector<Message> messages);
   // Throws Refusal if the message is too large or the store is full.
@@ -78,7 +79,7 @@ class Broker {
 
  private:
   void add_system_configs();
-  MessagePtr stamp_and_store(Message message);
+  MessagePtr stamp_and_store(Message message, const Store::Redelivery& redelivered_to = {});
   void wake_readers(const Message& stored);
   void require_room(int64_t count, int64_t record_bytes);
   void check_size(const Message& message) const;

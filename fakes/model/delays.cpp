@@ -155,6 +155,23 @@ std::string Delays::recall(std::string_view topic, std::string_view handle) {
   return wanted.message_id;
 }
 
+int64_t Delays::deliver_retries_now() {
+  std::map<int64_t, MessagePtr> retries;  // By log offset.
+  std::erase_if(waiting_, [&](const auto& entry) {
+    const auto& [message, timer] = entry.second;
+    if (!message->properties.get("REAL_TOPIC").starts_with(retry_prefix)) {
+      return false;
+    }
+    broker_.model.timeline.cancel(timer);
+    retries.emplace(message->log_offset, message);
+    return true;
+  });
+  for (const auto& [log_offset, message] : retries) {
+    deliver(message);
+  }
+  return std::ssize(retries);
+}
+
 void Delays::clear() {
   for (const auto& [key, waiting] : waiting_) {
     broker_.model.timeline.cancel(waiting.timer);

@@ -39,6 +39,7 @@ class Delays {
   void deliver_at(int64_t due_ms, const MessagePtr& diverted);
   // Returns the message's id. Like the real broker, succeeds also when no such message waits. Throws Refusal.
   std::string recall(std::string_view topic, std::string_view handle);
+  int64_t deliver_retries_now();  // Those that consumers sent back. Returns how many.
   void clear();
 
  private:

@@ -14,7 +14,7 @@ void InvisibleMessages::hide(std::string_view group, MessagePtr message, const R
   if (found == groups.end()) {
     found = groups.emplace(group, Deliveries{}).first;
   }
-  const auto [hidden, is_new] = found->second.try_emplace(delivery_of(handle), Hidden{std::move(message), {}});
+  const auto [hidden, is_new] = found->second.try_emplace(delivery_of(handle), Hidden{std::move(message), suspended});
   if (!is_new) {
     return;
   }
@@ -59,6 +59,22 @@ void InvisibleMessages::bring_back(const std::string& group, const Message& mess
   // Makes the store keep the copy for this group.
   broker_.store.progress(group, again.topic, 0);
   broker_.append(std::move(again));
+}
+
+int64_t InvisibleMessages::bring_back_all() {
+  // A held poll may take a message at once and hide it again, so the table is emptied first.
+  const auto all = by_topic_;
+  clear();
+  int64_t count = 0;
+  for (const auto& [topic, groups] : all) {
+    for (const auto& [group, deliveries] : groups) {
+      for (const auto& [delivery, hidden] : deliveries) {
+        bring_back(group, *hidden.message, std::get<2>(delivery), hidden.suspended);
+        ++count;
+      }
+    }
+  }
+  return count;
 }
 
 void InvisibleMessages::forget_topic(std::string_view topic) {

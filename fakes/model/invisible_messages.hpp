@@ -27,6 +27,8 @@ class InvisibleMessages {
   // Returns the message, or null if the handle hides none.
   MessagePtr remove(std::string_view group, std::string_view topic, const ReceiptHandle& handle);
 
+  int64_t bring_back_all();  // Returns how many.
+
   void forget_topic(std::string_view topic);
   void clear();
 
@@ -34,6 +36,7 @@ class InvisibleMessages {
   using Delivery = std::tuple<int32_t, int64_t, int64_t, int64_t>;
   struct Hidden {
     MessagePtr message;
+    bool suspended = false;
     Timeline::Timer timer;
   };
   using Deliveries = std::map<Delivery, Hidden>;

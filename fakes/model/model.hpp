@@ -39,6 +39,10 @@ class Model {
   // The message has its real topic and queue, and the offsets that the answer must name.
   std::vector<std::function<bool(Broker&, const Message& half)>> transaction_checkers;
 
+  // About features that were used although a stock broker refuses them. A reset keeps them.
+  std::vector<std::string> warnings;
+  std::function<void(const std::string&)> on_warning;
+
   Broker& add_broker(std::string name, std::vector<Address> addresses);
   Broker* find_broker(std::string_view name);
 

@@ -33,6 +33,10 @@ void check_name(std::string_view kind, std::string_view name, size_t max_size) {
 
 }  // namespace
 
+bool is_system_group(std::string_view group) {
+  return std::ranges::count(system_groups, group) != 0;
+}
+
 std::string retry_topic(std::string_view group) {
   return std::string(retry_prefix).append(group);
 }

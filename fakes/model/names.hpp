@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <string>
@@ -39,6 +40,12 @@ constexpr std::string_view half_topic = "RMQ_SYS_TRANS_HALF_TOPIC";
 constexpr std::string_view abandoned_transaction_topic = "TRANS_CHECK_MAX_TIME_TOPIC";
 constexpr std::string_view schedule_topic = "SCHEDULE_TOPIC_XXXX";
 constexpr std::string_view timer_topic = "rmq_sys_wheel_timer";
+
+// The groups that every broker has.
+inline constexpr auto system_groups = std::to_array<std::string_view>(
+    {"TOOLS_CONSUMER", "FILTERSRV_CONSUMER", "SELF_TEST_C_GROUP", "CID_ONS-HTTP-PROXY", "CID_ONSAPI_PULL",
+     "CID_ONSAPI_PERMISSION", "CID_ONSAPI_OWNER", "CID_RMQ_SYS_TRANS"});
+bool is_system_group(std::string_view group);
 
 std::string retry_topic(std::string_view group);
 std::string dead_letter_topic(std::string_view group);

@@ -92,6 +92,23 @@ void OrderedBatches::suspend_until(const GroupQueue& queue, const ReceiptHandle&
   }
 }
 
+int64_t OrderedBatches::unblock_all() {
+  const int64_t now = broker_.model.now();
+  int64_t count = 0;
+  std::vector<GroupQueue> unblocked;
+  for (auto& [queue, batch] : batches_) {
+    for (Entry& entry : batch.entries) {
+      count += !entry.acked && entry.visible_ms > now ? 1 : 0;
+      entry.visible_ms = std::min(entry.visible_ms, now);
+    }
+    unblocked.push_back(queue);
+  }
+  for (const GroupQueue& queue : unblocked) {
+    wake(queue);
+  }
+  return count;
+}
+
 void OrderedBatches::wake_when_free(const GroupQueue& queue, Batch& batch) {
   Timeline& timeline = broker_.model.timeline;
   timeline.cancel(batch.timer);

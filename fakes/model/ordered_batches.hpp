@@ -47,6 +47,8 @@ class OrderedBatches {
   // Hides the whole batch, and gives back the attempt that it used.
   void suspend_until(const GroupQueue& queue, const ReceiptHandle& handle, int64_t visible_ms);
 
+  int64_t unblock_all();  // Makes every message visible now, and returns how many were not.
+
   void drop(const GroupQueue& queue);
   void drop_if(const std::function<bool(const GroupQueue&)>& is_obsolete);
   void clear();

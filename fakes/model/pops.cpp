@@ -170,7 +170,7 @@ void Pops::take_from_queue(const PopRequest& request, const GroupQueue& source, 
   }
   Queue::Read read{.next_offset = start};
   while (room_left(request, result) > 0 && read.messages.empty() && read.next_offset < queue.max_offset()) {
-    read = queue.read(read.next_offset, room_left(request, result), request.filter);
+    read = queue.read(read.next_offset, room_left(request, result), request.filter, request.group);
   }
   result.remaining += queue.max_offset() - read.next_offset;
 
@@ -200,6 +200,10 @@ void Pops::take_from_queue(const PopRequest& request, const GroupQueue& source, 
 void Pops::move_offset(const GroupQueue& queue, int64_t offset) {
   ordered_.drop(queue);
   broker_.store.commit(queue.group, queue.topic, queue.queue_id, offset);
+}
+
+int64_t Pops::end_invisibility() {
+  return invisible_.bring_back_all() + ordered_.unblock_all();
 }
 
 void Pops::forget_topic(std::string_view topic) {

@@ -86,6 +86,9 @@ class Pops {
 
   // Makes the group's next pop of this queue start there, whatever is unacknowledged.
   void move_offset(const GroupQueue& queue, int64_t offset);
+  // Acts as if every invisible time had just ended. Returns the number of messages.
+  int64_t end_invisibility();
+
   void forget_topic(std::string_view topic);
   void forget_group(std::string_view group);
   void clear();

@@ -64,15 +64,15 @@ int64_t Queue::offset_at_time(int64_t time_ms) const {
   return low;
 }
 
-Queue::Read Queue::read(int64_t offset, int64_t max_count, const Filter& filter, int64_t max_bytes) const {
+Queue::Read Queue::read(int64_t offset, int64_t max_count, const Filter& filter, std::string_view group) const {
   max_count = std::clamp<int64_t>(max_count, 1, 32);
-  max_bytes = std::min(max_bytes, int64_t{256} << 10U);
+  constexpr int64_t max_bytes = int64_t{256} << 10U;
   Read found{.next_offset = std::clamp(offset, min_offset_, max_offset())};
   const int64_t end = std::min(max_offset(), found.next_offset + 800);
   int64_t bytes = 0;
   for (; found.next_offset < end && std::ssize(found.messages) < max_count; ++found.next_offset) {
     MessagePtr message = at(found.next_offset);
-    if (!message || !filter.matches(*message)) {
+    if (!message || !filter.matches(*message) || is_for_another_group(found.next_offset, group)) {
       continue;
     }
     bytes += record_size(*message);
@@ -85,12 +85,25 @@ Queue::Read Queue::read(int64_t offset, int64_t max_count, const Filter& filter,
   return found;
 }
 
+bool Queue::is_for_another_group(int64_t offset, std::string_view group) const {
+  const auto found = redeliveries_.find(offset);
+  return found != redeliveries_.end() && !found->second.empty() && found->second != group;
+}
+
+int64_t Queue::count_from(int64_t offset, std::string_view group) const {
+  const int64_t first = std::clamp(offset, min_offset_, max_offset());
+  return max_offset() - first -
+         std::count_if(redeliveries_.lower_bound(first), redeliveries_.end(),
+                       [&](const auto& entry) { return is_for_another_group(entry.first, group); });
+}
+
 std::optional<int64_t> Queue::committed(std::string_view group) const {
   const Progress* progress = find_named(groups_, group);
   return progress != nullptr ? progress->committed : std::nullopt;
 }
 
 void Queue::remove(int64_t offset) {
+  redeliveries_.erase(offset);
   messages_[static_cast<size_t>(offset - min_offset_)] = nullptr;
   while (!messages_.empty() && !messages_.front()) {
     messages_.pop_front();
@@ -176,12 +189,17 @@ void Store::consider_shrinking(Queue& queue) {
   }
 }
 
-MessagePtr Store::append(Message message) {
+MessagePtr Store::append(Message message, const Redelivery& redelivered_to) {
   Queue& queue = open_queue(message.topic, message.queue_id);
   Queue* lite_queue = nullptr;
   if (const std::string_view name = lite_queue_of(message); !name.empty()) {
     lite_queue = &open_queue(name, 0);
     message.properties.set("INNER_MULTI_QUEUE_OFFSET", std::to_string(lite_queue->max_offset()));
+  }
+  for (Queue* marked : {&queue, lite_queue}) {
+    if (redelivered_to && marked != nullptr) {
+      marked->redeliveries_[marked->max_offset()] = *redelivered_to;
+    }
   }
   message.queue_offset = queue.max_offset();
   message.log_offset = log_end_;
@@ -197,6 +215,17 @@ MessagePtr Store::append(Message message) {
   used_bytes_ += size + bytes_of_bookkeeping;
   ++appended_;
   return stored;
+}
+
+bool Store::is_redelivery(const Message& stored) const {
+  return queue(stored.topic, stored.queue_id).redeliveries_.contains(stored.queue_offset);
+}
+
+std::pair<const Queue*, int64_t> Store::place_for_consumers(const Message& stored) const {
+  if (const std::string_view lite_queue = lite_queue_of(stored); !lite_queue.empty()) {
+    return {&queue(lite_queue, 0), to_integer(stored.properties.get("INNER_MULTI_QUEUE_OFFSET")).value_or(0)};
+  }
+  return {&queue(stored.topic, stored.queue_id), stored.queue_offset};
 }
 
 void Store::retire(const Message& message) {

@@ -47,13 +47,16 @@ class Queue {
     int64_t next_offset = 0;
   };
   // As one read of the real store: at most 32 messages, 256 KiB past the first, and 800 looked at.
-  Read read(int64_t offset, int64_t max_count, const Filter& filter, int64_t max_bytes = INT64_MAX) const;
+  Read read(int64_t offset, int64_t max_count, const Filter& filter, std::string_view group = {}) const;
+  // How many messages from that offset on are there for the group, whatever its filter.
+  int64_t count_from(int64_t offset, std::string_view group) const;
 
   const SortedByName<Progress>& groups() const { return groups_; }
   std::optional<int64_t> committed(std::string_view group) const;
 
  private:
   friend class Store;
+  bool is_for_another_group(int64_t offset, std::string_view group) const;
   void remove(int64_t offset);
   int64_t consumed_by_all() const;
   void prefetch_next_to_go() const;
@@ -62,6 +65,7 @@ class Queue {
   int64_t min_offset_ = 0;
   int64_t first_offset_ = 0;
   SortedByName<Progress> groups_;
+  std::map<int64_t, std::string> redeliveries_;  // The group that each is for, by offset.
   bool may_shrink_ = false;
   bool has_lite_messages_ = false;
 };
@@ -70,17 +74,23 @@ class Queue {
 class Store {
  public:
   using Queues = std::map<int32_t, Queue>;
+  // Marks a copy that the `redeliver` command made. Other groups skip it as if their filter did; "" is for every group.
+  using Redelivery = std::optional<std::string>;
 
   explicit Store(int64_t limit_bytes) : limit_bytes_(limit_bytes) {}
 
   // Drops consumed messages as needed. Returns false if that many more messages and record bytes would still not fit.
   bool make_room(int64_t count, int64_t record_bytes);
   // Sets both offsets. With INNER_MULTI_DISPATCH the message also joins that lite queue, at INNER_MULTI_QUEUE_OFFSET.
-  MessagePtr append(Message message);
+  MessagePtr append(Message message, const Redelivery& redelivered_to = {});
+  bool is_redelivery(const Message& stored) const;
+  // The queue that consumers read it from, which for a lite message is its lite queue, and its offset there.
+  std::pair<const Queue*, int64_t> place_for_consumers(const Message& stored) const;
   // Says that nobody will read this delayed or half message again, so that it may be dropped.
   void retire(const Message& message);
 
   MessagePtr at_log_offset(int64_t log_offset) const;
+  const std::map<int64_t, MessagePtr>& log() const { return log_; }
   const Queue& queue(std::string_view topic, int32_t queue_id) const;  // An empty one if it was never used.
   const Queues& queues(std::string_view topic) const;
   const ByName<Queues>& topics() const { return topics_; }

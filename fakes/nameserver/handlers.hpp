@@ -2,11 +2,13 @@
 
 #include "base/json.hpp"
 #include "fakes/nameserver/node.hpp"
+#include "fakes/wire/loose_json.hpp"
 
 // Each file's opening comment says how its requests differ from the real NameServer's.
 namespace rmqconform::nameserver {
 
-wire::Frame reply_with(const wire::Frame& request, const Json& body);
+wire::Frame reply_with(const wire::Frame& request, const Json& body,
+                       wire::BrokerIds broker_ids = wire::BrokerIds::bare);
 
 // route.cpp
 wire::Frame topic_route(Node& node, const wire::Frame& request);

@@ -45,9 +45,9 @@ auto handler_of(int32_t code) {
 
 }  // namespace
 
-wire::Frame reply_with(const wire::Frame& request, const Json& body) {
+wire::Frame reply_with(const wire::Frame& request, const Json& body, wire::BrokerIds broker_ids) {
   wire::Frame answer = wire::reply_to(request);
-  answer.body = Bytes(compact(body));
+  answer.body = Bytes(wire::write_loose_json(body, broker_ids));
   return answer;
 }
 

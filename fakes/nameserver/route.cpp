@@ -1,8 +1,9 @@
 // Routes (105, 216), the list of brokers (106), and a broker's write permission in routes (205, 327).
-// Differences: broker ids are always quoted, as the real NameServer does for routes since 4.9.4; a topic's route
-// follows its brokers at once, with no registration; and wiped write permission lasts until it is added back.
+// Differences: a topic's route follows its brokers at once, with no registration; and wiped write permission lasts
+// until it is added back.
 #include <fmt/core.h>
 
+#include "base/text.hpp"
 #include "fakes/nameserver/handlers.hpp"
 
 namespace rmqconform::nameserver {
@@ -18,6 +19,13 @@ JsonObject broker_as_json(const model::Broker& broker) {
           {"brokerName", broker.name},
           {"cluster", broker.model.settings.cluster_name},
           {"enableActingMaster", false}};
+}
+
+// Some older clients cannot read quoted ids.
+wire::BrokerIds broker_ids_for(const wire::Frame& request) {
+  constexpr int32_t release_4_9_4 = 401;
+  const bool is_standard = request.version >= release_4_9_4 || lower(request.get("acceptStandardJsonOnly")) == "true";
+  return is_standard ? wire::BrokerIds::quoted : wire::BrokerIds::bare;
 }
 
 wire::Frame set_write_wiped(Node& node, const wire::Frame& request, bool wiped, std::string_view count_field) {
@@ -47,9 +55,11 @@ wire::Frame topic_route(Node& node, const wire::Frame& request) {
                                 {"topicSysFlag", entry.sys_flag},
                                 {"writeQueueNums", entry.write_queues}});
   }
-  return reply_with(request, JsonObject{{"brokerDatas", std::move(brokers)},
-                                        {"filterServerTable", JsonObject()},
-                                        {"queueDatas", std::move(queues)}});
+  return reply_with(
+      request,
+      JsonObject{
+          {"brokerDatas", std::move(brokers)}, {"filterServerTable", JsonObject()}, {"queueDatas", std::move(queues)}},
+      broker_ids_for(request));
 }
 
 wire::Frame cluster_info(Node& node, const wire::Frame& request) {

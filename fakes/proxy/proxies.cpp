@@ -40,8 +40,7 @@ void Proxies::forget(std::string_view node) {
   named(node).forget();
 }
 
-void Proxies::reset() {
-  // Open transactions stay known, so that a producer in the middle of one can still end it.
+void Proxies::stop_renewing() {
   for (const auto& node : nodes_) {
     for (auto& [client_id, session] : node->sessions.all()) {
       session.renewals.clear();

@@ -28,8 +28,8 @@ class Proxies {
   int64_t push(std::string_view node, const Json& arguments);
   void forget(std::string_view node);
 
-  // For after Model::reset().
-  void reset();
+  // Forgets the messages that push consumers hold. Open transactions stay known, so that a producer can still end one.
+  void stop_renewing();
 
  private:
   Node& named(std::string_view node);

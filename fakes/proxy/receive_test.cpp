@@ -202,7 +202,7 @@ TEST_F(ProxyReceive, AHandleFromBeforeAResetSucceedsAndTouchesNothing) {
   send("old-1");
   const Received old = receive(renewing);
   state.reset([](std::string_view) { return false; });
-  proxies.reset();
+  proxies.stop_renewing();
   add_topic(MessageType::normal);
   EXPECT_EQ(ack(old.system(1)), v2::OK);
   send("new");

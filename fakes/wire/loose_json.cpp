@@ -68,26 +68,26 @@ bool holds_an_object(std::string_view key) {
   }
 }
 
-void write_loose(std::string& out, const Json& value) {
+void write_loose(std::string& out, const Json& value, BrokerIds broker_ids, bool has_bare_keys = false) {
   std::string_view separator;
   if (const auto* object = value.if_object()) {
     out += '{';
     for (const auto& item : *object) {
       out += std::exchange(separator, ",");
-      if (holds_an_object(item.key())) {
+      if (holds_an_object(item.key()) || has_bare_keys) {
         out.append(item.key());
       } else {
         append_json_string(out, item.key());
       }
       out += ':';
-      write_loose(out, item.value());
+      write_loose(out, item.value(), broker_ids, broker_ids == BrokerIds::bare && item.key() == "brokerAddrs");
     }
     out += '}';
   } else if (const auto* array = value.if_array()) {
     out += '[';
     for (const Json& item : *array) {
       out += std::exchange(separator, ",");
-      write_loose(out, item);
+      write_loose(out, item, broker_ids);
     }
     out += ']';
   } else {
@@ -101,10 +101,14 @@ Json parse_loose_json(std::string_view source) {
   return parse_json(with_quoted_keys(source));
 }
 
-std::string write_loose_json(const Json& value) {
+std::string write_loose_json(const Json& value, BrokerIds broker_ids) {
   std::string out;
-  write_loose(out, value);
+  write_loose(out, value, broker_ids);
   return out;
+}
+
+BrokerIds broker_ids_in(std::string_view source) {
+  return source.find(R"("brokerAddrs":{")") == std::string_view::npos ? BrokerIds::bare : BrokerIds::quoted;
 }
 
 }  // namespace rmqconform::wire

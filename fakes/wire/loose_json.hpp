@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,11 @@ namespace rmqconform::wire {
 // Remoting bodies may have bare numbers and whole objects as keys. Such a key becomes a string that holds its JSON
 // text. Throws DecodeError.
 Json parse_loose_json(std::string_view source);
-// The reverse for objects: a key that holds the text of an object is written bare.
-std::string write_loose_json(const Json& value);
+// The keys of `brokerAddrs` in a route or a list of brokers.
+enum class BrokerIds : uint8_t { quoted, bare };
+// The reverse: a key that holds the text of an object is written bare.
+std::string write_loose_json(const Json& value, BrokerIds broker_ids = BrokerIds::quoted);
+// How `source` writes them, so that an edited route can keep its form.
+BrokerIds broker_ids_in(std::string_view source);
 
 }  // namespace rmqconform::wire

@@ -18,6 +18,12 @@ std::string_view send_field(const Frame& send, std::string_view letter, std::str
   return value != nullptr ? std::string_view(*value) : send.get(name);
 }
 
+std::string_view broker_named_by(const Frame& request) {
+  const std::string_view name = request.find("bname") != nullptr ? request.get("bname") : request.get("n");
+  // A static topic's queues have a made-up broker name.
+  return name.starts_with("__syslo__") ? std::string_view() : name;
+}
+
 bool is_batch_send(const Frame& send) {
   constexpr int32_t batch_send_code = 320;
   return send.code == batch_send_code || lower(send_field(send, "m", "batch")) == "true";

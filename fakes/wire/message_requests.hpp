@@ -17,6 +17,8 @@ constexpr int32_t batch_ack_code = 200151;
 // The second version of a send's header names its fields by single letters.
 std::string_view send_field(const Frame& send, std::string_view letter, std::string_view name);
 bool is_batch_send(const Frame& send);
+// The broker that any request says it is for. Clients before 5.0 name none.
+std::string_view broker_named_by(const Frame& request);
 
 // One of a batch's `acks`: those of one pop of one queue.
 struct AckSet {

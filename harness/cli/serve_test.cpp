@@ -10,7 +10,7 @@ namespace {
 
 struct ServeProcess : TestProcess {
   explicit ServeProcess(const std::vector<std::string>& arguments)
-      : TestProcess({"serve", "--free-ports"}, arguments) {}
+      : TestProcess({"serve", "--free-ports", "--until-stdin-closes"}, arguments) {}
 };
 
 TEST(Serve, PrintsItsAddressesAndServesWhatTheFlagsName) {
@@ -26,6 +26,18 @@ TEST(Serve, PrintsItsAddressesAndServesWhatTheFlagsName) {
   EXPECT_EQ(nameserver.call(probe::route_request("Ordres")).code, 17);
   EXPECT_EQ(nameserver.call(probe::route_request("TBW102")).code, 17);
   EXPECT_EQ(serve.stop(SIGINT), 0);
+}
+
+TEST(Serve, EndsWithItsStandardInputOnlyIfAsked) {
+  ServeProcess asked({});
+  ASSERT_EQ(write(asked.standard_input.get(), "ignored\n", 8), 8);
+  EXPECT_EQ(probe::RemotingClient(text(parse_json(asked.first_line), "nameserver")).call({.code = 106}).code, 0);
+  asked.standard_input = Descriptor();
+  EXPECT_EQ(asked.stop(0), 0);
+
+  TestProcess plain({"serve", "--free-ports"}, {});
+  plain.standard_input = Descriptor();
+  EXPECT_EQ(probe::RemotingClient(text(parse_json(plain.first_line), "nameserver")).call({.code = 106}).code, 0);
 }
 
 TEST(Serve, TakesTheClusterAndFaultsOfAScenario) {

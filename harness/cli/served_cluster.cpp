@@ -1,5 +1,7 @@
 #include "harness/cli/served_cluster.hpp"
 
+#include <fmt/core.h>
+
 #include <CLI/CLI.hpp>
 
 #include "base/errors.hpp"
@@ -102,6 +104,9 @@ void ClusterFlags::add_to(CLI::App& command) {
   add("--topic", topics, "NAME[:TYPE]", "A topic: normal, fifo, delay, transaction, lite or priority");
   add("--group", groups, "NAME[:fifo]", "A consumer group; others are made at first use");
   command.add_flag("--auto-create", auto_create, "Create a topic when it is first used");
+  command.add_flag(
+      "--free-ports", free_ports,
+      free_ports ? "Take free ports (the default)" : "Take free ports in place of 9876, 10911, 8081 and 8079");
   add("--listen", listen, "IP", "Where the nodes listen (default: 127.0.0.1)");
   add("--port", ports, "NODE=PORT", "The port of one node, such as proxy=18081");
   add("--advertise", advertised, "HOST|NODE=HOST:PORT", "The host in routes, or one node's whole address");
@@ -113,6 +118,33 @@ void ClusterFlags::add_to(CLI::App& command) {
   for (const char* describing : {"--cluster", "--broker", "--topic", "--group", "--auto-create"}) {
     real_cluster->excludes(describing);
   }
+}
+
+std::string ClusterFlags::as_flags(const ClusterFlags& defaults) const {
+  std::string line;
+  const auto add = [&](std::string_view name, const std::vector<std::string>& values) {
+    for (const std::string& value : values) {
+      line += value.empty() ? "" : fmt::format(" {} {}", name, shell_quote(value));
+    }
+  };
+  add("--scenario", {scenario});
+  add("--server", {server});
+  add("--cluster", {cluster});
+  add("--broker", brokers);
+  add("--topic", topics);
+  add("--group", groups);
+  add("--listen", {listen == defaults.listen ? "" : listen});
+  add("--port", ports);
+  add("--advertise", advertised);
+  add("--control", {control});
+  add("--ca-file", {authority_file});
+  add("--seed", {seed == defaults.seed ? "" : std::to_string(seed)});
+  line += upstream ? upstream_flags(*upstream) : "";
+  line += auto_create ? " --auto-create" : "";
+  if (free_ports != defaults.free_ports) {
+    line += free_ports ? " --free-ports" : " --standard-ports";
+  }
+  return line;
 }
 
 ServedCluster::ServedCluster(const ClusterFlags& flags, const Json& setting, std::function<void()> before_change)

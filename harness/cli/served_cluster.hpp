@@ -12,6 +12,11 @@ namespace rmqconform::cli {
 
 struct ClusterFlags {
   std::string scenario;
+  std::string server;                 // "4.9" or "5.5"; empty for the scenario's, or else 5.5.
+  std::vector<std::string> settings;  // Each is KEY=VALUE.
+  std::string broker_conf;
+  std::optional<bool> stock;
+  bool quick = false;
   std::string cluster;
   std::vector<std::string> brokers;
   std::vector<std::string> topics;
@@ -27,8 +32,10 @@ struct ClusterFlags {
   uint64_t seed = 0;
   std::optional<Upstream> upstream;
 
-  // All but --free-ports.
+  // The help of --free-ports depends on the default, so set `free_ports` first.
   void add_to(CLI::App& command);
+  // The flags that differ from `defaults`, quoted for a shell, each after a space. The token and secrets are left out.
+  std::string as_flags(const ClusterFlags& defaults) const;
 };
 
 struct ServedCluster {

@@ -24,14 +24,20 @@ class TestProcess {
     std::ranges::transform(arguments, pointers.begin(), [](std::string& argument) { return argument.data(); });
     std::array<int, 2> ends{};
     EXPECT_EQ(pipe2(ends.data(), O_CLOEXEC), 0);
+    std::array<int, 2> input{};
+    EXPECT_EQ(pipe2(input.data(), O_CLOEXEC), 0);
     std::fflush(nullptr);
     child_ = fork();
     if (child_ == 0) {
+      dup2(input[0], STDIN_FILENO);
+      close(input[1]);
       dup2(ends[1], STDOUT_FILENO);
       dup2(ends[1], STDERR_FILENO);
       _exit(main(static_cast<int>(pointers.size()), pointers.data()));
     }
     close(ends[1]);
+    close(input[0]);
+    standard_input = Descriptor(input[1]);
     output_ = Descriptor(ends[0]);
     first_line = next_line();
   }
@@ -59,6 +65,7 @@ class TestProcess {
   }
 
   std::string first_line;
+  Descriptor standard_input;
 
  private:
   pid_t child_ = 0;

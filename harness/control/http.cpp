@@ -186,6 +186,28 @@ Response error_response(unsigned status, std::string_view cause, std::string_vie
   return {.status = status, .body = compact(body) + "\n"};
 }
 
+Response array_response(std::function<std::optional<Json>()> next_item) {
+  constexpr size_t piece_bytes = size_t{256} << 10U;
+  const auto is_done = std::make_shared<bool>(false);
+  auto next_piece = [next_item = std::move(next_item), is_done, is_first = true]() mutable {
+    std::string piece;
+    while (!*is_done && piece.size() < piece_bytes) {
+      if (const std::optional<Json> item = next_item()) {
+        piece.append(std::exchange(is_first, false) ? "[\n" : ",\n").append(compact(*item));
+      } else {
+        piece += is_first ? "[]\n" : "\n]\n";
+        *is_done = true;
+      }
+    }
+    return piece;
+  };
+  Response response{.body = next_piece()};
+  if (!*is_done) {
+    response.next_piece = std::move(next_piece);
+  }
+  return response;
+}
+
 class HttpServer::Running {
  public:
   Running(int listener, Handler handler)

@@ -3,12 +3,14 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "base/address.hpp"
+#include "base/json.hpp"
 
 namespace rmqconform::control {
 
@@ -33,6 +35,9 @@ struct Response {
 
 // {"error": cause}, with "pointer" if one is given.
 Response error_response(unsigned status, std::string_view cause, std::string_view pointer = {});
+
+// A JSON array of what `next_item` gives until it has nothing. A long one is written in pieces.
+Response array_response(std::function<std::optional<Json>()> next_item);
 
 // HTTP/1.1 with a thread for each connection, so that a handler may wait.
 class HttpServer {

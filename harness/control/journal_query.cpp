@@ -15,7 +15,6 @@ namespace {
 
 constexpr int64_t longest_wait_ms = 600'000;
 constexpr std::chrono::milliseconds abandon_check_period{100};
-constexpr size_t piece_bytes = size_t{256} << 10U;
 
 std::optional<int64_t> take_number(Query& query, const std::string& name, int64_t largest = INT64_MAX) {
   const auto taken = query.extract(name);
@@ -92,44 +91,20 @@ struct Search {
   Pattern pattern;  // Last, as it takes every parameter that is left.
 };
 
-// The JSON array of the entries that match, a piece at a time, since their text is far larger than they are.
-template <class Entry>
-class MatchWriter {
- public:
-  MatchWriter(Search search, std::vector<Entry> entries) : search_(std::move(search)), entries_(std::move(entries)) {}
-
-  bool is_done() const { return is_done_; }
-
-  std::string operator()() {
-    std::string piece;
-    while (!is_done_ && piece.size() < piece_bytes) {
-      if (next_ == entries_.size() || written_ == search_.limit) {
-        piece += written_ == 0 ? "[]\n" : "\n]\n";
-        is_done_ = true;
-      } else if (const Json fields = search_.fields_of(entries_[next_++]); search_.pattern.matches(fields)) {
-        piece.append(written_++ == 0 ? "[\n" : ",\n").append(compact(fields));
-      }
-    }
-    return piece;
-  }
-
- private:
-  Search search_;
-  std::vector<Entry> entries_;
-  size_t next_ = 0;
-  size_t written_ = 0;
-  bool is_done_ = false;
-};
-
 template <class Entry>
 Response matches_among(std::vector<Entry> entries, const Search& search, const Journal::Changes& latest) {
-  MatchWriter<Entry> writer(search, std::move(entries));
-  Response response{
-      .body = writer(),
-      .headers = {{"X-Journal-Seq", std::to_string(latest.last_seq)}, {"X-Journal-Lost", std::to_string(latest.lost)}}};
-  if (!writer.is_done()) {
-    response.next_piece = std::move(writer);
-  }
+  Response response = array_response(
+      [entries = std::move(entries), search, next = size_t{0}, written = size_t{0}]() mutable -> std::optional<Json> {
+        while (next < entries.size() && written < search.limit) {
+          if (Json fields = search.fields_of(entries[next++]); search.pattern.matches(fields)) {
+            ++written;
+            return fields;
+          }
+        }
+        return std::nullopt;
+      });
+  response.headers = {{"X-Journal-Seq", std::to_string(latest.last_seq)},
+                      {"X-Journal-Lost", std::to_string(latest.lost)}};
   return response;
 }
 

@@ -6,6 +6,7 @@
 #include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "harness/control/journal_query.hpp"
+#include "harness/control/message_pages.hpp"
 
 namespace rmqconform {
 EmbeddedFiles embedded_openapi();
@@ -28,6 +29,7 @@ struct Route {
   std::string_view method;
   std::string_view path;
   std::function<Response(Call&)> answer;
+  bool takes_parameters = false;
 };
 
 Response json_response(const Json& value) {
@@ -42,6 +44,27 @@ std::function<Response(Call&)> command(std::string_view name) {
     }
     return json_response(call.cluster.command(name, call.body));
   };
+}
+
+// The parameters, and what the path names, as a command's arguments.
+Json arguments_in_query(const Call& call) {
+  JsonObject arguments = call.body.get_object();
+  for (const auto& [name, written] : call.query) {
+    arguments[name] = written;
+    if (const auto number = to_integer(written); number && (name == "limit" || name == "wait_ms")) {
+      arguments[name] = *number;
+    } else if (name == "whole_body" && (written == "true" || written == "false")) {
+      arguments[name] = written == "true";
+    }
+  }
+  if (!call.key.empty()) {
+    arguments[call.key] = call.value;
+  }
+  return arguments;
+}
+
+Response topic_messages(Call& call) {
+  return message_page(call.cluster, arguments_in_query(call));
 }
 
 Response health(Call& call) {
@@ -77,7 +100,8 @@ Response any_command(Call& call) {
   if (std::ranges::find(names, call.value) == names.end()) {
     return error_response(404, unknown_name("command", call.value, names));
   }
-  return json_response(call.cluster.command(call.value, call.body));
+  return call.value == "messages" ? message_page(call.cluster, call.body)
+                                  : json_response(call.cluster.command(call.value, call.body));
 }
 
 Response schema(Call& call) {
@@ -100,14 +124,14 @@ const std::vector<Route>& routes() {
       {"DELETE", "/faults/{id}", command("clear_faults")},
       {"POST", "/faults/{id}/lift", command("lift")},
       {"POST", "/faults/{id}/release", command("release")},
-      {"GET", "/journal", journal(Entries::exchanges)},
-      {"GET", "/events", journal(Entries::events)},
+      {"GET", "/journal", journal(Entries::exchanges), true},
+      {"GET", "/events", journal(Entries::events), true},
       {"GET", "/clock", [](Call& call) { return json_response(JsonObject{{"now_ms", call.cluster.now_us() / 1000}}); }},
       {"POST", "/clock", advance_clock},
       {"POST", "/reset", command("reset")},
       {"POST", "/topics", command("topic")},
       {"DELETE", "/topics/{name}", command("delete_topic")},
-      {"GET", "/topics/{topic}/messages", command("messages")},
+      {"GET", "/topics/{topic}/messages", topic_messages, true},
       {"POST", "/topics/{topic}/messages", command("inject")},
       {"POST", "/groups", command("group")},
       {"GET", "/groups/{group}/offsets", command("offsets")},
@@ -140,7 +164,7 @@ bool fits(const Route& route, const std::vector<std::string>& path, Call& call) 
 }
 
 Response follow(const Route& route, Call& call) {
-  if (!call.query.empty() && route.path != "/journal" && route.path != "/events") {
+  if (!call.query.empty() && !route.takes_parameters) {
     throw UserError("this takes no parameters, but got \"" + call.query.begin()->first + "\"");
   }
   call.body = call.request.body.empty() ? Json(JsonObject()) : Document("body", call.request.body).root();

@@ -1,23 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
-#include "base/text.hpp"
-#include "fakes/cluster/state_commands.hpp"
+#include "fakes/commands/handlers.hpp"
 
 namespace rmqconform::commands {
 namespace {
-
-std::vector<model::Broker*> holders_of(model::Model& model, std::string_view topic) {
-  std::vector<model::Broker*> holders;
-  for (model::Broker& broker : model.brokers) {
-    if (broker.find_topic(topic) != nullptr) {
-      holders.push_back(&broker);
-    }
-  }
-  return holders;
-}
 
 void change_topic(model::TopicConfig& config, const Json& arguments) {
   config.read_queues = static_cast<int32_t>(integer(arguments, "queues", config.read_queues));
@@ -45,52 +33,9 @@ void change_group(model::GroupConfig& config, const Json& arguments) {
 
 }  // namespace
 
-int32_t permission_in(const Json& arguments, int32_t current) {
-  if (!has(arguments, "permission")) {
-    return current;
-  }
-  const std::string letters = text(arguments, "permission");
-  return (letters.starts_with('r') ? model::permission::read : 0) |
-         (letters.ends_with('w') ? model::permission::write : 0) | (current & model::permission::inherit);
-}
-
-model::Broker& broker_named(model::Model& model, std::string_view name, const std::string& pointer) {
-  model::Broker* found = model.find_broker(name);
-  if (found == nullptr) {
-    std::vector<std::string> known;
-    std::ranges::transform(model.brokers, std::back_inserter(known), &model::Broker::name);
-    throw ValueError(pointer, unknown_name("broker", name, known));
-  }
-  return *found;
-}
-
-std::vector<model::Broker*> brokers_with_topic(model::Model& model, const Json& arguments, std::string_view key) {
-  const std::string name = text(arguments, key);
-  std::vector<model::Broker*> holders = holders_of(model, name);
-  if (holders.empty()) {
-    std::set<std::string> known;
-    for (const model::Broker& broker : model.brokers) {
-      for (const auto& [topic, config] : broker.topics()) {
-        if (!broker.is_system_topic(topic)) {
-          known.insert(topic);
-        }
-      }
-    }
-    throw ValueError(fmt::format("/{}", key), unknown_name("topic", name, {known.begin(), known.end()}));
-  }
-  if (!has(arguments, "broker")) {
-    return holders;
-  }
-  model::Broker& named = broker_named(model, text(arguments, "broker"), "/broker");
-  if (named.find_topic(name) == nullptr) {
-    throw ValueError("/broker", fmt::format("{} does not have the topic \"{}\"", named.name, name));
-  }
-  return {&named};
-}
-
 Json topic(model::Model& model, const Json& arguments) {
   const std::string name = text(arguments, "name");
-  blaming("/name", [&] { model::check_topic_name(name); });
+  refusal_at("/name", [&] { model::check_topic_name(name); });
   const std::vector<model::Broker*> holders = holders_of(model, name);
   std::vector<model::Broker*> wanted;
   for (const Json& broker_name : items(arguments, "brokers")) {
@@ -136,7 +81,7 @@ Json delete_topic(model::Model& model, const Json& arguments) {
 
 Json group(model::Model& model, const Json& arguments) {
   const std::string name = text(arguments, "name");
-  blaming("/name", [&] { model::check_group_name(name); });
+  refusal_at("/name", [&] { model::check_group_name(name); });
   for (model::Broker& broker : model.brokers) {
     const model::GroupConfig* current = broker.find_group(name);
     model::GroupConfig config = current != nullptr ? *current : model::GroupConfig{.name = name};

@@ -6,14 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "fakes/commands/message_query.hpp"
+#include "fakes/commands/needs_fake.hpp"
 #include "fakes/upstream/admin.hpp"
-#include "fakes/upstream/relays.hpp"
 
 namespace rmqconform {
-
-// The nodes that stand in front of a real cluster: the description's NameServers and proxies, and the real brokers.
-std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Json& description);
-upstream::ProxiesByBroker proxies_by_broker(const Json& description, const std::vector<wire::Node>& nodes);
 
 // The commands that concern state, as admin requests to a real cluster. They wait for it, so they run on their caller's
 // thread, one at a time, and traffic goes on meanwhile.
@@ -24,6 +21,7 @@ class UpstreamCommands {
 
   // Nothing for a command of another kind.
   std::optional<Json> run(std::string_view name, const Json& arguments);
+  std::vector<StoredMessage> find_messages(const MessageQuery& query);
 
  private:
   struct Holder {
@@ -45,7 +43,6 @@ class UpstreamCommands {
   std::vector<Holder> named_holders(const Json& arguments, std::string_view key);
   int64_t offset_of(int32_t code, const Holder& holder, int64_t queue);
   Json inject(const Json& arguments);
-  Json messages(const Json& arguments);
   Json offsets(const Json& arguments);
   void set_offset(const Json& arguments);
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "fakes/cluster/state_commands.hpp"
-#include "fakes/journal/fields.hpp"
+#include "fakes/commands/handlers.hpp"
+#include "fakes/commands/message_query.hpp"
 #include "fakes/model/sending.hpp"
 #include "fakes/wire/compression.hpp"
 
@@ -75,22 +75,6 @@ Address injected_born_host(const Json& arguments) {
 
 }  // namespace
 
-void require_queue(const std::string& topic, int64_t queues, const std::string& broker, int64_t queue_id) {
-  if (queue_id >= queues) {
-    throw ValueError("/queue", fmt::format("\"{}\" has {} queues on {}, numbered from 0", topic, queues, broker));
-  }
-}
-
-JsonObject listed_message(const std::string& broker, const Message& message) {
-  JsonObject fields = describe_stored(message);
-  fields["broker"] = broker;
-  return fields;
-}
-
-JsonObject listed_offset(const std::string& topic, const std::string& broker, int queue, int64_t offset, int64_t end) {
-  return {{"topic", topic}, {"broker", broker}, {"queue", queue}, {"offset", offset}, {"max_offset", end}};
-}
-
 Message injected_message(const Json& arguments, int64_t now_ms) {
   Message message{.topic = text(arguments, "topic"),
                   .body = Bytes(injected_body(arguments)),
@@ -113,65 +97,10 @@ Json inject(model::Model& model, const Json& arguments) {
   model::Broker& holder = *brokers_with_topic(model, arguments, "topic").front();
   Message message = injected_message(arguments, model.now());
   require_queue(message.topic, holder.find_topic(message.topic)->read_queues, holder.name, message.queue_id);
-  const model::MessagePtr stored = blaming("", [&] { return model::send(holder, std::move(message)).stored; });
+  const model::MessagePtr stored = refusal_at("", [&] { return model::send(holder, std::move(message)).stored; });
   const bool is_waiting = holder.is_system_topic(stored->topic) && stored->topic != text(arguments, "topic");
-  return listed_message(holder.name, is_waiting ? model::with_real_address(*stored) : *stored);
-}
-
-Json messages(model::Model& model, const Json& arguments) {
-  JsonArray listed;
-  for (const model::Broker* holder : brokers_with_topic(model, arguments, "topic")) {
-    std::vector<model::MessagePtr> stored;
-    for (const auto& [queue_id, queue] : holder->store.queues(text(arguments, "topic"))) {
-      for (int64_t offset = queue.min_offset(); offset < queue.max_offset(); ++offset) {
-        stored.push_back(queue.at(offset));
-      }
-    }
-    std::erase(stored, nullptr);
-    std::ranges::sort(stored, {}, &Message::log_offset);
-    for (const model::MessagePtr& message : stored) {
-      listed.push_back(listed_message(holder->name, *message));
-    }
-  }
-  return listed;
-}
-
-Json offsets(model::Model& model, const Json& arguments) {
-  const std::string group_name = text(arguments, "group");
-  JsonArray listed;
-  for (const model::Broker& holder : model.brokers) {
-    for (const std::string& topic_name : holder.store.topics_of(group_name)) {
-      for (const auto& [queue_id, queue] : holder.store.queues(topic_name)) {
-        if (const auto offset = queue.committed(group_name)) {
-          listed.push_back(listed_offset(topic_name, holder.name, queue_id, *offset, queue.max_offset()));
-        }
-      }
-    }
-  }
-  return listed;
-}
-
-Json set_offset(model::Model& model, const Json& arguments) {
-  const std::string group_name = text(arguments, "group");
-  const std::string topic_name = text(arguments, "topic");
-  const int64_t offset = integer(arguments, "offset");
-  const auto first = static_cast<int32_t>(integer(arguments, "queue"));
-  const std::vector<model::Broker*> holders = brokers_with_topic(model, arguments, "topic");
-  blaming("/group", [&] { model::check_group_name(group_name); });
-  for (const model::Broker* holder : holders) {
-    require_queue(topic_name, holder->find_topic(topic_name)->read_queues, holder->name, first);
-  }
-  for (model::Broker* holder : holders) {
-    const int32_t end = has(arguments, "queue") ? first + 1 : holder->find_topic(topic_name)->read_queues;
-    for (int32_t queue_id = first; queue_id < end; ++queue_id) {
-      if (flag(arguments, "notify")) {
-        holder->reset_offset(group_name, topic_name, queue_id, offset);
-      } else {
-        holder->store.commit(group_name, topic_name, queue_id, offset);
-      }
-    }
-  }
-  return JsonObject();
+  return StoredMessage{holder.name, is_waiting ? std::make_shared<Message>(model::with_real_address(*stored)) : stored}
+      .describe();
 }
 
 }  // namespace rmqconform::commands

@@ -4,9 +4,8 @@
 #include <random>
 
 #include "base/text.hpp"
-#include "fakes/cluster/cluster.hpp"
-#include "fakes/cluster/state_commands.hpp"
-#include "fakes/cluster/upstream_commands.hpp"
+#include "fakes/commands/handlers.hpp"
+#include "fakes/commands/upstream_commands.hpp"
 #include "fakes/wire/stored_message.hpp"
 
 namespace rmqconform {
@@ -63,29 +62,42 @@ Json UpstreamCommands::inject(const Json& arguments) {
     return type == MessageType::delay || type == MessageType::transaction ||
            offset_of(upstream::request_code::max_offset, holder, message.queue_id) > message.queue_offset;
   });
-  return commands::listed_message(holder.broker.name, message);
+  return StoredMessage{holder.broker.name, std::make_shared<Message>(std::move(message))}.describe();
 }
 
-Json UpstreamCommands::messages(const Json& arguments) {
-  JsonArray listed;
-  for (const Holder& holder : named_holders(arguments, "topic")) {
-    std::vector<Message> stored;
-    for (int queue = 0; queue < integer(holder.config, "readQueueNums"); ++queue) {
+std::vector<StoredMessage> UpstreamCommands::find_messages(const MessageQuery& query) {
+  if (query.topic.empty()) {
+    throw NeedsFake("", "a real cluster can be searched for messages only within a \"topic\"");
+  }
+  const std::lock_guard lock(mutex_);
+  std::vector<StoredMessage> found;
+  bool has_begun = query.after_broker.empty();
+  for (const Holder& holder : named_holders(JsonObject{{"topic", query.topic}}, "topic")) {
+    const bool resumes = holder.broker.name == query.after_broker;
+    has_begun = has_begun || resumes;
+    std::map<int64_t, Message> oldest;  // By log offset.
+    for (int queue = 0; has_begun && queue < integer(holder.config, "readQueueNums"); ++queue) {
       const int64_t end = offset_of(upstream::request_code::max_offset, holder, queue);
       for (int64_t offset = offset_of(upstream::request_code::min_offset, holder, queue); offset < end;) {
         // Every broker has this group, for its admin tools.
-        const wire::Frame reply = admin_.require(
-            holder.broker.address, probe::pull_request(text(arguments, "topic"), "TOOLS_CONSUMER", offset, queue));
-        std::ranges::move(wire::decode_stored_messages(reply.body), std::back_inserter(stored));
+        const wire::Frame reply =
+            admin_.require(holder.broker.address, probe::pull_request(query.topic, "TOOLS_CONSUMER", offset, queue));
+        for (const Message& message : wire::decode_stored_messages(reply.body)) {
+          if (query.matches(message) && (!resumes || message.log_offset > query.after_log_offset)) {
+            oldest.emplace(message.log_offset, message);
+          }
+        }
+        while (found.size() + oldest.size() > query.limit) {
+          oldest.erase(std::prev(oldest.end()));
+        }
         offset = std::max(offset + 1, reply.number("nextBeginOffset"));
       }
     }
-    std::ranges::sort(stored, {}, &Message::log_offset);
-    for (const Message& message : stored) {
-      listed.push_back(commands::listed_message(holder.broker.name, message));
+    for (auto& [log_offset, message] : oldest) {
+      found.push_back({holder.broker.name, std::make_shared<Message>(std::move(message))});
     }
   }
-  return listed;
+  return found;
 }
 
 Json UpstreamCommands::offsets(const Json& arguments) {

@@ -4,11 +4,8 @@
 #include <thread>
 
 #include "base/text.hpp"
-#include "fakes/cluster/cluster.hpp"
-#include "fakes/cluster/description.hpp"
-#include "fakes/cluster/model_back_end.hpp"
-#include "fakes/cluster/state_commands.hpp"
-#include "fakes/cluster/upstream_commands.hpp"
+#include "fakes/commands/handlers.hpp"
+#include "fakes/commands/upstream_commands.hpp"
 
 namespace rmqconform {
 namespace {
@@ -53,6 +50,7 @@ JsonObject changed_group(JsonObject config, const Json& arguments) {
 void check_description_for_upstream(const Json& description) {
   for (const auto& [key, what] : {std::pair{"accounts", "add accounts"},
                                   {"limits", "change its limits"},
+                                  {"settings", "change its settings"},
                                   {"producer_backoff", "change its producers' backoff"}}) {
     if (has(description, key)) {
       needs_the_fake(what);
@@ -73,7 +71,11 @@ void check_description_for_upstream(const Json& description) {
 
 void check_command_for_upstream(std::string_view name, const Json& arguments) {
   static const std::map<std::string_view, std::string_view> impossible = {
-      {"advance", "move its clock"}, {"reset", "drop its state"}, {"push", "send a request to its clients"}};
+      {"advance", "move its clock"},
+      {"reset", "drop its state"},
+      {"push", "send a request to its clients"},
+      {"redeliver", "deliver a message again"},
+      {"end_invisibility", "show its hidden messages"}};
   if (const auto found = impossible.find(has(member(arguments, "do"), "push") ? "push" : name);
       found != impossible.end()) {
     needs_the_fake(found->second);
@@ -91,34 +93,6 @@ void check_command_for_upstream(std::string_view name, const Json& arguments) {
   if (has(arguments, "born_host")) {
     needs_the_fake("record another born host");
   }
-}
-
-std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Json& description) {
-  JsonObject fronts = description.as_object();
-  fronts["brokers"] = JsonObject();
-  if (!real.proxy) {
-    fronts["proxies"] = 0;
-  }
-  std::vector<wire::Node> nodes = nodes_of(fronts);
-  auto place = nodes.begin() + integer(description, "nameservers", 1);
-  for (const upstream::RealBroker& broker : real.brokers) {
-    const std::string name = broker.id == 0 ? broker.name : fmt::format("{}-s{}", broker.name, broker.id);
-    place = nodes.insert(place, {name, wire::Role::broker, broker.name, broker.id}) + 1;
-  }
-  return nodes;
-}
-
-upstream::ProxiesByBroker proxies_by_broker(const Json& description, const std::vector<wire::Node>& nodes) {
-  upstream::ProxiesByBroker proxies;
-  if (std::ranges::count(nodes, wire::Role::proxy, &wire::Node::role) == 0) {
-    return proxies;
-  }
-  for (const auto& broker : members(description, "brokers")) {
-    const std::string name(broker.key());
-    std::ranges::transform(proxies_of(name, description, nodes), std::back_inserter(proxies[name]),
-                           &wire::Node::advertised);
-  }
-  return proxies;
 }
 
 UpstreamCommands::UpstreamCommands(upstream::Survey real, const Json& description)
@@ -145,9 +119,6 @@ std::optional<Json> UpstreamCommands::run(std::string_view name, const Json& arg
   const std::lock_guard lock(mutex_);
   if (name == "inject") {
     return inject(arguments);
-  }
-  if (name == "messages") {
-    return messages(arguments);
   }
   if (name == "offsets") {
     return offsets(arguments);
