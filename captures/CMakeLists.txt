@@ -1,1 +1,1 @@
-rmqconform_folder(captures rmqconform_analysis rmqconform_writing)
+rmqconform_folder(captures rmqconform_analysis rmqconform_writing rmqconform_live)

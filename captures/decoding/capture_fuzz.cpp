@@ -1,51 +1,36 @@
-// TrackedConnection headers, reassembly, both protocols and the transcript. The input is a pcap file, whose records are
-// cut out here because libpcap is not ours to test, and would stop at the first bad one.
-#include <cstring>
+// File formats, link headers, reassembly, both protocols and the transcript. The input is a capture file.
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include "base/errors.hpp"
 #include "base/fuzzing.hpp"
 #include "captures/analysis/transcript.hpp"
 #include "captures/decoding/reader.hpp"
+#include "captures/packets/packet_files.hpp"
 #include "fakes/journal/fields.hpp"
 
 namespace rmqconform {
-namespace {
-
-struct FileHeader {
-  uint32_t magic, version, zone, accuracy, snap_length, link_type;
-};
-
-struct RecordHeader {
-  uint32_t seconds, microseconds, kept_bytes, whole_bytes;
-};
-
-template <class Header>
-std::optional<Header> take_header(std::string_view& input) {
-  Header header{};
-  if (input.size() < sizeof header) {
-    return std::nullopt;
-  }
-  std::memcpy(&header, input.data(), sizeof header);
-  input.remove_prefix(sizeof header);
-  return header;
-}
-
-}  // namespace
 
 void fuzz(std::string_view input) {
-  const auto link = static_cast<captures::LinkType>(take_header<FileHeader>(input).value_or(FileHeader()).link_type);
+  static const int file = memfd_create("capture", 0);
+  if (ftruncate(file, 0) != 0 || pwrite(file, input.data(), input.size(), 0) != std::ssize(input)) {
+    std::abort();
+  }
+  captures::Skipped skipped;
+  captures::PacketSource in_file;
+  try {
+    in_file = captures::open_packet_files({"/proc/self/fd/" + std::to_string(file)}, skipped);
+  } catch (const UserError&) {
+    return;
+  }
   std::vector<char> bytes;  // Exactly one packet, so that the sanitizer sees a read past its end.
-  const captures::PacketSource packets = [&]() -> std::optional<captures::Packet> {
-    const auto record = take_header<RecordHeader>(input);
-    if (!record) {
-      return std::nullopt;
+  const captures::PacketSource packets = [&] {
+    auto packet = in_file();
+    if (packet) {
+      bytes = std::vector(packet->bytes.begin(), packet->bytes.end());
+      packet->bytes = {bytes.data(), bytes.size()};
     }
-    const std::string_view kept = input.substr(0, record->kept_bytes);
-    input.remove_prefix(kept.size());
-    bytes = std::vector(kept.begin(), kept.end());
-    return captures::Packet{.time_us = int64_t{record->seconds} * 1'000'000 + record->microseconds,
-                            .link = link,
-                            .bytes = {bytes.data(), bytes.size()},
-                            .cut_bytes = std::max<size_t>(record->whole_bytes, kept.size()) - kept.size()};
+    return packet;
   };
   captures::transcribe(captures::read_packets(
       packets, {}, [](const Exchange& exchange) { captures::transcribe(describe(exchange, Detail::raw)); }));

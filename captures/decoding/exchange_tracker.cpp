@@ -99,6 +99,7 @@ void ExchangeTracker::flush() {
     emit_first();
   }
   summary_.clients = names_.clients();
+  summary_.nodes = names_.nodes();
 }
 
 void ExchangeTracker::finish(OpenEntries::iterator open, Outcome outcome) {
@@ -118,7 +119,7 @@ void ExchangeTracker::limit_open() {
     const auto oldest = open_.find(open_by_seq_.begin()->second);
     oldest->second.exchange.note = "too many requests were open to wait for this one's reply";
     oldest->second.connection->whole = false;
-    skipped().add(Skip::forgotten_requests);
+    skipped().add_one(Skip::forgotten_requests);
     finish(oldest, Outcome::open);
   }
 }

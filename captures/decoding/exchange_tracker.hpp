@@ -16,7 +16,9 @@ struct TrackedConnection : Connection {
   std::optional<Side> client_side;
   std::string client_id;
   bool speaks_rocketmq = false;
-  uint64_t last_loss = 0;  // The last place in the order that came before lost bytes.
+  bool calls_other_service = false;  // Over HTTP/2.
+  Skipped skipped;                   // It counts at the end, when it is known whose the connection is.
+  uint64_t last_loss = 0;            // The last place in the order that came before lost bytes.
 
   void orient(Side side_of_client);
 };

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "captures/decoding/test_captures.hpp"
+#include "fakes/wire/compression.hpp"
 
 namespace rmqconform::captures::test {
 namespace {
@@ -26,16 +27,23 @@ std::string pcap_of(std::span<const TestSegment> pieces, const Wrapping& wrappin
   return file;
 }
 
-std::string pcapng_of(const TestSegments& pieces) {
+// Packets take turns on two interfaces: raw IP in microseconds, and Ethernet in nanoseconds from an offset.
+std::string pcapng_of(std::span<const TestSegment> pieces) {
+  constexpr uint64_t offset_seconds = 1000;
   const auto block = [](uint32_t type, std::string body) {
     body.resize((body.size() + 3) / 4 * 4);
     return words({type, body.size() + 12}) + body + words({body.size() + 12});
   };
-  std::string file = block(0x0A0D0D0A, words({0x1A2B3C4D, 0x00010000, ~0U, ~0U})) + block(1, words({101U << 16U, 0}));
+  std::string file = block(0x0A0D0D0A, words({0x1A2B3C4D, 0x00010000, ~0U, ~0U})) + block(1, words({101U << 16U, 0})) +
+                     block(1, words({1U << 16U, 65535, 0x00090001, 9U << 24U, 0x000E0008, 0, offset_seconds, 0})) +
+                     block(4, words({0}));
+  bool second = false;
   for (const TestSegment& piece : pieces) {
-    const std::string packet = packet_of(piece);
-    const auto time = static_cast<uint64_t>(piece.head.time_us);
-    file += block(6, words({0, time >> 32U, time, packet.size(), packet.size()}) + packet);
+    second = !second;
+    const std::string packet = packet_of(piece, {.link_header_hex = second ? std::string(24, '0') + "0800" : ""});
+    auto time = static_cast<uint64_t>(piece.head.time_us);
+    time = second ? (time - offset_seconds * 1'000'000) * 1000 : time;
+    file += block(6, words({second ? 1U : 0U, time >> 32U, time, packet.size(), packet.size()}) + packet);
   }
   return file;
 }
@@ -72,13 +80,36 @@ TEST_F(Formats, EveryLinkTypeAndBothVersionsOfIp) {
   }
 }
 
-TEST_F(Formats, AnUnknownLinkTypeIsCounted) {
-  const Capture capture = load(pcap_of(pieces_, {static_cast<LinkType>(105)}));
+TEST_F(Formats, AnUnknownLinkTypeIsSearchedAndOtherwiseCounted) {
+  EXPECT_EQ(contents_of(load(pcap_of(pieces_, {static_cast<LinkType>(239), "0200000008000100"}))), expected_);
+  const Capture capture = load(pcap_of(pieces_, {static_cast<LinkType>(105), std::string(600, '0')}));
   EXPECT_EQ(capture.summary.skipped.count(Skip::unknown_link_packets), pieces_.size());
+  EXPECT_GT(capture.summary.skipped.unread_bytes(), 0U);
 }
 
-TEST_F(Formats, Pcapng) {
-  EXPECT_EQ(contents_of(load(pcapng_of(pieces_))), expected_);
+TEST_F(Formats, PcapngWithSeveralSectionsInterfacesAndResolutions) {
+  const std::span<const TestSegment> all(pieces_);
+  const Capture capture = load(pcapng_of(all.first(50)) + pcapng_of(all.subspan(50)));
+  EXPECT_EQ(contents_of(capture), expected_);
+  const Capture plain = decode_segments(pieces_);
+  EXPECT_TRUE(std::ranges::equal(capture.exchanges, plain.exchanges, {}, &Exchange::time_us, &Exchange::time_us));
+  EXPECT_THAT(capture.summary.skipped.explain(), testing::IsEmpty());
+}
+
+TEST_F(Formats, CompressedFilesAndFilesJoinedWithCat) {
+  const std::span<const TestSegment> all(pieces_);
+  const std::string first = pcap_of(all.first(50));
+  const std::string second = pcap_of(all.subspan(50), {LinkType::bsd_loopback, "02000000"});
+  EXPECT_EQ(contents_of(load(first + second)), expected_);
+  for (const auto codec : {wire::Codec::gzip, wire::Codec::zstd, wire::Codec::lz4}) {
+    const std::string packed = wire::compress(codec, first) + wire::compress(codec, second);
+    const Capture whole = load(packed);
+    EXPECT_EQ(contents_of(whole), expected_) << name_of(codec);
+    EXPECT_THAT(whole.summary.skipped.explain(), testing::IsEmpty());
+    const Capture cut = load(packed.substr(0, packed.size() - 200));
+    EXPECT_GE(cut.summary.packets, 50U);
+    EXPECT_THAT(cut.summary.skipped.explain_unread(), testing::Contains(testing::HasSubstr("data is truncated")));
+  }
 }
 
 TEST_F(Formats, RotatedFilesInAnyOrder) {
@@ -107,6 +138,7 @@ TEST_F(Formats, WhatIsNoCaptureIsRefusedByName) {
   EXPECT_THAT([] { load_capture({"CMakeLists.txt"}); }, refusal("CMakeLists.txt: cannot read it as a pcap"));
   EXPECT_THAT([] { load_capture({"absent.pcap"}); },
               refusal("absent.pcap: cannot read it as a pcap or pcapng file: No such"));
+  EXPECT_THAT([] { load("BZh91AY&SY"); }, testing::ThrowsMessage<UserError>(testing::HasSubstr("bzcat")));
 }
 
 }  // namespace

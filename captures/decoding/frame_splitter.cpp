@@ -1,6 +1,7 @@
 #include "base/errors.hpp"
 #include "captures/decoding/frame_search.hpp"
 #include "captures/decoding/http2.hpp"
+#include "captures/decoding/other_services.hpp"
 #include "captures/decoding/protocol_decoder.hpp"
 #include "fakes/wire/remoting.hpp"
 
@@ -16,7 +17,7 @@ constexpr size_t largest_idle_buffer = 4096;
 class FrameSplitter final : public ByteSink {
  public:
   FrameSplitter(const Flow& flow, bool from_start, ExchangeTracker& tracker)
-      : tracker_(tracker), from_start_(from_start) {
+      : tracker_(tracker), from_start_(from_start), other_service_(flow, from_start) {
     connection_->ends = {flow.from.address(), flow.to.address()};
     connection_->whole = from_start;
     if (from_start || tracker.names().is_server(connection_->ends[1])) {
@@ -31,6 +32,11 @@ class FrameSplitter final : public ByteSink {
 
   void bytes(Side side, std::string_view bytes) override {
     Stream& stream = streams_.at(side);
+    seen_bytes_ += bytes.size();
+    if (!connection_->speaks_rocketmq) {
+      other_service_.bytes(side, bytes);
+      bytes.remove_prefix(side == 0 && stream.at_start && stream.buffer.empty() ? proxy_header_size(bytes) : 0);
+    }
     if (!connection_->speaks_rocketmq && !stream.synced && looks_like_tls(bytes)) {
       ignored_ = Skip::tls_bytes;
     }
@@ -49,11 +55,13 @@ class FrameSplitter final : public ByteSink {
       consume_buffer(side, false);
     }
     if (!decoder_ && unread_ > (from_start_ && !saw_hole_ ? longest_search_from_start : longest_search)) {
-      ignored_ = Skip::foreign_bytes;
+      ignored_ = Skip::unrecognised_bytes;
     }
   }
 
-  void hole(Side side, size_t size) override {
+  void hole(Side side, size_t size, Skip reason) override {
+    connection_->skipped.add_bytes(reason, size);
+    other_service_.hole(side);
     Stream& stream = streams_.at(side);
     saw_hole_ = true;
     cut(side);
@@ -78,7 +86,13 @@ class FrameSplitter final : public ByteSink {
       decoder_->end(closed);
     }
     tracker_.end_connection(*connection_, closed);
-    tracker_.skipped().add(ignored_.value_or(decoder_ ? Skip::unframed_bytes : Skip::foreign_bytes), unread_);
+    if (is_other_service()) {
+      tracker_.skipped().add_bytes(Skip::foreign_bytes, seen_bytes_);
+    } else {
+      tracker_.skipped().add(connection_->skipped);
+      tracker_.skipped().add_bytes(ignored_.value_or(decoder_ ? Skip::unframed_bytes : Skip::unrecognised_bytes),
+                                   unread_);
+    }
   }
 
  private:
@@ -88,6 +102,19 @@ class FrameSplitter final : public ByteSink {
     bool synced = false;   // The buffer starts at a frame.
     bool at_start = true;  // It starts at the connection's first byte.
   };
+
+  bool is_other_service() {
+    if (connection_->speaks_rocketmq || protocol_ == wire::Protocol::remoting) {
+      return false;
+    }
+    const auto& [first, second] = connection_->ends;
+    const bool has_known_server = tracker_.names().is_server(first) || tracker_.names().is_server(second);
+    if (decoder_ && (connection_->whole || connection_->calls_other_service)) {
+      return connection_->calls_other_service && !has_known_server;
+    }
+    // One byte alone is a keep-alive probe.
+    return (seen_bytes_ == 1 && !saw_hole_) || other_service_.is_other_service(has_known_server, decoder_ != nullptr);
+  }
 
   void consume_buffer(Side side, bool last) {
     std::string& buffer = streams_.at(side).buffer;
@@ -187,6 +214,8 @@ class FrameSplitter final : public ByteSink {
 
   ExchangeTracker& tracker_;
   bool from_start_;
+  OtherServiceTest other_service_;
+  uint64_t seen_bytes_ = 0;
   bool saw_hole_ = false;
   std::shared_ptr<TrackedConnection> connection_ = std::make_shared<TrackedConnection>();
   std::array<Stream, 2> streams_;

@@ -33,7 +33,8 @@ void CapturedCall::request_headers(http2::HeaderReader::Block block) {
   if (path.starts_with(wire::grpc_service_path)) {
     method_ = path.substr(wire::grpc_service_path.size());
   }
-  foreign_ = method_.empty() && (!path.empty() || block.complete);
+  names_other_service_ = foreign_ = method_.empty() && (!path.empty() || block.complete);
+  connection_->calls_other_service = connection_->calls_other_service || foreign_;
   if (!foreign_) {
     tracker_.name_client(*connection_, wire::metadata_value(block.headers, "x-mq-client-id"));
     std::erase_if(block.headers, [](const auto& header) { return header.first.starts_with(':'); });
@@ -44,7 +45,7 @@ void CapturedCall::request_headers(http2::HeaderReader::Block block) {
 void CapturedCall::data(Sender sender, std::string_view bytes) {
   Half& half = halves_.at(static_cast<size_t>(sender));
   if (foreign_ || ((half.damaged || !saw_headers_) && !is_whole_messages(bytes))) {
-    tracker_.skipped().add(foreign_ ? Skip::foreign_bytes : Skip::unframed_bytes, bytes.size());
+    connection_->skipped.add_bytes(names_other_service_ ? Skip::foreign_bytes : Skip::unframed_bytes, bytes.size());
     return;
   }
   std::string_view rest = half.buffer.empty() ? bytes : half.buffer.append(bytes);
@@ -64,7 +65,7 @@ void CapturedCall::data(Sender sender, std::string_view bytes) {
 
 void CapturedCall::lose_data(Sender sender) {
   Half& half = halves_.at(static_cast<size_t>(sender));
-  tracker_.skipped().add(Skip::unframed_bytes, half.buffer.size());
+  connection_->skipped.add_bytes(Skip::unframed_bytes, half.buffer.size());
   half = {.damaged = true};
   if (sender == Sender::client) {
     end_request();
@@ -73,6 +74,7 @@ void CapturedCall::lose_data(Sender sender) {
 
 void CapturedCall::message(Sender sender, std::string_view framed) {
   const std::string_view body = framed.substr(wire::grpc_prefix_bytes);
+  message_bytes_ += framed.size();
   Bytes message;
   try {
     message = Bytes(framed[0] == 0 ? std::string(body) : wire::decompress(body));
@@ -122,7 +124,7 @@ void CapturedCall::server_message(Bytes message) {
     tracker_.finish(*connection_, waiting_.front(), Outcome::answered);
     waiting_.erase(waiting_.begin());
   } else if (command == "settings" && halves_[0].damaged) {
-    tracker_.skipped().add(Skip::replies_without_request);
+    connection_->skipped.add_one(Skip::replies_without_request, message.size());
   } else {
     begin({.outcome = Outcome::oneway,
            .from_server = true,
@@ -171,8 +173,9 @@ void CapturedCall::trailers(const http2::HeaderReader::Block& block) {
 
 void CapturedCall::end(Outcome outcome) {
   end_request();
-  if (exchanges_ == 0 && method_.empty()) {
-    tracker_.skipped().add(saw_headers_ || foreign_ ? Skip::unknown_calls : Skip::replies_without_request);
+  if (exchanges_ == 0 && method_.empty() && !names_other_service_) {
+    connection_->skipped.add_one(saw_headers_ || foreign_ ? Skip::unknown_calls : Skip::replies_without_request,
+                                 message_bytes_);
   }
   const Half& reply = halves_[1];
   for (const uint64_t call : waiting_) {

@@ -44,7 +44,9 @@ class CapturedCall {
   std::vector<uint64_t> waiting_;  // Its open exchanges, oldest first.
   uint32_t exchanges_ = 0;
   bool saw_headers_ = false;
-  bool foreign_ = false;
+  bool foreign_ = false;  // Its method is none of RocketMQ's, or cannot be guessed.
+  bool names_other_service_ = false;
+  size_t message_bytes_ = 0;
 };
 
 }  // namespace rmqconform::captures

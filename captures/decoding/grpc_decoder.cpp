@@ -77,7 +77,7 @@ class GrpcDecoder final : public ProtocolDecoder {
 
   CapturedCall& call_on(uint32_t stream) {
     if (calls_.size() == most_open_calls && !calls_.contains(stream)) {
-      tracker_.skipped().add(Skip::forgotten_requests);
+      connection_->skipped.add_one(Skip::forgotten_requests);
       tracker_.lose_bytes(*connection_);
       calls_.begin()->second.end(Outcome::open);
       calls_.erase(calls_.begin());
@@ -123,7 +123,7 @@ class GrpcDecoder final : public ProtocolDecoder {
 
   void data(Side side, const http2::Head& head, std::string_view bytes) {
     if (!connection_->client_side) {
-      tracker_.skipped().add(Skip::unframed_bytes, bytes.size());
+      connection_->skipped.add_bytes(Skip::unframed_bytes, bytes.size());
     } else if (!is_stale(head.stream) && (!bytes.empty() || calls_.contains(head.stream))) {
       CapturedCall& call = call_on(head.stream);
       call.data(sender_of(side), bytes);

@@ -75,6 +75,14 @@ std::string PeerNames::name_of(const Address& server) const {
   return found != nodes_.end() ? found->second.name : "unnamed-broker";
 }
 
+std::map<std::string, std::string> PeerNames::nodes() const {
+  std::map<std::string, std::string> all;
+  for (const auto& [key, entry] : nodes_) {
+    all[Address{key.first, key.second}.to_string()] = entry.name;
+  }
+  return all;
+}
+
 void PeerNames::add_client(std::string_view id, const Address& address) {
   if (clients_.size() < most_names) {
     clients_.emplace(address.host, id.substr(0, longest_name));

@@ -19,6 +19,7 @@ class PeerNames {
   void add_server(const Address& address, wire::Role role, std::string_view broker = {});
   bool is_server(const Address& address) const { return nodes_.contains(key_of(address)); }
   std::string name_of(const Address& server) const;
+  std::map<std::string, std::string> nodes() const;
 
   void add_client(std::string_view id, const Address& address);
   bool host_has_client(const std::string& host, std::string_view id_glob) const;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -10,13 +11,27 @@
 #include "captures/packets/skipped.hpp"
 #include "fakes/journal/exchange.hpp"
 
-// Packets in, exchanges out, in bounded memory. docs/captures.md states the limits.
+// Packets in, exchanges out, in bounded memory. docs/reference/captures.md states the limits.
 namespace rmqconform::captures {
+
+// How one TCP connection, or one attempt at it, began and ended. It may be any service's.
+struct ConnectionEnd {
+  Address client;
+  Address server;
+  bool from_start = false;
+  bool accepted = false;
+  bool carried_data = false;
+  std::optional<Sender> ended_by;
+  int64_t start_us = 0;
+  int64_t end_us = 0;
+};
 
 struct ReadOptions {
   // Keeps one client's connections: a glob on the client id, or the client's host or host:port. Remoting clients do
   // not name themselves to a NameServer, so an id also keeps the NameServer connections from that client's host.
   std::string client;
+  // Called for every client's connections, and sooner than their exchanges are handed on.
+  std::function<void(const ConnectionEnd&)> on_connection_end;
 };
 
 struct SeenClient {
@@ -30,6 +45,9 @@ struct ReadSummary {
   uint64_t partial_connections = 0;
   uint64_t exchanges = 0;  // Before the choice of a client.
   std::vector<SeenClient> clients;
+  std::map<std::string, std::string> nodes;  // The servers' names, by host:port.
+  int64_t start_us = 0;                      // Of the first and the last TCP packet.
+  int64_t end_us = 0;
   Skipped skipped;
 };
 

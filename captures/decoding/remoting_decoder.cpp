@@ -85,7 +85,7 @@ class RemotingDecoder final : public ProtocolDecoder {
   void accept_reply(uint64_t call, const wire::Frame& frame, Bytes bytes, bool cut) {
     Exchange* exchange = tracker_.find(*connection_, call);
     if (exchange == nullptr) {
-      tracker_.skipped().add(Skip::replies_without_request);
+      connection_->skipped.add_one(Skip::replies_without_request, bytes.size());
       return;
     }
     exchange->reply_cut = cut;

@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "captures/decoding/reader.hpp"
 #include "captures/packets/packet_files.hpp"
-#include "captures/packets/segment.hpp"
+#include "captures/packets/segment_parser.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/binary.hpp"
 
@@ -42,9 +42,10 @@ using TestSegments = std::vector<TestSegment>;
 inline TestSegments segments_of(const std::filesystem::path& file) {
   Skipped skipped;
   const PacketSource packets = open_packet_files({file}, skipped);
+  SegmentParser parser(skipped);
   TestSegments pieces;
   while (const auto packet = packets()) {
-    if (auto segment = parse_segment(*packet, skipped)) {
+    if (auto segment = parser.parse(*packet)) {
       std::string payload(std::exchange(segment->payload, {}));
       pieces.push_back({*segment, std::move(payload)});
     }
@@ -93,6 +94,23 @@ inline Capture decode_segments(const TestSegments& pieces, const Wrapping& wrapp
   capture.summary =
       read_packets(packets, options, [&](Exchange found) { capture.exchanges.push_back(std::move(found)); });
   std::ranges::sort(capture.exchanges, {}, &Exchange::seq);
+  return capture;
+}
+
+// IP packets, each with its time.
+using TestPackets = std::vector<std::pair<int64_t, std::string>>;
+
+inline Capture decode_packets(const TestPackets& all) {
+  size_t next = 0;
+  const PacketSource packets = [&]() -> std::optional<Packet> {
+    if (next == all.size()) {
+      return std::nullopt;
+    }
+    const auto& [time_us, bytes] = all[next++];
+    return Packet{time_us, LinkType::raw_ip, bytes};
+  };
+  Capture capture;
+  capture.summary = read_packets(packets, {}, [&](Exchange found) { capture.exchanges.push_back(std::move(found)); });
   return capture;
 }
 

@@ -13,6 +13,7 @@ enum class Sender : uint8_t { client, server };
 enum class LinkType : uint16_t {
   bsd_loopback = 0,
   ethernet = 1,
+  old_raw_ip = 12,
   raw_ip = 101,
   openbsd_loopback = 108,
   linux_cooked = 113,

@@ -3,58 +3,47 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <set>
 
 #include "base/errors.hpp"
-#include "captures/packets/libpcap.hpp"
+#include "captures/packets/file_formats.hpp"
 
 namespace rmqconform::captures {
 namespace {
 
+// One file, and its next packet.
 class PacketFile {
  public:
   explicit PacketFile(const std::filesystem::path& path) : name_(path == "-" ? "standard input" : path.string()) {
-    std::array<char, PCAP_ERRBUF_SIZE> error{};
-    handle_.reset(RMQCONFORM_LIBPCAP(pcap_open_offline)(path.c_str(), error.data()));
-    if (!handle_) {
-      std::string_view cause = error.data();
-      cause.remove_prefix(cause.starts_with(name_ + ": ") ? name_.size() + 2 : 0);
-      throw UserError(fmt::format("{}: cannot read it as a pcap or pcapng file: {}", name_, cause));
+    try {
+      packets_ = read_pcap_or_pcapng(std::make_shared<InputStream>(path));
+    } catch (const DecodeError& error) {
+      throw UserError(fmt::format("{}: cannot read it as a pcap or pcapng file: {}", name_, error.what()));
     }
-    const int link = RMQCONFORM_LIBPCAP(pcap_datalink)(handle_.get());
-    packet_.link = link == DLT_RAW ? LinkType::raw_ip : static_cast<LinkType>(link);
   }
 
   bool advance(Skipped& skipped) {
-    constexpr int64_t last_second = int64_t{1} << 40U;  // Keeps arithmetic on a damaged time from overflowing.
-    pcap_pkthdr* header = nullptr;
-    const u_char* bytes = nullptr;
-    const int result = next_(handle_.get(), &header, &bytes);
-    if (result == PCAP_ERROR) {
-      skipped.add_broken_file(fmt::format("the rest of {} after packet {}: {}", name_, packets_,
-                                          RMQCONFORM_LIBPCAP(pcap_geterr)(handle_.get())));
+    try {
+      packet_ = packets_();
+    } catch (const DecodeError& error) {
+      packet_.reset();
+      skipped.add_broken_file(name_, fmt::format("after packet {}: {}", count_, error.what()));
     }
-    if (result != 1) {
-      handle_.reset();
-      return false;
+    if (!packet_) {
+      packets_ = nullptr;
     }
-    ++packets_;
-    packet_.time_us = std::clamp<int64_t>(header->ts.tv_sec, 0, last_second) * 1'000'000 + header->ts.tv_usec;
-    packet_.bytes = {reinterpret_cast<const char*>(bytes), header->caplen};
-    packet_.cut_bytes = header->len - std::min(header->len, header->caplen);
-    return true;
+    ++count_;
+    return packet_.has_value();
   }
 
-  const Packet& packet() const { return packet_; }
+  Packet packet() const { return packet_.value_or(Packet()); }
 
  private:
   std::string name_;
-  std::unique_ptr<pcap_t, decltype(&pcap_close)> handle_{nullptr, RMQCONFORM_LIBPCAP(pcap_close)};
-  decltype(&pcap_next_ex) next_ = RMQCONFORM_LIBPCAP(pcap_next_ex);
-  Packet packet_;
-  uint64_t packets_ = 0;
+  PacketSource packets_;
+  std::optional<Packet> packet_;
+  uint64_t count_ = 0;
 };
 
 class MergedFiles {

@@ -3,12 +3,10 @@
 #include <array>
 #include <compare>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "base/address.hpp"
 #include "captures/packets/packet.hpp"
-#include "captures/packets/skipped.hpp"
 
 namespace rmqconform::captures {
 
@@ -29,6 +27,7 @@ struct Endpoint {
   std::array<uint64_t, 2> ip{};  // In network order. IPv4 is mapped into IPv6.
   uint16_t port = 0;
 
+  void set_ip(std::string_view bytes);  // 4 or 16 of them.
   Address address() const;
   auto operator<=>(const Endpoint&) const = default;
 };
@@ -39,6 +38,8 @@ struct Flow {
   Endpoint to;
 
   Flow reversed() const { return {to, from}; }
+  // The same for both directions.
+  Flow connection() const { return from < to ? *this : reversed(); }
   auto operator<=>(const Flow&) const = default;
 };
 
@@ -62,8 +63,5 @@ struct Segment {
 inline int64_t seq_distance(uint32_t from, uint32_t to) {
   return static_cast<int32_t>(to - from);
 }
-
-// Gives nothing, and counts why, for a packet that holds no TCP segment.
-std::optional<Segment> parse_segment(const Packet& packet, Skipped& skipped);
 
 }  // namespace rmqconform::captures

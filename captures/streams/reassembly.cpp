@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <list>
-#include <utility>
 
 namespace rmqconform::captures {
 namespace {
@@ -15,12 +14,12 @@ constexpr int64_t furthest_jump = int64_t{1} << 28U;
 struct Direction {
   std::optional<uint32_t> next;  // Unknown until its first segment.
   uint32_t first = 0;
+  // The first and the last of the other side's acknowledgements, while this side has sent nothing that was captured.
+  std::optional<std::pair<uint32_t, uint32_t>> unseen;
   bool finished = false;
 };
 
-struct TcpConnection {
-  Flow flow;
-  bool from_start = false;
+struct TcpConnection : TcpLifetime {
   bool closed = false;  // It is remembered for a while, so that late retransmissions start nothing new.
   std::array<Direction, 2> directions;
   std::unique_ptr<ByteSink> sink;  // Made for the first byte.
@@ -31,12 +30,22 @@ struct TcpConnection {
       direction = {.next = seq, .first = seq};
     }
   }
+  void note(Side side, const Segment& segment) {
+    accepted = accepted || (side == 1 && !segment.has(tcp_flag::rst));
+    if (!ended_by) {
+      end_us = segment.time_us;
+      ended_by = segment.has(tcp_flag::fin | tcp_flag::rst) ? std::optional(side) : std::nullopt;
+    }
+    if (Direction& other = directions.at(1 - side); !other.next && segment.has(tcp_flag::ack)) {
+      other.unseen = {other.unseen ? other.unseen->first : segment.ack, segment.ack};
+    }
+  }
 };
 
 class Reassembler {
  public:
-  Reassembler(SegmentQueue& segments, const OpenSink& open_sink, Skipped& skipped)
-      : segments_(segments), open_sink_(open_sink), skipped_(skipped) {}
+  Reassembler(SegmentQueue& segments, const OpenSink& open_sink, const LifetimeSink& on_end, Skipped& skipped)
+      : segments_(segments), open_sink_(open_sink), on_end_(on_end), skipped_(skipped) {}
 
   void run() {
     while (const Segment* segment = segments_.next()) {
@@ -52,8 +61,6 @@ class Reassembler {
  private:
   using Connections = std::list<TcpConnection>;
 
-  static Flow key_of(const Flow& flow) { return std::min(flow, flow.reversed()); }
-
   static bool starts_another(const TcpConnection& connection, const Segment& segment) {
     const Direction& direction = connection.directions.at(connection.side_of(segment));
     if (!direction.next) {
@@ -66,7 +73,7 @@ class Reassembler {
   }
 
   Connections::iterator connection_of(const Segment& segment) {
-    if (const auto found = by_flow_.find(key_of(segment.flow)); found != by_flow_.end()) {
+    if (const auto found = by_flow_.find(segment.flow.connection()); found != by_flow_.end()) {
       const auto connection = found->second;
       if (!starts_another(*connection, segment)) {
         Connections& list = connection->closed ? closed_ : open_;
@@ -79,21 +86,25 @@ class Reassembler {
       return open_.end();
     }
     if (open_.size() == most_open_connections) {
-      skipped_.add(Skip::forgotten_connections, open_.front().sink ? 1 : 0);
+      if (open_.front().sink) {
+        skipped_.add_one(Skip::forgotten_connections);
+      }
       forget(open_.begin());
     }
     const bool from_server = segment.has(tcp_flag::syn) && segment.has(tcp_flag::ack);
-    open_.push_back(
-        {.flow = from_server ? segment.flow.reversed() : segment.flow, .from_start = segment.has(tcp_flag::syn)});
-    return by_flow_[key_of(segment.flow)] = std::prev(open_.end());
+    open_.push_back({{.flow = from_server ? segment.flow.reversed() : segment.flow,
+                      .from_start = segment.has(tcp_flag::syn),
+                      .start_us = segment.time_us}});
+    return by_flow_[segment.flow.connection()] = std::prev(open_.end());
   }
 
   void accept(Connections::iterator connection, const Segment& segment) {
     const Side side = connection->side_of(segment);
     if (connection->closed) {
-      skipped_.add(Skip::repeated_packets, segment.payload.empty() ? 0 : 1);
+      count_repeat(segment);
       return;
     }
+    connection->note(side, segment);
     if (!segment.has(tcp_flag::rst)) {
       connection->start(side, segment.seq + (segment.has(tcp_flag::syn) ? 1 : 0));
       if (connection->from_start && segment.has(tcp_flag::ack)) {
@@ -141,7 +152,7 @@ class Reassembler {
     const auto captured = static_cast<int64_t>(segment.payload.size());
     const int64_t size = captured + segment.cut_bytes;
     if (seen < 0 || direction.finished || seen > size || (seen == size && !segment.has(tcp_flag::fin))) {
-      skipped_.add(Skip::repeated_packets, size > 0 ? 1 : 0);
+      count_repeat(segment);
       return;
     }
     if (seen < captured) {
@@ -154,9 +165,14 @@ class Reassembler {
     direction.finished = segment.has(tcp_flag::fin);
   }
 
+  void count_repeat(const Segment& segment) {
+    if (!segment.payload.empty()) {
+      skipped_.add_one(Skip::repeated_packets);
+    }
+  }
+
   void lose(TcpConnection& connection, Side side, uint32_t size, Skip reason) {
-    skipped_.add(reason, size);
-    sink_of(connection).hole(side, size);
+    sink_of(connection).hole(side, size, reason);
     *connection.directions.at(side).next += size;
   }
 
@@ -167,10 +183,23 @@ class Reassembler {
     return *connection.sink;
   }
 
-  void close(Connections::iterator connection) {
-    if (connection->sink) {
-      std::exchange(connection->sink, nullptr)->end(true);
+  void end(TcpConnection& connection, bool closed) {
+    connection.carried_data = connection.sink != nullptr;
+    if (const auto sink = std::move(connection.sink)) {
+      for (const Side side : {0, 1}) {
+        // A capture of one direction, as some mirrors make.
+        const auto [first, last] = connection.directions.at(side).unseen.value_or(std::pair(0U, 0U));
+        if (const int64_t size = seq_distance(first, last); size > 1) {
+          sink->hole(side, static_cast<size_t>(size), Skip::missing_bytes);
+        }
+      }
+      sink->end(closed);
     }
+    on_end_(connection);
+  }
+
+  void close(Connections::iterator connection) {
+    end(*connection, true);
     connection->closed = true;
     closed_.splice(closed_.end(), open_, connection);
     if (closed_.size() > most_closed_connections) {
@@ -179,15 +208,16 @@ class Reassembler {
   }
 
   void forget(Connections::iterator connection) {
-    if (connection->sink) {
-      connection->sink->end(std::ranges::any_of(connection->directions, &Direction::finished));
+    if (!connection->closed) {
+      end(*connection, std::ranges::any_of(connection->directions, &Direction::finished));
     }
-    by_flow_.erase(key_of(connection->flow));
+    by_flow_.erase(connection->flow.connection());
     (connection->closed ? closed_ : open_).erase(connection);
   }
 
   SegmentQueue& segments_;
   const OpenSink& open_sink_;
+  const LifetimeSink& on_end_;
   Skipped& skipped_;
   Connections open_;  // Both lists have the longest idle first.
   Connections closed_;
@@ -196,8 +226,8 @@ class Reassembler {
 
 }  // namespace
 
-void reassemble(SegmentQueue& segments, const OpenSink& open_sink, Skipped& skipped) {
-  Reassembler(segments, open_sink, skipped).run();
+void reassemble(SegmentQueue& segments, const OpenSink& open_sink, const LifetimeSink& on_end, Skipped& skipped) {
+  Reassembler(segments, open_sink, on_end, skipped).run();
 }
 
 }  // namespace rmqconform::captures

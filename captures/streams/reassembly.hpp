@@ -15,7 +15,7 @@ class ByteSink {
  public:
   virtual ~ByteSink() = default;
   virtual void bytes(Side side, std::string_view bytes) = 0;
-  virtual void hole(Side side, size_t size) = 0;
+  virtual void hole(Side side, size_t size, Skip reason) = 0;
   // `closed` is false when the capture ends first.
   virtual void end(bool closed) = 0;
 };
@@ -23,6 +23,18 @@ class ByteSink {
 // `flow` is that of side 0. `from_start` says that side 0 is the client and that the capture has its first byte.
 using OpenSink = std::function<std::unique_ptr<ByteSink>(const Flow& flow, bool from_start)>;
 
-void reassemble(SegmentQueue& segments, const OpenSink& open_sink, Skipped& skipped);
+// How one TCP connection, or one attempt at it, began and ended.
+struct TcpLifetime {
+  Flow flow;  // That of side 0.
+  bool from_start = false;
+  bool accepted = false;  // Side 1 sent something other than a reset.
+  bool carried_data = false;
+  std::optional<Side> ended_by;  // Who sent the first FIN or reset.
+  int64_t start_us = 0;
+  int64_t end_us = 0;  // Of that FIN or reset, or else of the last packet.
+};
+using LifetimeSink = std::function<void(const TcpLifetime&)>;
+
+void reassemble(SegmentQueue& segments, const OpenSink& open_sink, const LifetimeSink& on_end, Skipped& skipped);
 
 }  // namespace rmqconform::captures

@@ -1,5 +1,7 @@
 #include "captures/streams/segment_queue.hpp"
 
+#include <algorithm>
+
 namespace rmqconform::captures {
 namespace {
 
@@ -71,9 +73,16 @@ const Segment* SegmentQueue::take_early(const Flow& flow, uint32_t seq, uint32_t
 std::optional<Segment> SegmentQueue::read() {
   while (!ended_) {
     const auto packet = packets_();
-    ended_ = !packet;
-    packet_count_ += packet ? 1 : 0;
-    if (auto segment = packet ? parse_segment(*packet, skipped_) : std::nullopt) {
+    if (!packet) {
+      ended_ = true;
+      parser_.finish();
+      break;
+    }
+    ++packet_count_;
+    if (auto segment = parser_.parse(*packet)) {
+      nat_.translate(*segment);
+      start_us_ = start_us_ == 0 ? segment->time_us : std::min(start_us_, segment->time_us);
+      end_us_ = std::max(end_us_, segment->time_us);
       return segment;
     }
   }

@@ -4,7 +4,8 @@
 #include <map>
 #include <string>
 
-#include "captures/packets/segment.hpp"
+#include "captures/packets/segment_parser.hpp"
+#include "captures/streams/nat_table.hpp"
 
 namespace rmqconform::captures {
 
@@ -12,7 +13,7 @@ namespace rmqconform::captures {
 // in its place at once and nothing waits for it while other connections move on.
 class SegmentQueue {
  public:
-  SegmentQueue(const PacketSource& packets, Skipped& skipped) : packets_(packets), skipped_(skipped) {}
+  SegmentQueue(const PacketSource& packets, Skipped& skipped) : packets_(packets), parser_(skipped) {}
 
   // Null at the end. It and all that take_early() gave last until the next call.
   const Segment* next();
@@ -25,6 +26,8 @@ class SegmentQueue {
   void keep_current();
 
   int64_t now_us() const { return current_.segment.time_us; }
+  int64_t start_us() const { return start_us_; }
+  int64_t end_us() const { return end_us_; }
   uint64_t packets() const { return packet_count_; }
 
  private:
@@ -44,12 +47,15 @@ class SegmentQueue {
   Index::iterator first_near(const Flow& flow, uint32_t seq);
 
   const PacketSource& packets_;
-  Skipped& skipped_;
+  SegmentParser parser_;
+  NatTable nat_;
   Held current_;
   std::deque<Held> ahead_;
   Index index_;
   size_t ahead_bytes_ = 0;
   uint64_t packet_count_ = 0;
+  int64_t start_us_ = 0;
+  int64_t end_us_ = 0;
   bool ended_ = false;
 };
 

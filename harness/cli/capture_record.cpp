@@ -9,7 +9,7 @@
 #include "base/counted.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "captures/writing/live_capture.hpp"
+#include "captures/live/live_capture.hpp"
 #include "captures/writing/writer.hpp"
 #include "fakes/net/wiretap.hpp"
 #include "fakes/upstream/survey.hpp"

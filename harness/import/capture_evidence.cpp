@@ -86,12 +86,7 @@ void count_left_out(const Json& exchange, Evidence& evidence) {
 }
 
 bool lost_something(const captures::ReadSummary& summary) {
-  using captures::Skip;
-  const auto losses = {Skip::missing_bytes,   Skip::snapped_bytes,           Skip::tls_bytes,
-                       Skip::unframed_bytes,  Skip::replies_without_request, Skip::unknown_calls,
-                       Skip::damaged_packets, Skip::forgotten_requests,      Skip::forgotten_connections};
-  return summary.partial_connections > 0 || summary.skipped.has_broken_file() ||
-         std::ranges::any_of(losses, [&](Skip loss) { return summary.skipped.count(loss) > 0; });
+  return summary.partial_connections > 0 || !summary.skipped.explain_unread().empty();
 }
 
 }  // namespace
