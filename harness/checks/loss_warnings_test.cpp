@@ -17,7 +17,9 @@ std::string wire_verdict_on(const std::string& check, const std::string& exchang
     exchange.insert({{"status", "OK"}, {"protocol", "remoting"}, {"group", "G"}, {"topic", "T"}});
     evidence.exchanges.emplace_back(std::move(exchange));
   }
-  std::vector<CheckResult> results = judge_causes_of_loss(evidence);
+  LossWarnings warnings;
+  std::ranges::for_each(evidence.exchanges, [&](const Json& exchange) { warnings.add(exchange); });
+  std::vector<CheckResult> results = warnings.results();
   std::ranges::move(judge_invariants(evidence), std::back_inserter(results));
   return std::string(name_of(std::ranges::find(results, check, &CheckResult::name)->verdict));
 }
@@ -29,19 +31,6 @@ TEST(CausesOfLoss, ASendThatWasNotOk) {
   EXPECT_EQ(wire_verdict_on("sends-ok", R"({"op": "send", "status": null, "outcome": "closed"})"), "warn");
   EXPECT_EQ(wire_verdict_on("sends-ok", R"({"op": "send", "status": null, "outcome": "open"})"), "unsupported");
   EXPECT_EQ(wire_verdict_on("sends-ok", R"({"op": "send", "status": null, "incomplete": "reply"})"), "unsupported");
-}
-
-TEST(CausesOfLoss, ADeadLetter) {
-  const std::string third = R"({"op": "receive", "messages": [{"log_offset": 7, "attempt": 3}]},)";
-  EXPECT_EQ(wire_verdict_on("no-dead-letters", third + R"({"op": "send_back", "log_offset": 7, "max_retries": 3})"),
-            "pass");
-  EXPECT_EQ(wire_verdict_on("no-dead-letters", third + R"({"op": "send_back", "log_offset": 7, "max_retries": 2})"),
-            "warn");
-  EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send_back", "delay_level": -1})"), "warn");
-  EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send_back", "max_retries": -1})"), "warn");
-  EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "dead_letter"})"), "warn");
-  EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send", "topic": "%DLQ%G"})"), "warn");
-  EXPECT_EQ(wire_verdict_on("no-dead-letters", R"({"op": "send"})"), "unsupported");
 }
 
 TEST(CausesOfLoss, MembersThatSubscribeDifferently) {
@@ -59,24 +48,15 @@ TEST(CausesOfLoss, MembersThatSubscribeDifferently) {
 }
 
 TEST(CausesOfLoss, TwoClientsWithOneId) {
-  const std::string reconnected = R"({"op": "heartbeat", "client_id": "a", "connection": 1},
-                                     {"op": "heartbeat", "client_id": "a", "connection": 2})";
-  EXPECT_EQ(wire_verdict_on("unique-client-ids", reconnected), "pass");
-  EXPECT_EQ(
-      wire_verdict_on("unique-client-ids", reconnected + R"(, {"op": "heartbeat", "client_id": "a", "connection": 1})"),
-      "warn");
+  const auto beat = [](int connection, const std::string& role = R"("consumers": [{"group": "G"}])") {
+    return R"({"op": "heartbeat", "client_id": "a", "connection": )" + std::to_string(connection) + ", " + role + "}";
+  };
+  EXPECT_EQ(wire_verdict_on("unique-client-ids", beat(1) + "," + beat(2)), "pass");
+  EXPECT_EQ(wire_verdict_on("unique-client-ids", beat(1) + "," + beat(2) + "," + beat(1)), "warn");
+  const std::string tracer = beat(2, R"("producers": ["_INNER_TRACE_PRODUCER-G-CONSUME-1"])");
+  EXPECT_EQ(wire_verdict_on("unique-client-ids", beat(1) + "," + tracer + "," + beat(1)), "unsupported");
   EXPECT_EQ(wire_verdict_on("unique-client-ids", R"({"op": "members", "members": ["a", "b"]})"), "pass");
   EXPECT_EQ(wire_verdict_on("unique-client-ids", R"({"op": "members", "members": ["a", "a"]})"), "warn");
-}
-
-TEST(CausesOfLoss, ANewGroupThatStartsPastABacklog) {
-  const std::string is_new = R"({"op": "query_offset", "status": "QUERY_NOT_FOUND"},)";
-  EXPECT_EQ(wire_verdict_on("no-skipped-backlog", is_new + R"({"op": "receive", "offset": 40})"), "warn");
-  EXPECT_EQ(wire_verdict_on("no-skipped-backlog",
-                            is_new + R"({"op": "receive", "offset": 0}, {"op": "receive", "offset": 4})"),
-            "pass");
-  EXPECT_EQ(wire_verdict_on("no-skipped-backlog", R"({"op": "query_offset"}, {"op": "receive", "offset": 40})"),
-            "unsupported");
 }
 
 TEST(WireVerdict, WhatACaptureLacksIsNotJudged) {

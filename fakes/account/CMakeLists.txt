@@ -1,0 +1,1 @@
+rmqconform_folder(account rmqconform_journal)
