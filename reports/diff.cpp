@@ -9,6 +9,7 @@
 
 #include "base/counted.hpp"
 #include "base/text.hpp"
+#include "reports/known_failures.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 
@@ -70,8 +71,12 @@ std::optional<Change> change_between_judged(const ScenarioResult& before, const 
   if (after.verdict == Verdict::pass) {
     return before.verdict == Verdict::pass ? std::nullopt : std::optional(Change{ChangeKind::fixed});
   }
-  if (const std::vector<const CheckResult*> mended = broken_only_in(before, after); !mended.empty()) {
-    return Change{ChangeKind::fixed, false, "", "in part: " + mended.front()->name + " no longer fails"};
+  for (const CheckResult* old : broken_only_in(before, after)) {
+    // A check that was not reached is not fixed.
+    if (const auto now = std::ranges::find(after.checks, old->name, &CheckResult::name);
+        now != after.checks.end() && passed_fully(after, *now)) {
+      return Change{ChangeKind::fixed, false, "", "in part: " + old->name + " no longer fails"};
+    }
   }
   return std::nullopt;
 }
@@ -128,7 +133,14 @@ std::vector<Change> diff_reports(const Report& before, const Report& after) {
   const std::set<std::string> old_failures(before.failures.begin(), before.failures.end());
   for (const std::string& failure : after.failures) {
     if (!old_failures.contains(failure)) {
-      changes.push_back({ChangeKind::new_failure, true, "the run as a whole", failure});
+      const bool is_stale = is_about_stale_entry(failure);
+      changes.push_back(
+          {is_stale ? ChangeKind::stale_entry : ChangeKind::new_failure, !is_stale, "the run as a whole", failure});
+    }
+  }
+  for (const std::string& warning : after.warnings) {
+    if (std::ranges::count(before.warnings, warning) == 0) {
+      changes.push_back({ChangeKind::new_warning, false, "the run as a whole", warning});
     }
   }
   for (const std::string& error : run_errors(after)) {
@@ -146,8 +158,8 @@ int exit_status(const std::vector<Change>& changes) {
 }
 
 std::string diff_text(const std::vector<Change>& changes) {
-  constexpr std::array headings = {"Broke",        "New failures", "No longer run", "Could not be judged",
-                                   "New warnings", "Fixed",        "Newly run"};
+  constexpr std::array headings = {"Broke",        "New failures", "No longer run",        "Could not be judged",
+                                   "New warnings", "Fixed",        "Stale known failures", "Newly run"};
   std::string out;
   std::optional<ChangeKind> section;
   for (const Change& change : changes) {

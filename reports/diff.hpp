@@ -15,6 +15,7 @@ enum class ChangeKind : uint8_t {
   not_judged,
   new_warning,
   fixed,
+  stale_entry,  // Of a known-failure list. It fails the run, but the client did not get worse.
   newly_run,
 };
 

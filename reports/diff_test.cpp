@@ -78,6 +78,16 @@ Fixed (1):
               HasSubstr("a on go (pass -> not run)"));
 }
 
+TEST(Diff, AFixIsAFixThoughItsEntryWentStale) {
+  Report after = run_of({scenario("a", pass)});
+  after.failures = list_from(R"({"schema": 1, "failures": [{"scenario": "a", "check": "only", "cause": "x"}]})")
+                       .stale(after.scenarios, {});
+  const std::vector<Change> changes = diff_reports(run_of({scenario("a", known_failure)}), after);
+  EXPECT_EQ(exit_status(changes), 0);
+  EXPECT_THAT(diff_text(changes),
+              testing::AllOf(testing::StartsWith("Fixed (1)"), HasSubstr("Stale known failures (1)")));
+}
+
 TEST(Diff, SeesTheRunAsAWhole) {
   const Report before = run_of({scenario("a", pass)});
   Report after = before;

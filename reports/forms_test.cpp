@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <pugixml.hpp>
@@ -5,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "reports/coverage.hpp"
 #include "reports/diff.hpp"
 #include "reports/html.hpp"
 #include "reports/junit.hpp"
@@ -12,6 +14,7 @@
 #include "reports/merge.hpp"
 #include "reports/outputs.hpp"
 #include "reports/samples_test.hpp"
+#include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 
 namespace rmqconform::samples {
@@ -41,6 +44,28 @@ TEST(Junit, MapsEachVerdict) {
 
 TEST(Junit, ARunThatJudgedNothingIsRed) {
   EXPECT_EQ(xpath(to_junit(run_of({scenario("a", unsupported)})), "//error/@message"), "no scenario was judged");
+}
+
+TEST(Junit, AWarningFailsIfTheRunIsStrict) {
+  Report report = run_of({scenario("a", warn)});
+  report.warnings = {"unread"};
+  EXPECT_EQ(xpath(to_junit(report), "concat(count(//failure), //skipped/@message)"), "0warning: unread");
+  report.strict = true;
+  EXPECT_EQ(xpath(to_junit(report), "concat(count(//failure), /*/@failures)"), "22");
+}
+
+TEST(Forms, NoneSaysPassOrSoundAboveUnreadTraffic) {
+  Report report = run_of({scenario("capture", pass)});
+  report.command = "capture check";
+  report.scenarios[0].title = "The traffic is sound";
+  report.warnings = {"4 MB were not read"};
+  align_result_with_run(report);
+  for (const std::string& form : {report_text(report, false), to_markdown(report), to_junit(report)}) {
+    ASSERT_THAT(form, HasSubstr("4 MB were not read"));
+    EXPECT_FALSE(std::regex_search(form.substr(0, form.find("4 MB")), std::regex("PASS|sound|[^0] passed"))) << form;
+  }
+  EXPECT_EQ(to_json(report).at_pointer("/scenarios/0/verdict"), "warn");
+  EXPECT_THAT(to_html(report), AllOf(HasSubstr("<title>WARN"), Not(HasSubstr("is sound"))));
 }
 
 TEST(Markdown, TheTableHasAreasAgainstClients) {
@@ -79,21 +104,24 @@ Report hostile_report() {
   for (const char* suffix : {"1", "2"}) {
     Report report = run_of({}, attack + suffix, attack);
     report.tool_version = report.started_at = report.client.content_hash = attack;
-    report.failures = report.errors = report.left_in_slow_tier = {attack};
+    report.failures = report.warnings = report.errors = report.left_in_slow_tier = {attack};
     for (const Verdict verdict : all_verdicts) {
-      report.scenarios.push_back({attack + std::string(name_of(verdict)),
-                                  "",
-                                  attack,
-                                  attack,
-                                  attack,
-                                  {attack},
-                                  verdict,
-                                  attack,
-                                  1,
-                                  attack,
-                                  {{attack, verdict, attack, attack, 1, {1}, attack}},
-                                  {{1, 0, attack, attack, attack, attack, attack}},
-                                  attack});
+      report.scenarios.push_back(
+          {attack + std::string(name_of(verdict)),
+           "",
+           attack,
+           attack,
+           attack,
+           {attack},
+           verdict,
+           attack,
+           1,
+           attack,
+           {{attack, verdict, attack, attack, 1, {1}, attack, attack, Harm::loss, attack, attack}},
+           {{1, 0, attack, attack, attack, attack, attack}},
+           attack});
+      report.scenarios.back().coverage = {{attack, "status " + attack, 1}, {attack + "2", "", 1}};
+      report.scenarios.back().messages = {.waiting = 1, .examples = {{"waiting", attack, attack, attack, attack}}};
     }
     parts.push_back({suffix, report});
   }
@@ -111,7 +139,8 @@ TEST(HostileText, StaysValidJson) {
 
 TEST(HostileText, CannotSteerATerminalOrBeginALine) {
   const Report report = hostile_report();
-  std::string out = run_summary(report, false) + diff_text(diff_reports(run_of({}), report));
+  std::string out = run_summary(report, false) + coverage_text(report) + message_lines(report.scenarios[0]) +
+                    diff_text(diff_reports(run_of({}), report));
   for (const ScenarioResult& result : report.scenarios) {
     out += result_line(result, false) + failure_details(result, false);
   }
@@ -122,7 +151,7 @@ TEST(HostileText, CannotSteerATerminalOrBeginALine) {
 TEST(HostileText, AddsNoElementToJunit) {
   const std::string xml = to_junit(hostile_report());
   EXPECT_THAT(xml, AllOf(IsPrintable(), Not(HasSubstr("\uffff")), Not(HasSubstr("<EVIL"))));
-  EXPECT_EQ(xpath(xml, "count(//testcase)"), "16");
+  EXPECT_EQ(xpath(xml, "count(//testcase)"), "18");
   EXPECT_THAT(xpath(xml, "//failure"), HasSubstr("<EVIL a=\"'></script><!-- ]]> &amp;"));
 }
 
@@ -160,6 +189,36 @@ TEST_F(Outputs, RefusesABadPathBeforeTheRun) {
   EXPECT_THAT(refusal([&] { require_writable(ReportPaths{.json = folder / "r", .junit = folder / "./r"}); }),
               HasSubstr("named for two forms"));
   EXPECT_TRUE(is_empty(folder));
+}
+
+TEST_F(Outputs, NeverOverwriteAnInputUnderAnyName) {
+  write_file(folder / "client.tgz", "package");
+  create_symlink(folder / "client.tgz", folder / "soft");
+  create_hard_link(folder / "client.tgz", folder / "hard");
+  for (const char* name : {"client.tgz", "soft", "hard"}) {
+    EXPECT_THAT(refusal([&] { require_writable({.json = folder / name}, {folder / "client.tgz"}); }),
+                HasSubstr("one of the files to read"));
+  }
+}
+
+TEST_F(Outputs, InACheckoutReplaceOnlyEarlierReports) {
+  const ReportPaths paths{folder / "r.json", folder / "r.xml", folder / "r.html", folder / "r.md"};
+  write_reports(read_report(stored_report), paths);
+  EXPECT_NO_THROW(require_writable(paths, {folder}));
+  write_file(folder / "package.json", R"({"name": "client"})");
+  EXPECT_THAT(refusal([&] { require_writable({.json = folder / "package.json"}, {folder}); }), HasSubstr("is part of"));
+}
+
+TEST_F(Outputs, AreOnlyPrivateIfTheirContentIs) {
+  const mode_t before = umask(S_IWGRP | S_IWOTH);
+  Report report = read_report(stored_report);
+  write_reports(report, {.json = folder / "old.json"});
+  EXPECT_FALSE(is_private_file(folder / "old.json"));
+  report.command = "exec";
+  write_reports(report, {.json = folder / "old.json", .html = folder / "new.html"});
+  EXPECT_TRUE(is_private_file(folder / "old.json"));
+  EXPECT_TRUE(is_private_file(folder / "new.html"));
+  EXPECT_EQ(umask(before), S_IWGRP | S_IWOTH);
 }
 
 TEST_F(Outputs, OneBadPathLosesNoOtherForm) {

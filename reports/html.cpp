@@ -7,6 +7,7 @@
 #include "base/digest.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "reports/causes.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 
@@ -50,6 +51,21 @@ void make_printable(Json& value) {
   }
 }
 
+JsonArray causes_json(const std::vector<Cause>& causes) {
+  constexpr std::array novelties = {"", "new", "published"};
+  JsonArray array;
+  for (const Cause& cause : causes) {
+    array.push_back(JsonObject{{"heading", heading_of(cause)},
+                               {"verdict", name_of(cause.verdict)},
+                               {"harm", cause.harm ? name_of(*cause.harm) : ""},
+                               {"novelty", novelties.at(static_cast<size_t>(cause.novelty))},
+                               {"text", cause.text},
+                               {"link", cause.link},
+                               {"results", JsonArray(cause.results.begin(), cause.results.end())}});
+  }
+  return array;
+}
+
 // The report, and what the other forms work out from it, so that the script need not do so again.
 std::string page_data(const Report& report) {
   Json data = to_json(report);
@@ -57,14 +73,19 @@ std::string page_data(const Report& report) {
   root["seed"] = std::to_string(report.seed);  // JavaScript would round it.
   root["subject"] = subject_of(report);
   root["counts"] = Tally(report.scenarios).to_string();
+  root["is_traffic"] = is_traffic_report(report);
+  const std::vector<Cause> causes = causes_of(report);
+  root["causes"] = causes_json(causes);
+  root["comparison"] = comparison_text(report, causes);
   const std::vector<std::string> errors = run_errors(report);
   root["errors"] = JsonArray(errors.begin(), errors.end());
   JsonArray& columns = root["columns"].emplace_array();
   for (const ClientBuild& client : judged_clients(report)) {
-    columns.push_back(JsonObject{{"label", label_of(client)},
-                                 {"name", client.name},
-                                 {"version", client.version},
-                                 {"content_hash", client.content_hash}});
+    columns.push_back(
+        JsonObject{{"label", label_of(client)},
+                   {"name", client.name},
+                   {"version", label_of(client).substr(client.name.size() + (client.version.empty() ? 0 : 1))},
+                   {"content_hash", client.content_hash}});
   }
   for (size_t i = 0; i < report.scenarios.size(); ++i) {
     const ScenarioResult& result = report.scenarios[i];
@@ -72,6 +93,9 @@ std::string page_data(const Report& report) {
     scenario["client"] = client_label(report, result);
     scenario["area"] = area_of(result.id);
     scenario["headline"] = headline_of(result);
+    const std::optional<Harm> harm = harm_of(result);
+    scenario["harm_done"] = harm ? name_of(*harm) : "";
+    scenario.erase("coverage");
   }
   make_printable(data);
   // No "<" means no way to end the element that holds the data.
@@ -80,7 +104,10 @@ std::string page_data(const Report& report) {
 
 // For viewers that run no script, as Jenkins by default.
 std::string plain_version(const Report& report) {
-  std::string out = run_summary(report, false);
+  if (is_traffic_report(report)) {
+    return report_text(report, false);
+  }
+  std::string out = run_summary(report, false, true);
   for (const ScenarioResult& result : report.scenarios) {
     if ((result.verdict == Verdict::fail || result.verdict == Verdict::error) && out.size() < longest_page_text) {
       out += "\n" + result_line(result, false) + failure_details(result, false);

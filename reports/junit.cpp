@@ -16,7 +16,7 @@ namespace {
 
 struct TestCase {
   std::string name;
-  Verdict verdict;
+  Verdict verdict;  // `unsupported` stands for every kind of skipped test.
   int64_t duration_ms = 0;
   std::string message;
   std::string details;
@@ -55,12 +55,27 @@ void add_case(pugi::xml_node suite, std::string_view suite_name, const TestCase&
     set_attribute(outcome, "message", one_line(test.message));
     set_attribute(outcome, "type", name_of(test.verdict));
     outcome.text() = xml_text(test.details).c_str();
-  } else if (test.verdict == Verdict::unsupported || test.verdict == Verdict::known_failure) {
-    const std::string kind = test.verdict == Verdict::unsupported ? "unsupported: " : "known failure: ";
-    set_attribute(node.append_child("skipped"), "message", kind + one_line(test.message));
-  } else if (test.verdict == Verdict::warn) {
-    node.append_child("system-out").text() = xml_text(test.details).c_str();
+  } else if (test.verdict != Verdict::pass) {
+    if (test.verdict == Verdict::unsupported) {
+      set_attribute(node.append_child("skipped"), "message", one_line(test.message));
+    }
+    if (!test.details.empty()) {
+      node.append_child("system-out").text() = xml_text(test.details).c_str();
+    }
   }
+}
+
+// JUnit has no warnings. One that makes the whole run a warning must not look like a pass.
+TestCase in_junit_terms(TestCase test, const Report& report, bool warns_the_run) {
+  if (test.verdict == Verdict::unsupported || test.verdict == Verdict::known_failure) {
+    test.message.insert(0, test.verdict == Verdict::unsupported ? "unsupported: " : "known failure: ");
+    test.verdict = Verdict::unsupported;
+    test.details.clear();
+  } else if (test.verdict == Verdict::warn && (report.strict || warns_the_run)) {
+    test.message.insert(0, "warning: ");
+    test.verdict = report.strict ? Verdict::fail : Verdict::unsupported;
+  }
+  return test;
 }
 
 // Suite names hold no version, so that a CI system can follow a test from build to build, unless two would clash.
@@ -79,17 +94,22 @@ std::map<std::string, std::vector<TestCase>> suites_of(const Report& report) {
   std::map<std::string, std::vector<TestCase>> suites;
   for (const ScenarioResult& result : report.scenarios) {
     suites[fmt::format("{}.{}", prefixes[client_label(report, result)], area_of(result.id))].push_back(
-        {result.id, result.verdict, result.duration_ms, headline_of(result),
-         result_line(result, false) + failure_details(result, false)});
+        in_junit_terms({result.id, result.verdict, result.duration_ms, headline_of(result),
+                        result_line(result, false) + failure_details(result, false) +
+                            (is_traffic_report(report) ? message_lines(result) : "")},
+                       report, is_traffic_report(report)));
   }
   const auto add_whole_run = [&](Verdict verdict, std::string_view noun, const std::vector<std::string>& messages) {
     for (size_t i = 0; i < messages.size(); ++i) {
-      suites["rmqconform.run"].push_back({fmt::format("{} {} of the run on {}", noun, i + 1, subject_of(report)),
-                                          verdict, 0, messages[i], messages[i]});
+      suites["rmqconform.run"].push_back(
+          in_junit_terms({fmt::format("{} {} of the run on {}", noun, i + 1, subject_of(report)), verdict, 0,
+                          messages[i], messages[i]},
+                         report, true));
     }
   };
   add_whole_run(Verdict::fail, "failure", report.failures);
   add_whole_run(Verdict::error, "error", run_errors(report));
+  add_whole_run(Verdict::warn, "warning", report.warnings);
   return suites;
 }
 
@@ -116,7 +136,7 @@ std::string to_junit(const Report& report) {
     }
     set_attribute(suite, "name", name);
     set_counts(suite, tally);
-    suite.append_attribute("skipped") = tally.of(Verdict::unsupported) + tally.of(Verdict::known_failure);
+    suite.append_attribute("skipped") = tally.of(Verdict::unsupported);
     set_time(suite, duration_ms);
     if (!report.started_at.empty()) {
       set_attribute(suite, "timestamp", report.started_at);

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "base/text.hpp"
 #include "reports/format_version.hpp"
@@ -13,22 +11,89 @@
 namespace rmqconform {
 namespace {
 
-constexpr size_t longest_first_cause = 200;
+// Stored reports have these words too.
+constexpr std::string_view stale_words = ": stale known failure of \"";
 
 bool has_check(const ScenarioResult& result, Verdict verdict) {
   return std::ranges::find(result.checks, verdict, &CheckResult::verdict) != result.checks.end();
 }
 
+KnownEntry entry_from(const Json& source) {
+  return {.scenario = text(source, "scenario"),
+          .check = text(source, "check"),
+          .cause = text(source, "cause"),
+          .link = text(source, "link"),
+          .versions =
+              within("/versions",
+                     [&] { return has(source, "versions") ? VersionRange(text(source, "versions")) : VersionRange(); }),
+          .server = text(source, "server")};
+}
+
 }  // namespace
 
-KnownFailures::KnownFailures(const Document& document) : document_(document) {
-  document.interpret([](const Json& root) { check_format(root, "known-failure list", "known-failures.schema.json"); });
-  for (const Json& entry : items(document.root(), "failures")) {
-    const std::string link = text(entry, "link");
-    entries_.push_back({.scenario = text(entry, "scenario"),
-                        .check = text(entry, "check"),
-                        .cause = text(entry, "cause") + (link.empty() ? "" : " (" + link + ")")});
+RunSetup setup_of(const Report& report, const ClientBuild& client) {
+  return {.version = client.version,
+          .server = client.server.empty() ? server_of(report) : client.server,
+          .has_second_client = report.with || !client.with.empty()};
+}
+
+bool passed_fully(const ScenarioResult& result, const CheckResult& check) {
+  return check.verdict == Verdict::pass && is_judged(result.verdict) && (is_step(check.name) || !was_cut_short(result));
+}
+
+bool KnownEntry::covers(std::string_view scenario_id) const {
+  return scenario == scenario_id ||
+         (scenario.find_first_of("*?[\\") != std::string::npos && glob_matches(scenario, scenario_id));
+}
+
+bool KnownEntry::applies_to(const RunSetup& setup) const {
+  return versions.contains(setup.version) && (server.empty() || server == setup.server);
+}
+
+EntryOutcome::EntryOutcome(const KnownEntry& entry, const std::vector<ScenarioResult>& ran,
+                           const std::vector<std::string>& existing_ids) {
+  std::ranges::copy_if(existing_ids, std::inserter(unjudged, unjudged.end()),
+                       [&](const std::string& id) { return entry.covers(id); });
+  std::set<std::string> judged;
+  for (const ScenarioResult& result : ran) {
+    if (!entry.covers(result.id)) {
+      continue;
+    }
+    unjudged.insert(result.id);
+    for (const CheckResult& check : result.checks) {
+      check_names.insert(check.name);
+    }
+    const auto check = std::ranges::find(result.checks, entry.check, &CheckResult::name);
+    if (check == result.checks.end()) {
+      if (is_judged(result.verdict) && !was_cut_short(result)) {
+        judged.insert(result.id);
+      }
+    } else if (is_broken(check->verdict) || passed_fully(result, *check)) {
+      judged.insert(result.id);
+      (is_broken(check->verdict) ? broken : passing).insert(result.id);
+    }
   }
+  covers_any = !unjudged.empty();
+  std::erase_if(unjudged, [&](const std::string& id) { return judged.contains(id); });
+  // Of a repeated scenario, the worst run counts.
+  std::erase_if(passing, [&](const std::string& id) { return broken.contains(id); });
+}
+
+KnownFailures::KnownFailures(const Document& document)
+    : document_(document), version_(text(document.root(), "version")) {
+  document.interpret([&](const Json& root) {
+    if (has(root, "scenarios") && has(root, "verdict")) {
+      throw ValueError("",
+                       "this is a report, not a known-failure list; `rmqconform report known-failures` makes a list");
+    }
+    check_format(root, "known-failure list", "known-failures.schema.json");
+    if (!version_.empty() && !is_version_number(version_)) {
+      throw ValueError("/version", fmt::format(R"("{}" is not a version number such as "5.3.0")", version_));
+    }
+    for (const Json& entry : items(root, "failures")) {
+      entries_.push_back(within(fmt::format("/failures/{}", entries_.size()), [&] { return entry_from(entry); }));
+    }
+  });
 }
 
 void KnownFailures::require_client(std::string_view name) const {
@@ -37,21 +102,28 @@ void KnownFailures::require_client(std::string_view name) const {
   }
 }
 
+void KnownFailures::use_for(const Report& report) {
+  require_client(report.client.name);
+  setup_ = setup_of(report, report.client);
+}
+
 void KnownFailures::apply(ScenarioResult& result) const {
   if (result.verdict != Verdict::fail && result.verdict != Verdict::warn) {
     return;
   }
-  // A verdict that no check accounts for, such as a crash, is not the list's to accept.
+  // The list cannot accept a verdict that no check accounts for, such as a crash.
   const bool is_from_checks = has_check(result, Verdict::fail) || has_check(result, result.verdict);
   for (CheckResult& check : result.checks) {
     if (check.verdict != Verdict::fail && check.verdict != Verdict::warn) {
       continue;
     }
-    const auto entry = std::ranges::find_if(
-        entries_, [&](const Entry& candidate) { return candidate.check == check.name && candidate.covers(result.id); });
+    const auto entry = std::ranges::find_if(entries_, [&](const KnownEntry& candidate) {
+      return candidate.check == check.name && candidate.covers(result.id) && is_in_use(candidate);
+    });
     if (entry != entries_.end()) {
       check.verdict = Verdict::known_failure;
       check.known_cause = entry->cause;
+      check.known_link = entry->link;
     }
   }
   if (!is_from_checks || has_check(result, Verdict::fail)) {
@@ -64,95 +136,90 @@ void KnownFailures::apply(ScenarioResult& result) const {
   }
 }
 
-bool KnownFailures::awaits_a_step(std::string_view scenario_id) const {
-  return std::ranges::any_of(
-      entries_, [&](const Entry& entry) { return entry.check.starts_with("step:") && entry.covers(scenario_id); });
-}
-
-bool KnownFailures::Entry::covers(std::string_view scenario_id) const {
-  return scenario == scenario_id || glob_matches(scenario, scenario_id);
-}
-
-std::string KnownFailures::Entry::why_stale(const std::vector<ScenarioResult>& ran,
-                                            const std::vector<std::string>& catalogue_ids) const {
-  std::set<std::string_view> unjudged;
-  std::ranges::copy_if(catalogue_ids, std::inserter(unjudged, unjudged.end()),
-                       [&](const std::string& id) { return covers(id); });
-  std::map<std::string_view, std::set<Verdict>> verdicts;  // Of our check, in each scenario that was judged.
-  std::set<std::string> check_names;
-  for (const ScenarioResult& result : ran) {
-    if (!covers(result.id)) {
+void KnownFailures::mark_published(ScenarioResult& result) const {
+  const RunSetup& setup = setup_.value();
+  const bool is_older = !version_.empty() && compare_versions(setup.version, version_) < 0;
+  const RunSetup published = {.version = version_.empty() || is_older ? setup.version : version_,
+                              .server = setup.server};
+  // A check that passes on an older version has not been fixed.
+  const bool shows_fixes = !is_older && !setup.has_second_client;
+  for (const KnownEntry& entry : entries_) {
+    if (!entry.covers(result.id) || !entry.applies_to(published)) {
       continue;
     }
-    unjudged.insert(result.id);
-    if (is_judged(result.verdict)) {
-      std::set<Verdict>& seen = verdicts[result.id];
-      for (const CheckResult& candidate : result.checks) {
-        check_names.insert(candidate.name);
-        if (candidate.name == check) {
-          seen.insert(candidate.verdict);
-        }
+    for (CheckResult& check : result.checks) {
+      if (check.name == entry.check && check.published_cause.empty() &&
+          (is_broken(check.verdict) || (shows_fixes && passed_fully(result, check)))) {
+        check.published_cause = entry.cause;
+        check.published_link = entry.link;
       }
     }
   }
-  if (unjudged.empty()) {
+}
+
+bool KnownFailures::awaits_a_step(std::string_view scenario_id) const {
+  return std::ranges::any_of(entries_, [&](const KnownEntry& entry) {
+    return is_step(entry.check) && entry.covers(scenario_id) && is_in_use(entry);
+  });
+}
+
+bool KnownFailures::expects_failure(const KnownEntry& entry, const RunSetup& setup) const {
+  if (setup.has_second_client || !entry.applies_to(setup)) {
+    return false;
+  }
+  const int order = version_.empty() ? 0 : compare_versions(setup.version, version_);
+  return order == 0 || (order < 0 && entry.versions.is_stated());
+}
+
+std::string KnownFailures::why_stale(const KnownEntry& entry, const EntryOutcome& outcome) const {
+  if (!outcome.covers_any) {
     return "it matches no scenario; remove or correct it";
   }
-
-  std::vector<std::string> passing;
-  for (const auto& [id, seen] : verdicts) {
-    unjudged.erase(id);
-    if (seen == std::set{Verdict::pass}) {
-      passing.emplace_back(id);
-    }
+  if (setup_ && !expects_failure(entry, *setup_)) {
+    return "";
   }
-  if (passing.size() == 1 && passing.front() == scenario) {
+  if (outcome.lacks_the_check()) {
+    return unknown_name("check", entry.check, {outcome.check_names.begin(), outcome.check_names.end()});
+  }
+  if (outcome.passing.empty()) {
+    return "";
+  }
+  const std::string& first = *outcome.passing.begin();
+  if (first == entry.scenario && !entry.versions.is_stated()) {
     return "the check now passes; remove the entry";
   }
-  if (!passing.empty()) {
-    const std::string others = passing.size() == 1 ? "" : fmt::format(" and {} more", passing.size() - 1);
-    return fmt::format("the check now passes in {}{}; remove or narrow the entry", passing.front(), others);
-  }
-  if (unjudged.empty() && !check_names.contains(check)) {
-    return unknown_name("check", check, {check_names.begin(), check_names.end()});
-  }
-  return "";
+  const size_t others = outcome.passing.size() - 1;
+  return fmt::format("the check now passes in {}{}; remove or narrow the entry", first,
+                     others == 0 ? "" : fmt::format(" and {} more", others));
 }
 
 std::vector<std::string> KnownFailures::stale(const std::vector<ScenarioResult>& ran,
-                                              const std::vector<std::string>& catalogue_ids) const {
+                                              const std::vector<std::string>& existing_ids) const {
   std::vector<std::string> messages;
   for (size_t i = 0; i < entries_.size(); ++i) {
-    const Entry& entry = entries_[i];
-    if (const std::string why = entry.why_stale(ran, catalogue_ids); !why.empty()) {
-      messages.push_back(fmt::format(R"({}: stale known failure of "{}" in {}: {})",
-                                     document_.place(fmt::format("/failures/{}", i)), entry.check, entry.scenario,
-                                     why));
+    const KnownEntry& entry = entries_[i];
+    if (const std::string why = why_stale(entry, {entry, ran, existing_ids}); !why.empty()) {
+      messages.push_back(fmt::format(R"({}{}{}" in {}: {})", document_.place(fmt::format("/failures/{}", i)),
+                                     stale_words, entry.check, entry.scenario, why));
     }
   }
   return messages;
 }
 
-std::string first_known_failures(const Report& report) {
-  std::map<std::pair<std::string, std::string>, std::string> causes;
-  for (const ScenarioResult& result : report.scenarios) {
-    for (const CheckResult& check : result.checks) {
-      if (is_broken(result.verdict) && is_broken(check.verdict)) {
-        const std::string unexamined = "Not yet examined. Saw: " + clipped(check.saw, longest_first_cause);
-        causes.try_emplace({result.id, check.name}, check.known_cause.empty() ? unexamined : check.known_cause);
+std::vector<std::string> KnownFailures::lost_capabilities(const ClientBuild& client) const {
+  std::vector<std::string> lost;
+  if (version_.empty() || compare_versions(client.version, version_) >= 0) {
+    for (const Json& capability : items(document_.root(), "capabilities")) {
+      if (std::ranges::count(client.capabilities, as_text(capability)) == 0) {
+        lost.emplace_back(as_text(capability));
       }
     }
   }
-  JsonArray failures;
-  for (const auto& [place, cause] : causes) {
-    failures.push_back(JsonObject{{"scenario", place.first}, {"check", place.second}, {"cause", cause}});
-  }
-  JsonObject list{{"schema", format_version}};
-  if (!report.client.name.empty()) {
-    list.emplace("client", report.client.name);
-  }
-  list.emplace("failures", std::move(failures));
-  return pretty(list) + "\n";
+  return lost;
+}
+
+bool is_about_stale_entry(std::string_view failure) {
+  return failure.find(stale_words) != std::string_view::npos;
 }
 
 }  // namespace rmqconform

@@ -1,5 +1,6 @@
 #include "reports/known_failures.hpp"
 
+#include "reports/run_lists.hpp"
 #include "reports/samples_test.hpp"
 
 namespace rmqconform::samples {
@@ -30,7 +31,8 @@ TEST(KnownFailures, TheStoredListOpensWhole) {
     list.apply(result);
   }
   EXPECT_EQ(report.scenarios[1].verdict, known_failure);
-  EXPECT_EQ(report.scenarios[1].checks[0].known_cause, "It ignores the status (https://example.org/1)");
+  EXPECT_EQ(report.scenarios[1].checks[0].known_cause, "It ignores the status");
+  EXPECT_EQ(report.scenarios[1].checks[0].known_link, "https://example.org/1");
   EXPECT_EQ(report.scenarios[2].checks[0].known_cause, "错误信息里没有主题");
   EXPECT_THAT(list.stale(report.scenarios, {}), IsEmpty());
   EXPECT_NO_THROW(list.require_client("example"));
@@ -94,19 +96,74 @@ TEST(KnownFailures, AnEntryNeedsItsCheck) {
               AllOf(HasSubstr("k.json:2"), HasSubstr("\"check\"")));
 }
 
-TEST(KnownFailures, AFirstListMakesTheSameRunPass) {
-  Report report = run_of({scenario("odd[1]", fail, {check("x", fail), check("y", fail)}), scenario("b", warn),
-                          scenario("b", warn), scenario("c", pass)});
-  const Document document("first.json", first_known_failures(report));
-  EXPECT_EQ(items(document.root(), "failures").size(), 3);
-
-  const KnownFailures list(document);
-  for (ScenarioResult& result : report.scenarios) {
-    list.apply(result);
+TEST(KnownFailures, TheListsOfTheFirstReleaseOpenWhole) {
+  for (const char* name : {"written-list.json", "shipped-list.json"}) {
+    const KnownFailures list(Document::read(std::string("reports/fixtures/0.1.0/") + name));
+    EXPECT_EQ(list.entries().size(), items(list.document().root(), "failures").size());
+    EXPECT_THAT(list.lost_capabilities({}), IsEmpty());
   }
+  Report report = read_report("reports/fixtures/0.1.0/run.json");
+  RunLists lists(KnownFailures(Document::read("reports/fixtures/0.1.0/written-list.json")), std::nullopt);
+  EXPECT_EQ(overall_verdict(report), fail);
+  lists.begin(report);
+  std::ranges::for_each(report.scenarios, [&](ScenarioResult& result) { lists.apply(result); });
+  lists.finish(report, {});
   EXPECT_EQ(overall_verdict(report), pass);
-  EXPECT_THAT(list.stale(report.scenarios, {}), IsEmpty());
-  EXPECT_EQ(first_known_failures(report), document.source());
+}
+
+TEST(KnownFailures, ARunThatStoppedEarlierMakesNoEntryStale) {
+  const std::vector ran = {scenario("a", fail, {check("step:start", fail), check("no-loss", pass)})};
+  EXPECT_THAT(listing("a", "step:wait").stale(ran, {}), IsEmpty());
+  EXPECT_THAT(listing("a", "no-loss").stale(ran, {}), IsEmpty());
+}
+
+// The verdict of a run of one scenario, with a list for 5.5.1 whose entry has these further keys.
+Verdict run_with(const std::string& keys, const char* version, Verdict verdict, const char* server = "5.5") {
+  Report report = run_of({scenario("a", verdict)}, "node", version);
+  report.server = server;
+  RunLists lists(list_from(R"({"schema": 1, "version": "5.5.1", "failures": [{)" + keys +
+                           R"("scenario": "a", "check": "only", "cause": "x"}]})"),
+                 std::nullopt);
+  lists.begin(report);
+  lists.apply(report.scenarios[0]);
+  lists.finish(report, {});
+  return overall_verdict(report);
+}
+
+TEST(KnownFailures, AnEntryCountsOnlyForItsVersionsAndServer) {
+  const std::string old = R"("versions": "<5.3.0",)";
+  EXPECT_EQ(run_with(old, "4.9.2", fail), pass);
+  EXPECT_EQ(run_with(old, "4.9.2", pass), fail) << "stale";
+  EXPECT_EQ(run_with(old, "5.5.1", pass), pass);
+  EXPECT_EQ(run_with(old, "5.5.1", fail), fail) << "the bug is back";
+  EXPECT_EQ(run_with(R"("server": "4.9",)", "5.5.1", fail, "4.9"), pass);
+  EXPECT_EQ(run_with(R"("server": "4.9",)", "5.5.1", fail), fail);
+  EXPECT_EQ(run_with(R"("server": "4.9",)", "5.5.1", pass), pass);
+  EXPECT_THAT(refusal([] { run_with("\n\"versions\": \"old\",", "1", pass); }),
+              HasSubstr("known.json:2: \"old\" is not a range"));
+}
+
+TEST(KnownFailures, AListOfOneVersionIsNotStaleOnAnother) {
+  EXPECT_EQ(run_with("", "5.5.1", pass), fail);
+  EXPECT_EQ(run_with("", "4.9.2", pass), pass);
+  EXPECT_EQ(run_with("", "5.6.0", pass), pass);
+  EXPECT_EQ(run_with("", "4.9.2", fail), pass);
+}
+
+TEST(KnownFailures, ABuildFromThePublishedVersionOnNeedsItsCapabilities) {
+  const KnownFailures list =
+      list_from(R"({"schema": 1, "version": "1.0.8", "capabilities": ["push", "lite"], "failures": []})");
+  const auto failures_on = [&](const char* version) {
+    Report report = run_of({}, "node", version);
+    report.client.capabilities = {"push", "more"};
+    RunLists(list, list).begin(report);
+    return report.failures;
+  };
+  EXPECT_THAT(failures_on("1.0.7"), IsEmpty());
+  for (const char* version : {"1.0.8", "1.1.0", "devel"}) {
+    EXPECT_THAT(failures_on(version),
+                ElementsAre("the client has lost the capability lite, which the published node 1.0.8 has"));
+  }
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "base/counted.hpp"
 #include "base/text.hpp"
+#include "reports/causes.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 
@@ -89,17 +90,46 @@ std::vector<std::string> bullets(const std::vector<std::string>& lines) {
 }
 
 std::vector<std::string> entries_with(const Report& report, Verdict verdict) {
-  std::vector<std::string> entries;
+  std::multimap<Harm, const ScenarioResult*> worst_first;
   for (const ScenarioResult& result : report.scenarios) {
-    if (result.verdict != verdict) {
-      continue;
+    if (result.verdict == verdict) {
+      worst_first.emplace(harm_of(result).value_or(Harm::minor), &result);
     }
+  }
+  std::vector<std::string> entries;
+  for (const auto& entry : worst_first) {
+    const ScenarioResult& result = *entry.second;
     const std::string name = code_span(result.id) + (result.client.empty() ? "" : " on " + code_span(result.client));
     entries.push_back(verdict == Verdict::known_failure
                           ? fmt::format("- {}: {}\n", name, code_span(headline_of(result)))
                           : fmt::format("#### {}\n\n{}", name, code_block(failure_details(result, false))));
   }
   return entries;
+}
+
+std::vector<std::string> cause_entries(const std::vector<Cause>& causes, bool fixed) {
+  std::vector<std::string> entries;
+  for (const Cause& cause : causes) {
+    if (cause.verdict != Verdict::known_failure && (cause.verdict == Verdict::pass) == fixed) {
+      entries.push_back(fmt::format(
+          "- **{}**{}, {}{}: {}\n", heading_of(cause), cause.novelty == Novelty::is_new ? ", **new**" : "",
+          counted(cause.results.size(), "scenario"), cause.client.empty() ? "" : " on " + code_span(cause.client),
+          code_span(with_link(cause.text, cause.link))));
+    }
+  }
+  return entries;
+}
+
+std::vector<std::string> unjudged_checks(const Report& report) {
+  std::vector<std::string> lines;
+  for (const ScenarioResult& result : report.scenarios) {
+    for (const CheckResult& check : result.checks) {
+      if (check.verdict == Verdict::unsupported) {
+        lines.push_back(check.name + ": " + check.saw);
+      }
+    }
+  }
+  return lines;
 }
 
 }  // namespace
@@ -137,17 +167,32 @@ std::string area_table(const Report& report) {
 }
 
 std::string to_markdown(const Report& report) {
-  BoundedPage page(fmt::format("## RocketMQ conformance of {}: {}\n\n{} in {}.\n", code_span(subject_of(report)),
-                               upper(name_of(overall_verdict(report))), Tally(report.scenarios).to_string(),
-                               duration_text(report.duration_ms)));
-  if (report.scenarios.size() > 1) {
-    page.add_if_it_fits("\n" + area_table(report));
+  BoundedPage page(fmt::format("## RocketMQ conformance of {}: {}\n\n{}.\n", code_span(subject_of(report)),
+                               upper(name_of(overall_verdict(report))), totals_text(report)));
+  const std::vector<Cause> causes = causes_of(report);
+  if (const std::string comparison = comparison_text(report, causes); !comparison.empty()) {
+    page.add_if_it_fits("\n" + code_span(comparison) + "\n");
   }
   page.add_section("Failures of the run", bullets(report.failures));
   page.add_section("Errors of the run", bullets(run_errors(report)));
+  page.add_section("Warnings of the run", bullets(report.warnings));
+  if (report.scenarios.size() > 1) {
+    page.add_section("Causes, worst first", cause_entries(causes, false));
+    page.add_section("Fixed since the published version", cause_entries(causes, true));
+    page.add_if_it_fits("\n" + area_table(report));
+  }
   page.add_section("Failed", entries_with(report, Verdict::fail));
   page.add_section("Could not be judged", entries_with(report, Verdict::error));
-  page.add_section("Warnings", entries_with(report, Verdict::warn), true);
+  page.add_section("Warnings", entries_with(report, Verdict::warn), overall_verdict(report) != Verdict::warn);
+  if (is_traffic_report(report)) {
+    std::vector<std::string> examples;
+    const MessageTotals messages = message_totals(report).value_or(MessageTotals());
+    for (const MessageExample& example : messages.examples) {
+      examples.push_back(example.text);
+    }
+    page.add_section("Examples of unsettled messages", bullets(examples));
+    page.add_section("Checks that were not judged", bullets(unjudged_checks(report)));
+  }
   page.add_section("Known failures", entries_with(report, Verdict::known_failure), true);
 
   std::vector<std::string> unsupported;

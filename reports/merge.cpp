@@ -223,6 +223,7 @@ Report merge_reports(std::vector<NamedReport> parts) {
   }
   Merger merger;
   for (NamedReport& part : parts) {
+    align_result_with_run(part.report);
     name_setup_in_clients(part.report, servers.size() > 1, second_clients.size() > 1);
     merger.add_clients(part);
   }

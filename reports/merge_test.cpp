@@ -93,6 +93,27 @@ TEST(Merge, JoinsClientsAndMergedReports) {
   EXPECT_EQ(exit_status(three), 1);
 }
 
+TEST(Merge, OneBuildOnTwoServersGetsTwoColumns) {
+  Report old_server = run_of({scenario("a", fail)});
+  old_server.server = "4.9";
+  const Report merged =
+      report_from_json(to_json(merge_reports({{"new", run_of({scenario("a", pass)})}, {"old", old_server}})));
+  EXPECT_EQ(merged.scenarios.at(0).client, "node@1.0, server 5.5");
+  EXPECT_EQ(merged.scenarios.at(1).client, "node@1.0, server 4.9");
+  NamedReport second = shard(2, 2);
+  second.report.server = "4.9";
+  EXPECT_THAT(merge_refusal({shard(1, 2), second}), HasSubstr("different servers"));
+}
+
+TEST(Merge, KeepsWarningsAndStrictness) {
+  Report traffic = run_of({scenario("exec", warn)});
+  traffic.command = "exec";
+  Report other = run_of({scenario("a", pass)}, "go");
+  EXPECT_EQ(overall_verdict(merge_reports({{"1", traffic}, {"2", other}})), warn);
+  other.strict = true;
+  EXPECT_EQ(exit_status(merge_reports({{"1", traffic}, {"2", other}})), 1);
+}
+
 TEST(Merge, AClientThatWasNotJudgedIsNotHidden) {
   const Report merged = merge_reports({shard(1, 1), {"go", run_of({scenario("s1", unsupported)}, "go")}});
   EXPECT_THAT(merged.errors, ElementsAre("go@1.0: no scenario was judged"));

@@ -79,6 +79,13 @@ TEST(ReportJson, TheStoredReportOpensWhole) {
   EXPECT_EQ(report.scenarios.at(4).verdict, known_failure);
 }
 
+TEST(ReportJson, TheReportsOfTheFirstReleaseOpenWhole) {
+  for (const char* name : {"run.json", "merged.json", "exec.json", "capture.json"}) {
+    const Document stored = Document::read(std::string("reports/fixtures/0.1.0/") + name);
+    EXPECT_EQ(pretty(to_json(stored.interpret(report_from_json))) + "\n", stored.source());
+  }
+}
+
 TEST(ReportJson, FixedNamesAreThereEvenWhenEmpty) {
   const Json written = to_json({.scenarios = {{.checks = {{}}}}});
   EXPECT_NO_THROW(check_schema(written, "report.schema.json"));

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
-#include "reports/report.hpp"
+#include "reports/known_failures.hpp"
 
 namespace rmqconform::samples {
 
@@ -30,6 +30,10 @@ inline ScenarioResult scenario(std::string id, Verdict verdict, std::vector<Chec
 
 inline Report run_of(std::vector<ScenarioResult> scenarios, std::string client = "node", std::string version = "1.0") {
   return {.client = {.name = std::move(client), .version = std::move(version)}, .scenarios = std::move(scenarios)};
+}
+
+inline KnownFailures list_from(std::string source) {
+  return KnownFailures(Document("known.json", std::move(source)));
 }
 
 template <class Action>

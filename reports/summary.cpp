@@ -35,14 +35,14 @@ std::string Tally::to_string() const {
   return join(parts, ", ");
 }
 
-std::string unsettled_text(const MessageTotals& totals) {
+std::string message_counts_text(const MessageTotals& totals, bool only_unsettled) {
   std::vector<std::string> parts;
   for (const MessageCount& count : message_counts) {
-    if (count.is_unsettled && totals.*count.field > 0) {
+    if (count.is_unsettled ? totals.*count.field > 0 : !only_unsettled) {
       parts.push_back(fmt::format("{} {}", totals.*count.field, count.words));
     }
   }
-  return parts.empty() ? "" : "messages: " + join(parts, ", ");
+  return join(parts, ", ");
 }
 
 std::string label_of(const ClientBuild& client) {
@@ -51,7 +51,7 @@ std::string label_of(const ClientBuild& client) {
 }
 
 std::string server_of(const Report& report) {
-  return report.server.empty() ? "5.5" : report.server;
+  return report.server.empty() ? std::string(default_server) : report.server;
 }
 
 bool has_several_clients(const Report& report) {
@@ -71,13 +71,52 @@ std::string client_label(const Report& report, const ScenarioResult& result) {
 
 std::string subject_of(const Report& report) {
   const std::vector<ClientBuild> clients = judged_clients(report);
-  const std::string subject = clients.size() == 1 ? label_of(clients.front()) : counted(clients.size(), "client");
+  const std::string subject =
+      label_of({.name = clients.size() == 1 ? label_of(clients.front()) : counted(clients.size(), "client"),
+                .with = report.with ? label_of(*report.with) : "",
+                .server = report.server == default_server ? "" : report.server});
   return report.shard ? fmt::format("{}, shard {}/{}", subject, report.shard->index, report.shard->count) : subject;
+}
+
+std::string totals_text(const Report& report) {
+  // Scenarios refuse and drop messages on purpose, so the counts of an ordinary run would only alarm.
+  const bool counts_messages = is_traffic_report(report) || overall_verdict(report) == Verdict::warn;
+  const std::string unsettled =
+      counts_messages ? message_counts_text(message_totals(report).value_or(MessageTotals()), true) : "";
+  return fmt::format("{} in {}{}{}", Tally(report.scenarios).to_string(), duration_text(report.duration_ms),
+                     unsettled.empty() ? "" : "; messages: ", unsettled);
+}
+
+void align_result_with_run(Report& report) {
+  const Verdict verdict = overall_verdict(report);
+  if (!is_traffic_report(report) || report.scenarios.size() != 1 || verdict == Verdict::pass) {
+    return;
+  }
+  ScenarioResult& result = report.scenarios.front();
+  if (result.verdict == Verdict::pass) {
+    result.verdict = verdict;
+    result.reason = (verdict == Verdict::fail    ? report.failures
+                     : verdict == Verdict::error ? report.errors
+                                                 : report.warnings)
+                        .front();
+  }
+  if (result.id == "exec" || result.id == "capture") {
+    result.title.clear();
+  }
 }
 
 std::string_view area_of(std::string_view scenario_id) {
   // The id of a scenario from a file may be an absolute path.
   return scenario_id.substr(0, scenario_id.find('/', 1));
+}
+
+bool is_step(std::string_view check_name) {
+  return check_name.starts_with("step:");
+}
+
+bool was_cut_short(const ScenarioResult& result) {
+  return std::ranges::any_of(result.checks,
+                             [](const CheckResult& check) { return is_step(check.name) && is_broken(check.verdict); });
 }
 
 std::string finding_of(const CheckResult& check) {
@@ -90,7 +129,8 @@ std::string headline_of(const ScenarioResult& result) {
       (!is_judged(result.verdict) && !result.reason.empty())) {
     return result.reason;
   }
-  return result.verdict == Verdict::known_failure ? check->known_cause : finding_of(*check);
+  return result.verdict == Verdict::known_failure ? with_link(check->known_cause, check->known_link)
+                                                  : finding_of(*check);
 }
 
 std::vector<std::string> run_errors(const Report& report) {
@@ -110,6 +150,10 @@ std::map<std::string, std::vector<std::string>> unsupported_by_reason(const Repo
     }
   }
   return ids;
+}
+
+std::string with_link(const std::string& cause, const std::string& link) {
+  return link.empty() ? cause : cause + " (" + link + ")";
 }
 
 std::string duration_text(int64_t duration_ms) {

@@ -9,6 +9,8 @@
 
 #include "base/counted.hpp"
 #include "base/text.hpp"
+#include "reports/causes.hpp"
+#include "reports/colours.hpp"
 #include "reports/summary.hpp"
 
 namespace rmqconform {
@@ -16,51 +18,9 @@ namespace {
 
 constexpr size_t longest_line = 1000;
 constexpr size_t most_lines = 30;
-constexpr size_t most_ids = 4;
 constexpr size_t most_trace_anchors = 4;
 constexpr size_t trace_entries_before = 3;
 constexpr size_t trace_entries_after = 1;
-
-namespace sgr {
-constexpr std::string_view bold = "1";
-constexpr std::string_view dim = "2";
-constexpr std::string_view red = "1;31";
-constexpr std::string_view green = "32";
-constexpr std::string_view yellow = "33";
-constexpr std::string_view magenta = "1;35";
-constexpr std::string_view cyan = "36";
-}  // namespace sgr
-
-struct Painter {
-  bool colour;
-
-  std::string operator()(std::string_view style, std::string_view words) const {
-    return colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, words) : std::string(words);
-  }
-
-  std::string tag(Verdict verdict) const {
-    constexpr std::array tags = {"PASS ", "FAIL ", "WARN ", "SKIP ", "KNOWN", "ERROR"};
-    constexpr std::array styles = {sgr::green, sgr::red, sgr::yellow, sgr::dim, sgr::cyan, sgr::magenta};
-    const auto index = static_cast<size_t>(verdict);
-    return (*this)(styles.at(index), tags.at(index));
-  }
-};
-
-// Later lines stand behind a bar, so that a client's text cannot pose as a result, or as a command to a CI system.
-std::string labelled(std::string_view label, std::string_view value) {
-  std::vector<std::string_view> lines = split(value, '\n');
-  std::string out;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    if (lines.size() > most_lines && i == most_lines / 2) {
-      out += fmt::format("{}{:>11}... {}\n", details_margin, "| ", counted(lines.size() - most_lines, "more line"));
-      i += lines.size() - most_lines;
-    }
-    lines[i].remove_suffix(lines[i].ends_with('\r') ? 1 : 0);
-    out += fmt::format("{}{:<11}{}\n", details_margin, i == 0 ? label : "         |",
-                       printable(clipped(lines[i], longest_line), "\t"));
-  }
-  return out;
-}
 
 // The entries just around the first few that are blamed, and the last injected fault before them. With nothing to
 // blame, the end of the trace is where things stopped.
@@ -100,15 +60,20 @@ std::string trace_lines(const std::vector<TraceEntry>& trace, const std::set<uin
     width = std::max(width, parties(trace[i]).size());
   }
   std::string out;
-  for (const size_t i : shown) {
+  int64_t left_out = 0;
+  for (size_t i = 0; i < trace.size(); ++i) {
     const TraceEntry& entry = trace[i];
-    if (!out.empty() && !shown.contains(i - 1)) {
-      out += fmt::format("{}{}\n", details_margin, paint(sgr::dim, "        ..."));
+    left_out += entry.left_out_before + (shown.contains(i) ? 0 : 1);
+    if (!shown.contains(i)) {
+      continue;
     }
+    if (const int64_t gap = std::exchange(left_out, 0); gap > 0 && !out.empty()) {
+      out += fmt::format("{}{}\n", details_margin, paint(sgr::dim, fmt::format("        ... {} more", gap)));
+    }
+    const std::string reply = entry.oneway ? " (one-way)" : entry.reply.empty() ? "" : " => " + one_line(entry.reply);
     const bool is_blamed = blamed.contains(entry.seq);
     const std::string story =
-        fmt::format("{:>9.0f} ms  {:<{}}  {}{}{}", entry.time_ms, parties(entry), width, one_line(entry.request),
-                    entry.reply.empty() ? "" : " => ", one_line(entry.reply));
+        fmt::format("{:>9.0f} ms  {:<{}}  {}{}", entry.time_ms, parties(entry), width, one_line(entry.request), reply);
     out += fmt::format("{}{} {}", details_margin, is_blamed ? paint(sgr::red, ">") : " ",
                        paint(is_blamed ? sgr::bold : sgr::dim, story));
     out += entry.fault.empty() ? "\n" : "  " + paint(sgr::yellow, "[injected: " + one_line(entry.fault) + "]") + "\n";
@@ -118,28 +83,23 @@ std::string trace_lines(const std::vector<TraceEntry>& trace, const std::set<uin
 
 std::string check_lines(const CheckResult& check, Painter paint) {
   if (check.verdict == Verdict::known_failure) {
-    return labelled("known", check.name + ": " + check.known_cause);
+    return labelled("known", check.name + ": " + with_link(check.known_cause, check.known_link));
   }
   const std::string_view label = check.verdict == Verdict::fail ? "failed" : name_of(check.verdict);
   return fmt::format("{}{:<11}{}\n", details_margin, label, paint(sgr::bold, one_line(check.name))) +
-         labelled("  expected", check.expected) + labelled("  saw", check.saw);
+         labelled("  expected", check.expected) + labelled("  saw", check.saw) +
+         labelled("  cause", check.published_cause.empty()
+                                 ? ""
+                                 : "the published client fails this too: " +
+                                       with_link(check.published_cause, check.published_link));
 }
 
-std::string some_ids(const std::vector<std::string>& ids) {
-  const size_t shown = ids.size() <= most_ids ? ids.size() : most_ids - 1;
-  const std::string first = one_line(join({ids.begin(), ids.begin() + static_cast<ptrdiff_t>(shown)}, ", "));
-  return shown == ids.size() ? first : fmt::format("{} and {} more", first, ids.size() - shown);
-}
-
-// A line for each reason of each client would bury the rest of the summary.
-std::map<std::string, std::vector<std::string>> unsupported_by_client(const Report& report) {
-  std::map<std::string, std::vector<std::string>> ids;
-  for (const ScenarioResult& result : report.scenarios) {
-    if (result.verdict == Verdict::unsupported) {
-      ids[result.client].push_back(result.id);
-    }
+std::string repeats_text(const ScenarioResult& result) {
+  std::vector<std::string> parts;
+  for (const auto& [verdict, count] : result.repeats) {
+    parts.push_back(fmt::format("{} {}", count, name_of(verdict)));
   }
-  return ids;
+  return join(parts, ", ");
 }
 
 std::string name_with_client(const ScenarioResult& result) {
@@ -188,49 +148,39 @@ std::string failure_details(const ScenarioResult& result, bool colour) {
   }
   // The command is never clipped, since it must run as printed.
   const std::string reproduce = fmt::format("{}{:<11}{}\n", details_margin, "reproduce", printable(result.reproduce));
-  return labelled("rule", result.title) + labelled("reason", result.reason) + checks +
+  const std::optional<Harm> harm = harm_of(result);
+  return labelled("rule", result.title) + labelled("harm", harm ? name_of(*harm) : "") +
+         labelled("reason", result.reason) + labelled("repeats", repeats_text(result)) + checks +
          trace_lines(result.trace, blamed, paint) + labelled("log", result.log) +
          (result.reproduce.empty() ? "" : reproduce);
 }
 
-std::string run_summary(const Report& report, bool colour) {
-  const Painter paint{colour};
-  const Tally tally(report.scenarios);
+std::string message_lines(const ScenarioResult& result) {
+  if (!result.messages) {
+    return "";
+  }
+  const MessageTotals& totals = *result.messages;
+  std::string out = labelled("messages", message_counts_text(totals));
+  for (const MessageExample& example : totals.examples) {
+    const std::string id = example.message_id.empty() ? "" : " (message " + example.message_id + ")";
+    out += labelled("  example", one_line(example.text + id));
+  }
+  return out;
+}
+
+std::string labelled(std::string_view label, std::string_view value) {
+  std::vector<std::string_view> lines = split(value, '\n');
   std::string out;
-  if (tally.of(Verdict::unsupported) > 0) {
-    out += "Unsupported:\n";
-    for (const auto& [heading, ids] :
-         has_several_clients(report) ? unsupported_by_client(report) : unsupported_by_reason(report)) {
-      out += fmt::format("  - {} ({}): {}\n", one_line(heading), ids.size(), paint(sgr::dim, some_ids(ids)));
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (lines.size() > most_lines && i == most_lines / 2) {
+      out += fmt::format("{}{:>11}... {}\n", details_margin, "| ", counted(lines.size() - most_lines, "more line"));
+      i += lines.size() - most_lines;
     }
+    lines[i].remove_suffix(lines[i].ends_with('\r') ? 1 : 0);
+    out += fmt::format("{}{:<11}{}\n", details_margin, i == 0 ? label : "         |",
+                       printable(clipped(lines[i], longest_line), "\t"));
   }
-  if (!report.left_in_slow_tier.empty()) {
-    out += fmt::format("Left in the slow tier, which --slow runs ({}): {}\n", report.left_in_slow_tier.size(),
-                       paint(sgr::dim, some_ids(report.left_in_slow_tier)));
-  }
-  for (const Verdict verdict : {Verdict::error, Verdict::fail}) {
-    for (const ScenarioResult& result : report.scenarios) {
-      if (result.verdict == verdict && report.scenarios.size() > 1) {
-        out += fmt::format("{} {}\n", paint(sgr::bold, verdict == Verdict::fail ? "Failed:" : "Not judged:"),
-                           name_with_client(result));
-      }
-    }
-  }
-  for (const std::string& error : run_errors(report)) {
-    out += fmt::format("{} {}\n", paint(sgr::magenta, "Run error:"), one_line(error));
-  }
-  for (const std::string& failure : report.failures) {
-    out += fmt::format("{} {}\n", paint(sgr::red, "Run failure:"), one_line(failure));
-  }
-  for (const std::string& warning : report.warnings) {
-    out += fmt::format("{} {}\n", paint(sgr::yellow, "Run warning:"), one_line(warning));
-  }
-  const Verdict verdict = overall_verdict(report);
-  const std::optional<MessageTotals> messages = message_totals(report);
-  const std::string unsettled =
-      messages && (verdict == Verdict::warn || is_traffic_report(report)) ? unsettled_text(*messages) : "";
-  return out + fmt::format("{} {}: {} in {}{}\n", paint.tag(verdict), one_line(subject_of(report)), tally.to_string(),
-                           duration_text(report.duration_ms), unsettled.empty() ? "" : "; " + unsettled);
+  return out;
 }
 
 }  // namespace rmqconform

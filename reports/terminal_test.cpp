@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "reports/merge.hpp"
 #include "reports/samples_test.hpp"
 
 namespace rmqconform::samples {
@@ -64,24 +63,32 @@ TEST(Terminal, ALongLogKeepsBothEnds) {
 }
 
 TEST(Terminal, TheSummaryNamesWhatWasLeftOutAndEndsWithTheVerdict) {
-  EXPECT_EQ(run_summary(read_report(stored_report), false), R"(Unsupported:
+  const std::string summary = run_summary(read_report(stored_report), false);
+  EXPECT_THAT(summary, testing::StartsWith(R"(Unsupported:
   - needs lite_simple_consumer (1): lite/ack
 Left in the slow tier, which --slow runs (1): route/refresh-after-30s
-Not judged: send/shutdown
-Failed: send/not-ok/flush-disk-timeout-async
-Run error: interrupted
+failed: 1 scenario, 1 cause
+)"));
+  EXPECT_THAT(summary, EndsWith(R"(Run error: interrupted
 Run failure: known.json:9: stale known failure of "bounded" in send/retry: the check now passes; remove the entry
+To remove the entries that now pass: rmqconform report known-failures REPORT -o LIST
 FAIL  example@1.2.3, shard 1/1: 1 passed, 1 failed, 1 error, 1 warning, 1 known failure, 1 unsupported in 8.4 s
-)");
+)"));
   EXPECT_THAT(run_summary(run_of({}), false), HasSubstr("no scenario was judged\nERROR"));
 }
 
-TEST(Terminal, TheSummaryOfSeveralClientsGivesEachOneLineOfUnsupported) {
-  std::vector<ScenarioResult> results = {scenario("a", Verdict::unsupported), scenario("b", Verdict::unsupported)};
-  results[1].reason = "another reason";
-  const Report merged = merge_reports({{"1.json", run_of(results, "go")}, {"2.json", run_of(results, "node")}});
-  EXPECT_THAT(run_summary(merged, false),
-              testing::StartsWith("Unsupported:\n  - go@1.0 (2): a, b\n  - node@1.0 (2): a, b\nRun"));
+TEST(Terminal, ATraceCountsWhatItLeavesOut) {
+  ScenarioResult result = scenario("a", fail);
+  result.trace = {{.request = "first"}, {.request = "second", .reply = "OK", .oneway = true, .left_out_before = 7}};
+  EXPECT_THAT(failure_details(result, false), AllOf(HasSubstr("... 7 more\n"), HasSubstr("second (one-way)\n")));
+}
+
+TEST(Terminal, AWarningEndsWithWhatTheAccountCouldNotSettle) {
+  Report report = run_of({scenario("exec", warn)});
+  report.command = "exec";
+  report.scenarios[0].messages = {.attempted = 9, .stored = 6, .never_stored = 3, .stored_twice = 2};
+  EXPECT_THAT(report_text(report, false),
+              EndsWith("\nWARN  node@1.0: 0 passed, 1 warning in 0 ms; messages: 3 never stored, 2 stored twice\n"));
 }
 
 TEST(Terminal, ColourNeedsATerminalAndNoObjection) {
