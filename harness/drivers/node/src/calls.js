@@ -1,27 +1,15 @@
 // The calls on a started client.
 'use strict';
 
+const { drain, sendMany } = require('./bulk');
 const { exported } = require('./capabilities');
-const { describeReceipt, describeReceived, received, toClientMessage } = require('./messages');
-const { Unsupported, viaClient } = require('./protocol');
+const { received } = require('./client');
+const { describeReceipt, toClientMessage, updateMessage } = require('./messages');
+const { Unsupported, invoke } = require('./protocol');
 const { toFilter } = require('./start');
 
 /** @import { Fields } from './protocol' */
-/** @import { Client } from './start' */
-
-/**
- * Calls a public method of one of the client's objects.
- * @param {any} target
- * @param {string} method
- * @param {unknown[]} args
- * @returns {Promise<any>}
- */
-async function invoke(target, method, ...args) {
-  if (typeof target?.[method] !== 'function') {
-    throw new Unsupported(`this build has no ${method} for this kind of client`);
-  }
-  return viaClient(() => target[method](...args));
-}
+/** @import { Client } from './client' */
 
 /**
  * @param {Client} client
@@ -33,10 +21,19 @@ async function sendInTransaction(client, message) {
   const { outcome } = await client.ask('execute');
   if (outcome === 'commit' || outcome === 'rollback') {
     await invoke(transaction, outcome);
-  } else if (outcome !== 'unknown') {
-    throw new Error(`${outcome} is no outcome of execute`);
   }
   return receipt;
+}
+
+/**
+ * @param {Client} client
+ * @param {Fields} call
+ */
+function messageFor(client, { messages: [fields], reuse }) {
+  const previous = reuse && client.previousSend;
+  const message = previous ? updateMessage(previous.message, previous.fields, fields) : toClientMessage(fields);
+  client.previousSend = { message, fields };
+  return message;
 }
 
 /** @param {Fields} offset */
@@ -63,24 +60,28 @@ const calls = {
     await invoke(api, kind.startsWith('lite_') ? 'close' : 'shutdown');
   },
 
-  async send(client, { mode, messages }) {
-    if (!['sync', 'async', 'transaction'].includes(mode)) {
-      throw new Unsupported(`this client has no ${mode} send`);
+  async send(client, call) {
+    if (!['sync', 'async', 'transaction'].includes(call.mode)) {
+      throw new Unsupported(`this client has no ${call.mode} send`);
     }
-    const message = toClientMessage(messages[0]);
-    const sending = mode === 'transaction' ? sendInTransaction(client, message) : invoke(client.api, 'send', message);
-    const receipt = await sending;
+    const message = messageFor(client, call);
+    const sending =
+      call.mode === 'transaction' ? sendInTransaction(client, message) : invoke(client.api, 'send', message);
+    const receipt = await sending.finally(() => call.ask && client.ask('sent'));
     return { receipts: receipt ? [describeReceipt(receipt)] : [] };
   },
+
+  send_many: sendMany,
+  drain,
 
   async recall({ api }, call) {
     const receipt = await invoke(api, 'recallMessage', call.topic, call.recall_handle);
     return { message_id: receipt.messageId };
   },
 
-  async receive({ api }, call) {
-    const views = await invoke(api, 'receive', call.max, call.invisible_ms);
-    return { messages: views.map(describeReceived) };
+  async receive(client, call) {
+    const views = await invoke(client.api, 'receive', call.max, call.invisible_ms);
+    return { messages: client.remember(views) };
   },
 
   async ack({ api }, call) {

@@ -20,10 +20,9 @@ function messageKeeps(field, value) {
   return new rocketmq.Message({ topic: 'probe', body: Buffer.alloc(1), [field]: value })[field] !== undefined;
 }
 
+/** Reads the base class's source. Constructing a client would start a timer that keeps the process alive. */
 function keepsNamespace() {
-  // A producer that is never started opens no connection.
-  const logger = { info() {}, warn() {}, error() {} };
-  return new rocketmq.Producer({ endpoints: '127.0.0.1:1', namespace: 'probe', logger }).namespace === 'probe';
+  return /\bnamespace\b/.test(String(Object.getPrototypeOf(rocketmq.Producer)));
 }
 
 const capabilities = Object.entries({
@@ -45,6 +44,13 @@ const capabilities = Object.entries({
   tls: true,
   namespace: keepsNamespace(),
   credentials: true,
+  exit: true,
+  usage: true,
+  bulk: true,
+  default_identity: true,
+  acting: true,
+  // A lite consumer's builder also starts it, so calls on those kinds wait.
+  early_calls: true,
 })
   .filter(([, evidence]) => evidence)
   .map(([name]) => name);

@@ -5,11 +5,13 @@ const { version } = require('rocketmq-client-nodejs/package.json');
 
 const { calls } = require('./calls');
 const { capabilities } = require('./capabilities');
+const { Client, received } = require('./client');
+const { editReceived } = require('./messages');
 const { Harness, Unsupported } = require('./protocol');
 const { start } = require('./start');
+const { usage } = require('./usage');
 
 /** @import { Fields } from './protocol' */
-/** @import { Client } from './start' */
 
 const CALLS_WITHOUT_API = ['request', 'reply', 'queues', 'commit', 'seek', 'pause', 'resume'];
 
@@ -21,25 +23,41 @@ if (!address) {
 const harness = new Harness(address);
 
 /**
- * Clients stay here after a failed start or a close, so that scenarios can see how they then behave.
+ * A client stays here after a failed start or a close, until the harness says `forget`.
  * @type {Map<string, Client>}
  */
 const clients = new Map();
+
+/** @type {Record<string, (call: Fields) => Promise<Fields | void> | Fields | void>} */
+const driverCalls = {
+  ping() {},
+  usage,
+
+  start(call) {
+    const client = new Client(harness, call);
+    clients.set(call.client, client);
+    const starting = start(client, call);
+    client.startEnded = starting.catch(() => {});
+    return starting;
+  },
+
+  forget(call) {
+    clients.get(call.client)?.forget();
+    clients.delete(call.client);
+  },
+
+  edit(call) {
+    return { changed: editReceived(received(call.ref), call) };
+  },
+};
 
 /**
  * @param {Fields} call
  * @returns {Promise<Fields | void>}
  */
 async function perform(call) {
-  if (call.call === 'start') {
-    /** @type {Client} */
-    const client = {
-      kind: call.kind,
-      api: undefined,
-      ask: (name, messages) => harness.ask(name, call.client, messages),
-    };
-    clients.set(call.client, client);
-    return start(client, call);
+  if (Object.hasOwn(driverCalls, call.call)) {
+    return driverCalls[call.call](call);
   }
   if (CALLS_WITHOUT_API.includes(call.call)) {
     throw new Unsupported(`this client has no API for ${call.call}`);
@@ -48,12 +66,18 @@ async function perform(call) {
     throw new Error(`there is no call named ${call.call}`);
   }
   const client = clients.get(call.client);
-  if (client?.api) {
+  if (!client) {
+    throw new Error(`there is no client named ${call.client}`);
+  }
+  if (!client.api) {
+    await client.startEnded;
+  }
+  if (client.api) {
     return calls[call.call](client, call);
   }
-  if (!client || call.call !== 'close') {
-    throw new Error(`client ${call.client} was not started`);
+  if (call.call !== 'close') {
+    throw new Unsupported('the start failed and gave no client object to call');
   }
 }
 
-harness.serve({ protocol: 1, client: 'node', version, capabilities }, perform);
+harness.serve({ protocol: 1, client: 'node', version, pid: process.pid, capabilities }, perform);

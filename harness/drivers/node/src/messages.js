@@ -1,17 +1,17 @@
 // Messages and receipts, between the harness's form and the client's.
 'use strict';
 
+const { isDeepStrictEqual } = require('node:util');
+
 const { need } = require('./capabilities');
-const { refuseOthers } = require('./protocol');
+const { Unsupported, refuseOthers } = require('./protocol');
 
 /** @import { MessageOptions, MessageView, SendReceipt } from 'rocketmq-client-nodejs' */
 /** @import { Fields } from './protocol' */
 
 const PLAIN_FIELDS = ['topic', 'body_base64', 'tag', 'keys', 'properties', 'message_group'];
+const EDITABLE_FIELDS = ['body_base64', 'tag', 'keys', 'properties'];
 const CAPABILITY_OF_FIELD = { lite_topic: 'lite_send', deliver_at_ms: 'delay_time', priority: 'priority' };
-
-/** @type {Map<string, MessageView>} */
-const receivedByRef = new Map();
 
 /**
  * The client gives an empty string for a text field that the server left out.
@@ -37,13 +37,39 @@ function toClientMessage(message) {
     topic: message.topic,
     body: Buffer.from(message.body_base64, 'base64'),
     tag: message.tag,
-    keys: message.keys,
+    keys: message.keys && [...message.keys],
     properties: message.properties && new Map(Object.entries(message.properties)),
     messageGroup: message.message_group,
     liteTopic: message.lite_topic,
     deliveryTimestamp: 'deliver_at_ms' in message ? new Date(message.deliver_at_ms) : undefined,
     priority: message.priority,
   };
+}
+
+/**
+ * Changes a message that was sent before. It sets only the fields that differ between the two calls.
+ * @param {MessageOptions} message
+ * @param {Fields} before
+ * @param {Fields} now
+ */
+function updateMessage(message, before, now) {
+  const { properties: oldProperties, ...oldValues } = toClientMessage(before);
+  const { properties = new Map(), ...values } = toClientMessage(now);
+  const isRemoved = Object.keys(before).some((name) => !(name in now));
+  if (isRemoved || [...(oldProperties?.keys() ?? [])].some((name) => !properties.has(name))) {
+    throw new Unsupported('a reused message cannot lose a field or a property');
+  }
+  for (const [name, value] of Object.entries(values)) {
+    if (!isDeepStrictEqual(value, Reflect.get(oldValues, name))) {
+      Reflect.set(message, name, value);
+    }
+  }
+  for (const [name, value] of properties) {
+    if (value !== oldProperties?.get(name)) {
+      (message.properties ??= new Map()).set(name, value);
+    }
+  }
+  return message;
 }
 
 /**
@@ -64,15 +90,11 @@ function describeReceipt(receipt) {
 }
 
 /**
- * Describes a message, and keeps it so that later calls can name it.
  * @param {MessageView} view
  * @returns {Fields}
  */
 function describeReceived(view) {
-  const ref = `m${receivedByRef.size + 1}`;
-  receivedByRef.set(ref, view);
   return {
-    ref,
     body_base64: view.body.toString('base64'),
     ...withoutEmptyText({
       message_id: view.messageId,
@@ -93,15 +115,24 @@ function describeReceived(view) {
 }
 
 /**
- * @param {string} ref
- * @returns {MessageView}
+ * The fields of a received message are read-only. Only the buffer, the array and the map in them can change.
+ * @param {MessageView} view
+ * @param {Fields} edit
+ * @returns {string[]} The fields that changed.
  */
-function received(ref) {
-  const view = receivedByRef.get(ref);
-  if (!view) {
-    throw new Error(`no received message has the ref ${ref}`);
+function editReceived(view, edit) {
+  const before = structuredClone(describeReceived(view));
+  if ('body_base64' in edit) {
+    Buffer.from(edit.body_base64, 'base64').copy(view.body);
   }
-  return view;
+  if ('keys' in edit && !Object.isFrozen(view.keys)) {
+    view.keys.splice(0, Infinity, ...edit.keys);
+  }
+  for (const [name, value] of Object.entries(edit.properties ?? {})) {
+    view.properties.set(name, value);
+  }
+  const after = describeReceived(view);
+  return EDITABLE_FIELDS.filter((name) => name in edit && !isDeepStrictEqual(before[name], after[name]));
 }
 
-module.exports = { describeReceipt, describeReceived, received, toClientMessage };
+module.exports = { describeReceipt, describeReceived, editReceived, toClientMessage, updateMessage };

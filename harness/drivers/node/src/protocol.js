@@ -6,11 +6,22 @@ const readline = require('node:readline');
 
 /** @typedef {Record<string, any>} Fields A JSON object from or for the harness. */
 
+/** @typedef {(call: Fields) => Promise<Fields | void>} Perform */
+
 /** The build under test has no API for what was asked. */
 class Unsupported extends Error {}
 
 /** Carries what the client threw, so that it is never confused with a fault in the driver. */
 class ClientFailure extends Error {}
+
+/**
+ * Whether the driver's own code went wrong, for example by calling a method that this build lacks.
+ * @param {unknown} thrown
+ */
+function raisedByDriver(thrown) {
+  const isMistake = thrown instanceof TypeError || thrown instanceof ReferenceError;
+  return isMistake && /^\s+at .*/m.exec(thrown.stack ?? '')?.[0].includes(`${__dirname}/`);
+}
 
 /**
  * Runs code of the client under test.
@@ -22,8 +33,22 @@ async function viaClient(action) {
   try {
     return await action();
   } catch (cause) {
-    throw new ClientFailure('the client threw', { cause });
+    throw raisedByDriver(cause) ? cause : new ClientFailure('the client threw', { cause });
   }
+}
+
+/**
+ * Calls a public method of one of the client's objects.
+ * @param {any} target
+ * @param {string} method
+ * @param {unknown[]} args
+ * @returns {Promise<any>}
+ */
+async function invoke(target, method, ...args) {
+  if (typeof target?.[method] !== 'function') {
+    throw new Unsupported(`this build has no ${method} for this kind of client`);
+  }
+  return viaClient(() => target[method](...args));
 }
 
 /**
@@ -68,27 +93,63 @@ function failureReply(thrown) {
   if (thrown instanceof Unsupported) {
     return { unsupported: thrown.message };
   }
-  return { driver_error: thrown instanceof Error ? thrown.stack : String(thrown) };
+  return { driver_error: describeFault(thrown) };
+}
+
+/** @param {unknown} fault */
+function describeFault(fault) {
+  return (fault instanceof Error && fault.stack) || String(fault);
+}
+
+/**
+ * What a callback does when the harness cannot be asked.
+ * @param {string} callback
+ * @returns {Fields}
+ */
+function answerWithoutHarness(callback) {
+  return { outcome: { consume: 'fail', sent: 'ok' }[callback] ?? 'unknown' };
+}
+
+/** A callback that waits for its answer. It first runs the calls that the harness makes inside it, one at a time. */
+class OpenCallback {
+  #lastCall = Promise.resolve();
+  #resolve;
+
+  /** @param {(answer: Fields) => void} resolve */
+  constructor(resolve) {
+    this.#resolve = resolve;
+  }
+
+  /** @param {() => Promise<void> | void} action */
+  run(action) {
+    this.#lastCall = this.#lastCall.then(action);
+  }
+
+  /** @param {Fields} answer */
+  finish(answer) {
+    this.run(() => this.#resolve(answer));
+  }
 }
 
 class Harness {
   #socket;
+  #exiting = false;
   #lastCallbackId = 0;
-  /** @type {Map<number, (answer: Fields) => void>} */
-  #awaitingAnswer = new Map();
+  /** @type {Map<number, { callback: OpenCallback, name: string }>} */
+  #unanswered = new Map();
 
   /** @param {string} address `host:port` */
   constructor(address) {
     const { hostname, port } = new URL(`tcp://${address}`);
     this.#socket = net.connect({ host: hostname, port: Number(port), noDelay: true });
     this.#socket.on('error', (error) => console.error(`connection to the harness at ${address}: ${error.message}`));
-    this.#socket.on('close', (hadError) => process.exit(hadError ? 1 : 0));
+    this.#socket.on('close', (hadError) => this.#exiting || process.exit(hadError ? 1 : 0));
   }
 
   /**
    * Greets, then answers calls concurrently until the connection ends.
    * @param {Fields} hello
-   * @param {(call: Fields) => Promise<Fields | void>} perform
+   * @param {Perform} perform
    */
   serve(hello, perform) {
     this.#write({ hello });
@@ -96,48 +157,100 @@ class Harness {
     // The socket's own listeners report the error and exit.
     lines.on('error', () => {});
     lines.on('line', (line) => {
-      const incoming = JSON.parse(line);
-      if ('answer' in incoming) {
-        this.#awaitingAnswer.get(incoming.answer)?.(incoming);
-        this.#awaitingAnswer.delete(incoming.answer);
-        return;
+      try {
+        this.#accept(JSON.parse(line), perform);
+      } catch (fault) {
+        this.reportFault(fault);
       }
-      perform(incoming)
-        .then((result) => ({ result: result ?? {} }), failureReply)
-        .then((reply) => this.#write({ id: incoming.id, ...reply }));
     });
   }
 
   /**
-   * @param {string} callback
+   * @param {string} name
    * @param {string} client
    * @param {Fields[]} [messages]
    * @returns {Promise<Fields>} The harness's answer.
    */
-  ask(callback, client, messages) {
+  ask(name, client, messages) {
+    if (this.#exiting) {
+      return Promise.resolve(answerWithoutHarness(name));
+    }
     const id = ++this.#lastCallbackId;
     return new Promise((resolve) => {
-      this.#awaitingAnswer.set(id, resolve);
-      this.#write({ callback, id, client, messages });
+      this.#write({ callback: name, id, client, messages });
+      this.#unanswered.set(id, { callback: new OpenCallback(resolve), name });
     });
+  }
+
+  /**
+   * Reports a fault in the driver when there is no call to answer.
+   * @param {unknown} fault
+   * @param {string} [client]
+   */
+  reportFault(fault, client) {
+    this.#write({ driver_error: describeFault(fault), client });
+  }
+
+  /**
+   * @param {Fields} line
+   * @param {Perform} perform
+   */
+  #accept(line, perform) {
+    if ('answer' in line) {
+      this.#unanswered.get(line.answer)?.callback.finish(line);
+      this.#unanswered.delete(line.answer);
+    } else if (!('inside' in line)) {
+      this.#answer(line, perform);
+    } else if (this.#unanswered.has(line.inside)) {
+      this.#unanswered.get(line.inside)?.callback.run(() => {
+        const answered = this.#answer(line, perform);
+        return line.call === 'send' && line.mode === 'async' ? undefined : answered;
+      });
+    } else {
+      this.#write({ id: line.id, driver_error: `no callback with the id ${line.inside} waits for an answer` });
+    }
+  }
+
+  /**
+   * @param {Fields} call
+   * @param {Perform} perform
+   */
+  async #answer(call, perform) {
+    if (call.call === 'exit') {
+      this.#write({ id: call.id, result: {} });
+      this.#stop();
+      return;
+    }
+    try {
+      this.#write({ id: call.id, result: (await perform(call)) ?? {} });
+    } catch (thrown) {
+      this.#write({ id: call.id, ...failureReply(thrown) });
+    }
+  }
+
+  /** Leaves nothing of the driver's in the event loop, so that only a client can keep the process alive. */
+  #stop() {
+    this.#exiting = true;
+    this.#socket.destroySoon();
+    for (const { callback, name } of this.#unanswered.values()) {
+      callback.finish(answerWithoutHarness(name));
+    }
   }
 
   /** @param {Fields} object */
   #write(object) {
-    this.#socket.write(`${JSON.stringify(object)}\n`);
+    if (!this.#exiting) {
+      this.#socket.write(`${JSON.stringify(object)}\n`);
+    }
   }
 }
 
-/**
- * Ends the process when a callback cannot obey its answer. Throwing would not do: the client would take that for a
- * failed listener, and the scenario would be judged on something that it did not ask for.
- * @param {string} callback
- * @param {Fields} answer
- * @returns {never}
- */
-function abortOnAnswer(callback, answer) {
-  console.error(`driver error: this build cannot answer ${callback} with ${JSON.stringify(answer)}`);
-  process.exit(2);
-}
-
-module.exports = { ClientFailure, Harness, Unsupported, abortOnAnswer, refuseOthers, viaClient };
+module.exports = {
+  ClientFailure,
+  Harness,
+  Unsupported,
+  describeError,
+  invoke,
+  refuseOthers,
+  viaClient,
+};

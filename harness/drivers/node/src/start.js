@@ -5,27 +5,28 @@ const rocketmq = require('rocketmq-client-nodejs');
 const { FilterType, TransactionResolution } = require('rocketmq-client-nodejs/proto/apache/rocketmq/v2/definition_pb');
 
 const { exported, need } = require('./capabilities');
-const { describeReceived } = require('./messages');
-const { ClientFailure, Unsupported, abortOnAnswer, refuseOthers, viaClient } = require('./protocol');
+const { ClientFailure, Unsupported, refuseOthers, viaClient } = require('./protocol');
 
+/** @import { Client } from './client' */
 /** @import { Fields } from './protocol' */
 
-/**
- * @typedef {object} Client
- * @property {string} kind
- * @property {any} api The client's own object. Absent if its constructor or builder failed.
- * @property {(callback: string, messages?: Fields[]) => Promise<Fields>} ask
- */
-
-const COMMON_OPTIONS = ['request_timeout_ms', 'tls', 'namespace', 'access_key', 'secret_key', 'session_token'];
+const COMMON_OPTIONS = [
+  'request_timeout_ms',
+  'tls',
+  'namespace',
+  'access_key',
+  'secret_key',
+  'session_token',
+  'default_identity',
+];
 
 /** @type {Record<string, string[]>} */
 const OPTIONS_OF_KIND = {
   producer: ['max_attempts', 'transactions'],
-  push: ['batch_size'],
-  simple: ['await_ms'],
-  lite_push: ['batch_size', 'threads'],
-  lite_simple: ['await_ms'],
+  push: ['bulk', 'batch_size'],
+  simple: ['bulk', 'await_ms'],
+  lite_push: ['bulk', 'batch_size', 'threads'],
+  lite_simple: ['bulk', 'await_ms'],
 };
 
 /** @type {Record<string, number>} */
@@ -44,27 +45,38 @@ function toFilter({ expression = '*', filter }) {
 }
 
 /**
+ * @param {Fields} answer
+ * @returns {rocketmq.ConsumeResult}
+ */
+function toConsumeResult({ outcome, accept, suspend_ms: suspendMillis }) {
+  if (outcome === 'suspend' && exported.ConsumeResultSuspend) {
+    return exported.ConsumeResultSuspend.of(suspendMillis);
+  }
+  const succeeded = outcome === 'ok' || (outcome === 'partial' && accept > 0);
+  return succeeded ? rocketmq.ConsumeResult.SUCCESS : rocketmq.ConsumeResult.FAILURE;
+}
+
+/**
  * @param {Client} client
  * @returns {rocketmq.MessageListener}
  */
 function listenerFor(client) {
   return {
     async consume(view) {
-      const answer = await client.ask('consume', [describeReceived(view)]);
-      switch (answer.outcome) {
-        case 'ok':
+      try {
+        if (client.processed) {
+          client.record([view]);
           return rocketmq.ConsumeResult.SUCCESS;
-        case 'fail':
-          return rocketmq.ConsumeResult.FAILURE;
-        case 'partial':
-          return answer.accept > 0 ? rocketmq.ConsumeResult.SUCCESS : rocketmq.ConsumeResult.FAILURE;
-        case 'throw':
-          throw new Error('the scenario asked the listener to throw');
-        case 'suspend':
-          return exported.ConsumeResultSuspend?.of(answer.suspend_ms) ?? abortOnAnswer('consume', answer);
-        default:
-          return abortOnAnswer('consume', answer);
+        }
+        const answer = await client.ask('consume', view);
+        if (answer.outcome !== 'throw') {
+          return toConsumeResult(answer);
+        }
+      } catch (fault) {
+        client.reportFault(fault);
+        return rocketmq.ConsumeResult.FAILURE;
       }
+      throw new Error('the scenario asked the listener to throw');
     },
   };
 }
@@ -76,8 +88,12 @@ function listenerFor(client) {
 function checkerFor(client) {
   return {
     async check(view) {
-      const answer = await client.ask('check', [describeReceived(view)]);
-      return RESOLUTIONS[answer.outcome] ?? abortOnAnswer('check', answer);
+      try {
+        return RESOLUTIONS[(await client.ask('check', view)).outcome];
+      } catch (fault) {
+        client.reportFault(fault);
+        return RESOLUTIONS.unknown;
+      }
     },
   };
 }
@@ -105,7 +121,7 @@ function configurationFor(proxy, options) {
 /**
  * @param {Client} client
  * @param {Fields} call
- * @returns {() => Promise<void>} Runs the client's code alone, so that whatever it throws is the client's.
+ * @returns {() => Promise<void>} Runs only the client's code.
  */
 function starterFor(client, { proxy, group: consumerGroup, topics, subscriptions: wanted = [], options = {} }) {
   const configuration = configurationFor(proxy, options);
@@ -165,7 +181,7 @@ function starterFor(client, { proxy, group: consumerGroup, topics, subscriptions
  */
 async function start(client, call) {
   need(client.kind);
-  // A switch that is off asks for nothing.
+  // An option that is false asks for nothing.
   const asked = Object.fromEntries(Object.entries(call.options ?? {}).filter(([, value]) => value !== false));
   refuseOthers(asked, [...COMMON_OPTIONS, ...OPTIONS_OF_KIND[client.kind]], `${client.kind} option`);
   if (asked.batch_size > 1) {
@@ -174,10 +190,10 @@ async function start(client, call) {
   try {
     await viaClient(starterFor(client, call));
   } catch (failure) {
-    // A floor on the timeout is a limit of the API, and says nothing of how the client conforms.
+    // A minimum for the timeout is a limit of the API, and says nothing of how the client conforms.
     const cause = failure instanceof ClientFailure ? failure.cause : undefined;
-    const belowFloor = cause instanceof RangeError && cause.message.startsWith('requestTimeout');
-    throw belowFloor ? new Unsupported(cause.message) : failure;
+    const belowMinimum = cause instanceof RangeError && cause.message.startsWith('requestTimeout');
+    throw belowMinimum ? new Unsupported(cause.message) : failure;
   }
 }
 
