@@ -6,6 +6,8 @@ import java.util.Optional;
 import org.apache.rocketmq.client.exception.MQBrokerException;
 import org.apache.rocketmq.client.exception.MQClientException;
 import org.apache.rocketmq.client.exception.RequestTimeoutException;
+import org.apache.rocketmq.common.message.Message;
+import org.json.JSONObject;
 
 /** The driver of rocketmq-client, the remoting client. */
 final class Main implements Sdk {
@@ -41,11 +43,9 @@ final class Main implements Sdk {
         "transaction",
         "request_reply",
         "delay_level",
-        "delay_time",
         "retry_not_stored",
         "orderly",
         "broadcast",
-        "pop",
         "batch_listener",
         "partial_batch",
         "suspend",
@@ -56,28 +56,48 @@ final class Main implements Sdk {
         "shared_instance",
         "fast_routes",
         "fast_heartbeats",
-        "fast_persist");
+        "fast_persist",
+        "trace",
+        "early_calls");
   }
 
   @Override
   public Map<String, Boolean> probedCapabilities() {
     return Map.of(
+        "delay_time", Api.MESSAGE.has("setDeliverTimeMs"),
+        "pop", Api.PUSH.has("setClientRebalance"),
         "recall", Api.PRODUCER.has("recallMessage"),
         "attempt_timeout", Api.PRODUCER.has("setSendMsgMaxTimeoutPerRequest"),
         "priority", Api.MESSAGE.has("setPriority"),
         "credentials", Api.SIGNING_HOOK.exists());
   }
 
+  /** One at a time, because building a producer may change a system property for a moment. */
   @Override
-  public Client start(Fields request, Callbacks callbacks) throws Exception {
-    Fields options = request.object("options");
+  public synchronized Client build(Fields request, Fields options, Session session)
+      throws Exception {
     String kind = request.text("kind");
     return switch (kind) {
-      case "producer" -> new ProducerClient(request, options, callbacks);
-      case "push" -> new PushClient(request, options, callbacks);
+      case "producer" -> new ProducerClient(request, options, session);
+      case "push" -> new PushClient(request, options, session);
       case "pull" -> new PullClient(request, options);
       default -> throw new Unsupported("the kind " + kind);
     };
+  }
+
+  @Override
+  public JSONObject describe(Object message) {
+    return Messages.describe((Message) message);
+  }
+
+  @Override
+  public byte[] body(Object message) {
+    return Messages.body((Message) message);
+  }
+
+  @Override
+  public void edit(Object message, Fields changes) throws Exception {
+    Messages.edit((Message) message, changes);
   }
 
   @Override

@@ -18,15 +18,48 @@ final class Messages {
   /** The caller has read the fields that choose a queue, if its kind of send can take them. */
   static Message build(Fields fields) throws Exception {
     Message message = new Message(fields.text("topic"), fields.body());
+    setOptionalFields(message, fields);
+    fields.refuseUnread("message field");
+    return message;
+  }
+
+  /** The message of a send that is not a batch: a new one, or the reused one. */
+  static Message toSend(Call call, Message built) throws Exception {
+    return call.messageToSend(built, Message.class, Messages::update);
+  }
+
+  static void edit(Message message, Fields changes) throws Exception {
+    if (changes.has("body_base64")) {
+      byte[] old = body(message);
+      byte[] body = changes.body();
+      System.arraycopy(body, 0, old, 0, Math.min(body.length, old.length));
+    }
+    update(message, changes);
+  }
+
+  static byte[] body(Message message) {
+    return Objects.requireNonNullElse(message.getBody(), new byte[0]);
+  }
+
+  private static void update(Message message, Fields changes) throws Exception {
+    changes.ifText("topic", message::setTopic);
+    if (changes.has("body_base64")) {
+      message.setBody(changes.body());
+    }
+    setOptionalFields(message, changes);
+  }
+
+  private static void setOptionalFields(Message message, Fields fields) throws Exception {
     fields.ifText("tag", message::setTags);
     fields.<List<String>>ifPresent("keys", fields::texts, message::setKeys);
     fields.textMap("properties").forEach(message::putUserProperty);
     fields.ifInteger("flag", message::setFlag);
     fields.ifInteger("delay_level", message::setDelayTimeLevel);
-    fields.ifPresent("deliver_at_ms", fields::number, message::setDeliverTimeMs);
+    fields.ifPresent(
+        "deliver_at_ms",
+        fields::number,
+        time -> Api.MESSAGE.call(message, "setDeliverTimeMs", time));
     fields.ifInteger("priority", level -> Api.MESSAGE.call(message, "setPriority", level));
-    fields.refuseUnread("message field");
-    return message;
   }
 
   static JSONObject describe(Message message) {
@@ -35,12 +68,13 @@ final class Messages {
             ? List.of()
             : List.of(message.getKeys().split(MessageConst.KEY_SEPARATOR));
     JSONObject description =
-        Received.describe(message, message.getBody(), keys, message.getProperties())
+        Sdk.describeContent(message.getBody(), keys, message.getProperties())
             .put("topic", message.getTopic())
             .put("tag", message.getTags())
             .put("flag", message.getFlag());
-    if (message.getDeliverTimeMs() != 0) {
-      description.put("deliver_at_ms", message.getDeliverTimeMs());
+    // In some releases the getter throws if the message has no delivery time.
+    if (message.getProperty("TIMER_DELIVER_MS") != null) {
+      description.put("deliver_at_ms", Api.MESSAGE.read(message, "getDeliverTimeMs"));
     }
     if (Api.MESSAGE.read(message, "getPriority") instanceof Integer priority && priority >= 0) {
       description.put("priority", priority);
@@ -58,10 +92,6 @@ final class Messages {
       description.put("offset_message_id", decoded.getOffsetMsgId());
     }
     return description;
-  }
-
-  static List<JSONObject> describeAll(List<MessageExt> messages) {
-    return messages.stream().map(Messages::describe).toList();
   }
 
   static List<JSONObject> receipts(SendResult result) {
@@ -84,7 +114,7 @@ final class Messages {
   }
 
   static List<JSONObject> describeQueues(Collection<MessageQueue> queues) {
-    return queues.stream().map(Messages::describeQueue).toList();
+    return DriverFault.converting(() -> queues.stream().map(Messages::describeQueue).toList());
   }
 
   private static JSONObject describeQueue(MessageQueue queue) {

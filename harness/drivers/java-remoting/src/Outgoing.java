@@ -27,6 +27,12 @@ record Outgoing(Message message, MessageQueue queue, String group) {
     return new Outgoing(Messages.build(fields), queue, group);
   }
 
+  /** The message of a send that is not a batch. */
+  static Outgoing of(Call call) throws Exception {
+    Outgoing built = of(call.onlyMessage());
+    return new Outgoing(Messages.toSend(call, built.message), built.queue, built.group);
+  }
+
   SendResult send(DefaultMQProducer producer) throws Exception {
     if (queue != null) {
       return producer.send(message, queue);

@@ -9,7 +9,6 @@ import org.apache.rocketmq.client.producer.SendResult;
 import org.apache.rocketmq.client.producer.TransactionListener;
 import org.apache.rocketmq.client.producer.TransactionMQProducer;
 import org.apache.rocketmq.client.utils.MessageUtil;
-import org.apache.rocketmq.common.compression.CompressionType;
 import org.apache.rocketmq.common.message.Message;
 import org.apache.rocketmq.common.message.MessageExt;
 import org.apache.rocketmq.remoting.RPCHook;
@@ -18,12 +17,14 @@ import org.apache.rocketmq.remoting.RPCHook;
 final class ProducerClient implements Client {
   private final DefaultMQProducer producer;
 
-  ProducerClient(Fields request, Fields options, Callbacks callbacks) throws Exception {
+  ProducerClient(Fields request, Fields options, Session session) throws Exception {
     String group = request.text("group");
+    boolean picksAccumulatorEarly =
+        Api.PRODUCER.has("getBatchMaxDelayMs") && !Api.PRODUCER.has("initProduceAccumulator");
     producer =
-        Api.PRODUCER.has("initProduceAccumulator")
-            ? create(group, options, callbacks)
-            : createWithOwnAccumulator(group, options, callbacks);
+        picksAccumulatorEarly && !options.flag("default_identity")
+            ? createWithOwnAccumulator(group, options, session)
+            : create(group, options, session);
     Settings.apply(producer, request, options);
     options.ifInteger("request_timeout_ms", producer::setSendMsgTimeout);
     options.ifInteger(
@@ -39,12 +40,16 @@ final class ProducerClient implements Client {
         "retry_not_stored", options::flag, producer::setRetryAnotherBrokerWhenNotStoreOK);
     options.ifText("compression", this::compressWith);
     options.refuseUnread("producer option");
+  }
+
+  @Override
+  public void start() throws Exception {
     producer.start();
-    calmAccumulator();
+    slowDownAccumulator();
   }
 
   /** Two threads of each producer wake every 5 ms for automatic batching, even though it is off. */
-  private void calmAccumulator() throws Exception {
+  private void slowDownAccumulator() throws Exception {
     if (Api.PRODUCER.read(producer, "getBatchMaxDelayMs") instanceof Integer delay && delay > 0) {
       // They sleep for half of this, and closing waits for each.
       Api.PRODUCER.call(producer, "batchMaxDelayMs", 200);
@@ -55,27 +60,38 @@ final class ProducerClient implements Client {
    * Older builds pick their accumulator in the constructor, by the default instance name. Producers
    * that shared one would stop and restart each other's threads.
    */
-  private static synchronized DefaultMQProducer createWithOwnAccumulator(
-      String group, Fields options, Callbacks callbacks) throws Exception {
+  private static DefaultMQProducer createWithOwnAccumulator(
+      String group, Fields options, Session session) throws Exception {
     System.setProperty("rocketmq.client.name", Settings.newInstanceName());
-    return create(group, options, callbacks);
+    try {
+      return create(group, options, session);
+    } finally {
+      System.clearProperty("rocketmq.client.name");
+    }
   }
 
-  private static DefaultMQProducer create(String group, Fields options, Callbacks callbacks)
+  private static DefaultMQProducer create(String group, Fields options, Session session)
       throws Exception {
     RPCHook signer = Settings.signer(options);
+    boolean trace = options.flag("trace");
     if (!options.flag("transactions")) {
-      return new DefaultMQProducer(group, signer);
+      return trace
+          ? new DefaultMQProducer(group, signer, true, null)
+          : new DefaultMQProducer(group, signer);
     }
-    TransactionMQProducer transactional = new TransactionMQProducer(group, signer);
-    transactional.setTransactionListener(new Transactions(callbacks));
+    TransactionMQProducer transactional =
+        trace
+            ? (TransactionMQProducer)
+                Api.TRANSACTION_PRODUCER.create(null, group, signer, true, null)
+            : new TransactionMQProducer(group, signer);
+    transactional.setTransactionListener(new Transactions(session));
     return transactional;
   }
 
   private void compressWith(String codec) throws Exception {
-    CompressionType type = CompressionType.valueOf(codec.toUpperCase(Locale.ROOT));
     // A build without the setter always uses zlib.
-    if (type != CompressionType.ZLIB || Api.PRODUCER.has("setCompressType")) {
+    if (!codec.equals("zlib") || Api.PRODUCER.has("setCompressType")) {
+      Object type = Api.COMPRESSION.constant(codec.toUpperCase(Locale.ROOT));
       Api.PRODUCER.call(producer, "setCompressType", type);
     }
   }
@@ -97,11 +113,11 @@ final class ProducerClient implements Client {
         Message reply =
             Outgoing.of(arguments.object("message"))
                 .request(producer, arguments.number("timeout_ms"));
-        call.result("messages", reply == null ? List.of() : List.of(Messages.describe(reply)));
+        call.messages(reply == null ? List.of() : List.of(reply));
       }
       case "reply" -> {
         producer.send(
-            MessageUtil.createReplyMessage(Received.named(call, Message.class), arguments.body()));
+            MessageUtil.createReplyMessage(call.received(Message.class), arguments.body()));
         call.done();
       }
       case "queues" ->
@@ -121,17 +137,22 @@ final class ProducerClient implements Client {
     AnswerWithResult answer = new AnswerWithResult(call);
     String mode = call.arguments().text("mode");
     switch (mode) {
-      case "sync" -> answer.onSuccess(Outgoing.of(call.onlyMessage()).send(producer));
-      case "async" -> Outgoing.of(call.onlyMessage()).sendAsync(producer, answer);
+      case "sync" -> answer.onSuccess(Outgoing.of(call).send(producer));
+      case "async" -> Outgoing.of(call).sendAsync(producer, answer);
       case "oneway" -> {
-        Outgoing.of(call.onlyMessage()).sendOneway(producer);
+        Outgoing.of(call).sendOneway(producer);
         call.result("receipts", List.of());
       }
-      case "batch" ->
-          answer.onSuccess(Outgoing.sendBatch(producer, call.arguments().objects("messages")));
-      case "transaction" ->
-          answer.onSuccess(
-              producer.sendMessageInTransaction(Messages.build(call.onlyMessage()), null));
+      case "batch" -> {
+        if (call.arguments().flag("reuse")) {
+          throw new Unsupported("reusing the messages of a batch");
+        }
+        answer.onSuccess(Outgoing.sendBatch(producer, call.arguments().objects("messages")));
+      }
+      case "transaction" -> {
+        Message message = Messages.toSend(call, Messages.build(call.onlyMessage()));
+        answer.onSuccess(producer.sendMessageInTransaction(message, null));
+      }
       default -> throw new Unsupported("the send mode " + mode);
     }
   }
@@ -140,32 +161,31 @@ final class ProducerClient implements Client {
   private record AnswerWithResult(Call call) implements SendCallback {
     @Override
     public void onSuccess(SendResult result) {
-      call.result("receipts", Messages.receipts(result));
+      call.sent(() -> Messages.receipts(result));
     }
 
     @Override
     public void onException(Throwable error) {
-      call.clientFailed(error);
+      call.sendFailed(error);
     }
   }
 
-  private record Transactions(Callbacks callbacks) implements TransactionListener {
+  private record Transactions(Session session) implements TransactionListener {
     @Override
     public LocalTransactionState executeLocalTransaction(Message message, Object argument) {
-      return state(callbacks.execute());
+      return state(session.execute());
     }
 
     @Override
     public LocalTransactionState checkLocalTransaction(MessageExt message) {
-      return state(callbacks.check(Messages.describe(message)));
+      return state(session.check(message));
     }
 
     private static LocalTransactionState state(String outcome) {
       return switch (outcome) {
         case "commit" -> LocalTransactionState.COMMIT_MESSAGE;
         case "rollback" -> LocalTransactionState.ROLLBACK_MESSAGE;
-        case "unknown" -> LocalTransactionState.UNKNOW;
-        default -> throw Callbacks.cannotExpress(outcome);
+        default -> LocalTransactionState.UNKNOW;
       };
     }
   }

@@ -1,16 +1,18 @@
 package rmqconform;
 
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.rocketmq.client.consumer.DefaultLitePullConsumer;
 import org.apache.rocketmq.client.consumer.MessageSelector;
 import org.apache.rocketmq.client.exception.MQClientException;
 import org.apache.rocketmq.common.message.MessageQueue;
-import org.apache.rocketmq.remoting.protocol.heartbeat.MessageModel;
 
 /** A LitePull consumer that subscribes, so its queues come from rebalancing. */
 final class PullClient implements Client {
   private final DefaultLitePullConsumer consumer;
+  private final Set<String> topics = ConcurrentHashMap.newKeySet();
 
   PullClient(Fields request, Fields options) throws Exception {
     consumer = new DefaultLitePullConsumer(request.text("group"), Settings.signer(options));
@@ -24,23 +26,26 @@ final class PullClient implements Client {
         .object("timers")
         .ifInteger(
             "persist_ms", hint -> consumer.setAutoCommitIntervalMillis(Math.max(hint, 1000)));
-    if (options.flag("broadcast")) {
-      consumer.setMessageModel(MessageModel.BROADCASTING);
+    Settings.applyMessageModel(Api.PULL, consumer, options);
+    if (options.flag("trace")) {
+      Api.PULL.call(consumer, "setEnableMsgTrace", true);
     }
     options.refuseUnread("pull consumer option");
     for (Fields subscription : request.objects("subscriptions")) {
       subscribe(Subscription.of(subscription));
     }
+  }
+
+  @Override
+  public void start() throws MQClientException {
     consumer.start();
   }
 
   @Override
-  public void handle(Call call) throws MQClientException {
+  public void handle(Call call) throws Exception {
     Fields arguments = call.arguments();
     switch (call.name()) {
-      case "receive" ->
-          call.result(
-              "messages", Messages.describeAll(consumer.poll(arguments.number("timeout_ms"))));
+      case "receive" -> call.messages(consumer.poll(arguments.number("timeout_ms")));
       case "queues" ->
           call.result(
               "queues",
@@ -54,25 +59,47 @@ final class PullClient implements Client {
     consumer.shutdown();
   }
 
-  private void command(Call call) throws MQClientException {
+  private void command(Call call) throws Exception {
     Fields arguments = call.arguments();
     switch (call.name()) {
-      case "commit" -> consumer.commit(assignment(), true);
+      case "commit" -> commit();
       case "seek" ->
           consumer.seek(
               Messages.queue(arguments.text("topic"), arguments), arguments.number("offset"));
-      case "pause" -> consumer.pause(assignment());
-      case "resume" -> consumer.resume(assignment());
+      case "pause" -> consumer.pause(queues());
+      case "resume" -> consumer.resume(queues());
       case "subscribe" -> subscribe(Subscription.of(arguments));
-      case "unsubscribe" -> consumer.unsubscribe(arguments.text("topic"));
+      case "unsubscribe" -> {
+        consumer.unsubscribe(arguments.text("topic"));
+        topics.remove(arguments.text("topic"));
+      }
       default -> throw call.unsupported();
     }
     call.done();
   }
 
-  /** A copy, because the client returns a live view of its own table. */
-  private Set<MessageQueue> assignment() throws MQClientException {
-    return new HashSet<>(consumer.assignment());
+  /** A build that does not tell its assignment has no way to persist at once either. */
+  private void commit() throws Exception {
+    if (Api.PULL.has("assignment")) {
+      Api.PULL.call(consumer, "commit", queues(), true);
+    } else {
+      Api.PULL.call(consumer, "commitSync");
+    }
+  }
+
+  /** The assigned queues, or all queues of the topics if this build does not tell them. */
+  private Set<MessageQueue> queues() throws Exception {
+    Set<MessageQueue> queues = new HashSet<>();
+    if (Api.PULL.has("assignment")) {
+      // The client returns a live view of its own table, so this is a copy.
+      ((Collection<?>) Api.PULL.call(consumer, "assignment"))
+          .forEach(queue -> queues.add((MessageQueue) queue));
+    } else {
+      for (String topic : topics) {
+        queues.addAll(consumer.fetchMessageQueues(topic));
+      }
+    }
+    return queues;
   }
 
   private void subscribe(Subscription wanted) throws MQClientException {
@@ -81,5 +108,6 @@ final class PullClient implements Client {
     } else {
       consumer.subscribe(wanted.topic(), wanted.expression());
     }
+    topics.add(wanted.topic());
   }
 }

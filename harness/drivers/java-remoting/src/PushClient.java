@@ -12,18 +12,22 @@ import org.apache.rocketmq.client.consumer.listener.MessageListenerOrderly;
 import org.apache.rocketmq.client.consumer.rebalance.AllocateMessageQueueAveragely;
 import org.apache.rocketmq.client.exception.MQClientException;
 import org.apache.rocketmq.common.message.MessageExt;
-import org.apache.rocketmq.remoting.protocol.heartbeat.MessageModel;
+import org.apache.rocketmq.remoting.RPCHook;
 
 /** A remoting push consumer: concurrent or orderly; clustering, broadcast or POP. */
 final class PushClient implements Client {
   private final DefaultMQPushConsumer consumer;
-  private final Callbacks callbacks;
+  private final Session session;
 
-  PushClient(Fields request, Fields options, Callbacks callbacks) throws Exception {
-    this.callbacks = callbacks;
+  PushClient(Fields request, Fields options, Session session) throws Exception {
+    this.session = session;
+    String group = request.text("group");
+    RPCHook signer = Settings.signer(options);
+    AllocateMessageQueueAveragely allocation = new AllocateMessageQueueAveragely();
     consumer =
-        new DefaultMQPushConsumer(
-            request.text("group"), Settings.signer(options), new AllocateMessageQueueAveragely());
+        options.flag("trace")
+            ? new DefaultMQPushConsumer(group, signer, allocation, true, null)
+            : new DefaultMQPushConsumer(group, signer, allocation);
     Settings.apply(consumer, request, options);
     Settings.applyStartingPoint(
         options, consumer::setConsumeFromWhere, consumer::setConsumeTimestamp);
@@ -35,10 +39,10 @@ final class PushClient implements Client {
           consumer.setConsumeThreadMin(count);
           consumer.setConsumeThreadMax(count);
         });
-    options.ifPresent("pop", options::flag, pop -> consumer.setClientRebalance(!pop));
-    if (options.flag("broadcast")) {
-      consumer.setMessageModel(MessageModel.BROADCASTING);
+    if (options.flag("pop")) {
+      Api.PUSH.call(consumer, "setClientRebalance", false);
     }
+    Settings.applyMessageModel(Api.PUSH, consumer, options);
     if (options.flag("orderly")) {
       consumer.registerMessageListener((MessageListenerOrderly) this::consumeInOrder);
     } else {
@@ -48,6 +52,10 @@ final class PushClient implements Client {
     for (Fields subscription : request.objects("subscriptions")) {
       subscribe(Subscription.of(subscription));
     }
+  }
+
+  @Override
+  public void start() throws MQClientException {
     consumer.start();
   }
 
@@ -78,31 +86,31 @@ final class PushClient implements Client {
 
   private ConsumeConcurrentlyStatus consumeConcurrently(
       List<MessageExt> messages, ConsumeConcurrentlyContext context) {
-    Fields answer = callbacks.consume(Messages.describeAll(messages));
-    String outcome = answer.text("outcome");
-    return switch (outcome) {
-      case "ok" -> ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
-      case "fail" -> ConsumeConcurrentlyStatus.RECONSUME_LATER;
-      case "partial" -> {
-        context.setAckIndex(answer.integer("accept") - 1);
-        yield ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
-      }
-      default -> throw Callbacks.cannotExpress(outcome);
-    };
+    return session.consume(
+        messages,
+        answer ->
+            switch (answer.text("outcome")) {
+              case "ok" -> ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
+              case "partial" -> {
+                context.setAckIndex(answer.integer("accept") - 1);
+                yield ConsumeConcurrentlyStatus.CONSUME_SUCCESS;
+              }
+              default -> ConsumeConcurrentlyStatus.RECONSUME_LATER;
+            });
   }
 
   private ConsumeOrderlyStatus consumeInOrder(
       List<MessageExt> messages, ConsumeOrderlyContext context) {
-    Fields answer = callbacks.consume(Messages.describeAll(messages));
-    String outcome = answer.text("outcome");
-    return switch (outcome) {
-      case "ok" -> ConsumeOrderlyStatus.SUCCESS;
-      case "fail" -> ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT;
-      case "suspend" -> {
-        context.setSuspendCurrentQueueTimeMillis(answer.number("suspend_ms"));
-        yield ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT;
-      }
-      default -> throw Callbacks.cannotExpress(outcome);
-    };
+    return session.consume(
+        messages,
+        answer -> {
+          String outcome = answer.text("outcome");
+          if (outcome.equals("suspend")) {
+            context.setSuspendCurrentQueueTimeMillis(answer.number("suspend_ms"));
+          }
+          return outcome.equals("ok")
+              ? ConsumeOrderlyStatus.SUCCESS
+              : ConsumeOrderlyStatus.SUSPEND_CURRENT_QUEUE_A_MOMENT;
+        });
   }
 }

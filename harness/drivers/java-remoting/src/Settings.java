@@ -27,19 +27,27 @@ final class Settings {
   static void apply(ClientConfig client, Fields request, Fields options) throws Exception {
     String nameserver = request.text("nameserver");
     if (nameserver.isBlank()) {
-      throw new IllegalArgumentException("without a nameserver the client calls an outside host");
+      throw new IllegalArgumentException(
+          "without a nameserver the client connects to a remote host");
     }
     client.setNamesrvAddr(nameserver);
-    // No two scenarios have the same NameServer.
-    client.setInstanceName(
-        options.flag("shared_instance") ? instanceName(nameserver) : newInstanceName());
+    if (!options.flag("default_identity")) {
+      // No two scenarios have the same NameServer.
+      client.setInstanceName(
+          options.flag("shared_instance") ? instanceName(nameserver) : newInstanceName());
+    }
+    options.allow("shared_instance");
 
     Fields timers = request.object("timers");
     timers.ifInteger("route_ms", client::setPollNameServerInterval);
     timers.ifInteger("heartbeat_ms", client::setHeartbeatBrokerInterval);
     timers.ifInteger("persist_ms", client::setPersistConsumerOffsetInterval);
 
-    options.ifInteger("request_timeout_ms", client::setMqClientApiTimeout);
+    options.allow("request_timeout_ms");
+    if (Api.CONFIG.has("setMqClientApiTimeout")) {
+      options.ifInteger(
+          "request_timeout_ms", limit -> Api.CONFIG.call(client, "setMqClientApiTimeout", limit));
+    }
     options.ifPresent("tls", options::flag, client::setUseTLS);
     options.ifPresent("vip", options::flag, client::setVipChannelEnabled);
     options.ifText("namespace", client::setNamespace);
@@ -55,6 +63,12 @@ final class Settings {
     options.ifText(
         "session_token", token -> Api.CREDENTIALS.call(credentials, "setSecurityToken", token));
     return (RPCHook) Api.SIGNING_HOOK.create(credentials);
+  }
+
+  static void applyMessageModel(OptionalApi api, Object consumer, Fields options) throws Exception {
+    if (options.flag("broadcast")) {
+      api.call(consumer, "setMessageModel", Api.MESSAGE_MODEL.constant("BROADCASTING"));
+    }
   }
 
   static void applyStartingPoint(

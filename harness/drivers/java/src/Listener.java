@@ -8,10 +8,10 @@ import org.apache.rocketmq.client.apis.message.MessageView;
 
 /** The listener of both push kinds. */
 final class Listener implements MessageListener {
-  private final Callbacks callbacks;
+  private final Session session;
 
-  Listener(Fields options, Callbacks callbacks) {
-    this.callbacks = callbacks;
+  Listener(Fields options, Session session) {
+    this.session = session;
     if (options.has("batch_size") && options.integer("batch_size") != 1) {
       throw new Unsupported("a listener that takes several messages");
     }
@@ -19,15 +19,17 @@ final class Listener implements MessageListener {
 
   @Override
   public ConsumeResult consume(MessageView message) {
-    Fields answer = callbacks.consume(List.of(Messages.describe(message)));
-    String outcome = answer.text("outcome");
-    return switch (outcome) {
+    return session.consume(List.of(message), Listener::result);
+  }
+
+  private static ConsumeResult result(Fields answer) {
+    return switch (answer.text("outcome")) {
       case "ok" -> ConsumeResult.SUCCESS;
-      case "fail" -> ConsumeResult.FAILURE;
       case "partial" ->
           answer.integer("accept") > 0 ? ConsumeResult.SUCCESS : ConsumeResult.FAILURE;
-      case "suspend" -> suspend(answer.duration("suspend_ms"));
-      default -> throw Callbacks.cannotExpress(outcome);
+      case "suspend" ->
+          Api.SUSPEND.exists() ? suspend(answer.duration("suspend_ms")) : ConsumeResult.FAILURE;
+      default -> ConsumeResult.FAILURE;
     };
   }
 
@@ -35,7 +37,7 @@ final class Listener implements MessageListener {
     try {
       return (ConsumeResult) Api.SUSPEND.call(null, "of", duration);
     } catch (Exception refusal) {
-      throw Callbacks.cannotExpress("suspend: " + refusal.getMessage());
+      throw new DriverFault("the client refuses this suspend: " + refusal.getMessage());
     }
   }
 }

@@ -18,11 +18,11 @@ final class LiteClient implements Client {
   }
 
   static LiteClient push(
-      Fields request, Fields options, ClientConfiguration configuration, Callbacks callbacks)
+      Fields request, Fields options, ClientConfiguration configuration, Session session)
       throws Exception {
     OptionalApi api = Api.LITE_PUSH_BUILDER;
     Object builder = Api.PROVIDER.call(Api.SERVICES, "newLitePushConsumerBuilder");
-    api.call(builder, "setMessageListener", new Listener(options, callbacks));
+    api.call(builder, "setMessageListener", new Listener(options, session));
     options.ifInteger("threads", count -> api.call(builder, "setConsumptionThreadCount", count));
     options.refuseUnread("lite push consumer option");
     return new LiteClient(Api.LITE_PUSH, build(api, builder, request, configuration));
@@ -58,15 +58,15 @@ final class LiteClient implements Client {
         Object messages =
             api.call(
                 consumer, "receive", arguments.integer("max"), arguments.duration("invisible_ms"));
-        call.result("messages", Messages.describeAll((List<?>) messages));
+        call.messages((List<?>) messages);
         return;
       }
-      case "ack" -> api.call(consumer, "ack", Received.named(call, MessageView.class));
+      case "ack" -> api.call(consumer, "ack", call.received(MessageView.class));
       case "change_invisible" ->
           api.call(
               consumer,
               "changeInvisibleDuration",
-              Received.named(call, MessageView.class),
+              call.received(MessageView.class),
               arguments.duration("invisible_ms"));
       case "subscribe_lite" -> subscribe(arguments);
       case "unsubscribe_lite" ->

@@ -8,6 +8,8 @@ import org.apache.rocketmq.client.apis.ClientConfiguration;
 import org.apache.rocketmq.client.apis.ClientConfigurationBuilder;
 import org.apache.rocketmq.client.apis.ClientException;
 import org.apache.rocketmq.client.apis.StaticSessionCredentialsProvider;
+import org.apache.rocketmq.client.apis.message.MessageView;
+import org.json.JSONObject;
 
 /** The driver of rocketmq-client-java, the gRPC client. */
 final class Main implements Sdk {
@@ -56,18 +58,32 @@ final class Main implements Sdk {
   }
 
   @Override
-  public Client start(Fields request, Callbacks callbacks) throws Exception {
-    Fields options = request.object("options");
+  public Client build(Fields request, Fields options, Session session) throws Exception {
     ClientConfiguration configuration = configure(request.text("proxy"), options);
     String kind = request.text("kind");
     return switch (kind) {
-      case "producer" -> new ProducerClient(request, options, configuration, callbacks);
-      case "push" -> new PushClient(request, options, configuration, callbacks);
+      case "producer" -> new ProducerClient(request, options, configuration, session);
+      case "push" -> new PushClient(request, options, configuration, session);
       case "simple" -> new SimpleClient(request, options, configuration);
-      case "lite_push" -> LiteClient.push(request, options, configuration, callbacks);
+      case "lite_push" -> LiteClient.push(request, options, configuration, session);
       case "lite_simple" -> LiteClient.simple(request, options, configuration);
       default -> throw new Unsupported("the kind " + kind);
     };
+  }
+
+  @Override
+  public JSONObject describe(Object message) {
+    return Messages.describe((MessageView) message);
+  }
+
+  @Override
+  public byte[] body(Object message) {
+    return Messages.body((MessageView) message);
+  }
+
+  @Override
+  public void edit(Object message, Fields changes) throws Exception {
+    Messages.edit((MessageView) message, changes);
   }
 
   @Override

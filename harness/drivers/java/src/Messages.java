@@ -1,7 +1,7 @@
 package rmqconform;
 
 import java.nio.ByteBuffer;
-import java.util.List;
+import java.util.Collection;
 import java.util.Objects;
 import org.apache.rocketmq.client.apis.message.Message;
 import org.apache.rocketmq.client.apis.message.MessageBuilder;
@@ -26,11 +26,15 @@ final class Messages {
     return builder.build();
   }
 
-  static JSONObject describe(MessageView message) {
+  static byte[] body(MessageView message) {
     ByteBuffer buffer = message.getBody();
     byte[] body = new byte[buffer.remaining()];
     buffer.duplicate().get(body);
-    return Received.describe(message, body, message.getKeys(), message.getProperties())
+    return body;
+  }
+
+  static JSONObject describe(MessageView message) {
+    return Sdk.describeContent(body(message), message.getKeys(), message.getProperties())
         .put("message_id", Objects.toString(message.getMessageId(), null))
         .put("topic", message.getTopic())
         .put("tag", message.getTag().orElse(null))
@@ -42,7 +46,26 @@ final class Messages {
         .put("born_ms", message.getBornTimestamp());
   }
 
-  static List<JSONObject> describeAll(List<?> messages) {
-    return messages.stream().map(MessageView.class::cast).map(Messages::describe).toList();
+  /** A view has no setters. This changes what its getters return, which should be copies. */
+  static void edit(MessageView message, Fields changes) {
+    ByteBuffer buffer = message.getBody().duplicate();
+    if (changes.has("body_base64") && !buffer.isReadOnly()) {
+      byte[] body = changes.body();
+      buffer.put(body, 0, Math.min(body.length, buffer.remaining()));
+    }
+    if (changes.has("keys")) {
+      Collection<String> keys = message.getKeys();
+      unlessImmutable(keys::clear);
+      unlessImmutable(() -> keys.addAll(changes.texts("keys")));
+    }
+    unlessImmutable(() -> message.getProperties().putAll(changes.textMap("properties")));
+  }
+
+  private static void unlessImmutable(Runnable change) {
+    try {
+      change.run();
+    } catch (UnsupportedOperationException immutable) {
+      return;
+    }
   }
 }

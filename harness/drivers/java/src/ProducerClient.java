@@ -17,12 +17,11 @@ import org.json.JSONObject;
 /** A gRPC producer. */
 final class ProducerClient implements Client {
   private final Producer producer;
-  private final Callbacks callbacks;
+  private final Session session;
 
-  ProducerClient(
-      Fields request, Fields options, ClientConfiguration configuration, Callbacks callbacks)
+  ProducerClient(Fields request, Fields options, ClientConfiguration configuration, Session session)
       throws Exception {
-    this.callbacks = callbacks;
+    this.session = session;
     ProducerBuilder builder =
         Api.SERVICES
             .newProducerBuilder()
@@ -30,8 +29,7 @@ final class ProducerClient implements Client {
             .setTopics(request.texts("topics").toArray(String[]::new));
     options.ifInteger("max_attempts", builder::setMaxAttempts);
     if (options.flag("transactions")) {
-      builder.setTransactionChecker(
-          message -> resolution(callbacks.check(Messages.describe(message))));
+      builder.setTransactionChecker(message -> resolution(session.check(message)));
     }
     options.refuseUnread("producer option");
     producer = builder.build();
@@ -54,11 +52,19 @@ final class ProducerClient implements Client {
   private void send(Call call) throws Exception {
     String mode = call.arguments().text("mode");
     switch (mode) {
-      case "sync" -> report(call, producer.send(Messages.build(call.onlyMessage())));
-      case "async" -> sendAsync(call, Messages.build(call.onlyMessage()));
-      case "transaction" -> report(call, sendInTransaction(Messages.build(call.onlyMessage())));
+      case "sync" -> report(call, producer.send(message(call)));
+      case "async" -> sendAsync(call, message(call));
+      case "transaction" -> report(call, sendInTransaction(message(call)));
       default -> throw new Unsupported("the send mode " + mode);
     }
+  }
+
+  /** A built message is immutable, so it can be sent again only as it is. */
+  private static Message message(Call call) throws Exception {
+    return call.messageToSend(
+        Messages.build(call.onlyMessage()),
+        Message.class,
+        (message, changes) -> changes.refuseUnread("change to a built message's"));
   }
 
   private void sendAsync(Call call, Message message) {
@@ -69,7 +75,7 @@ final class ProducerClient implements Client {
               if (error == null) {
                 report(call, receipt);
               } else {
-                call.clientFailed(error);
+                call.sendFailed(error);
               }
             });
   }
@@ -77,7 +83,7 @@ final class ProducerClient implements Client {
   private SendReceipt sendInTransaction(Message message) throws ClientException {
     Transaction transaction = producer.beginTransaction();
     SendReceipt receipt = producer.send(message, transaction);
-    TransactionResolution resolution = resolution(callbacks.execute());
+    TransactionResolution resolution = resolution(session.execute());
     if (resolution == TransactionResolution.COMMIT) {
       transaction.commit();
     } else if (resolution == TransactionResolution.ROLLBACK) {
@@ -100,7 +106,7 @@ final class ProducerClient implements Client {
   }
 
   private static void report(Call call, SendReceipt receipt) {
-    call.result("receipts", receipt == null ? List.of() : List.of(describe(receipt)));
+    call.sent(() -> receipt == null ? List.of() : List.of(describe(receipt)));
   }
 
   private static JSONObject describe(SendReceipt receipt) {

@@ -9,7 +9,7 @@ import org.apache.rocketmq.client.apis.consumer.PushConsumerBuilder;
 final class PushClient implements Client {
   private final PushConsumer consumer;
 
-  PushClient(Fields request, Fields options, ClientConfiguration configuration, Callbacks callbacks)
+  PushClient(Fields request, Fields options, ClientConfiguration configuration, Session session)
       throws Exception {
     PushConsumerBuilder builder =
         Api.SERVICES
@@ -17,7 +17,7 @@ final class PushClient implements Client {
             .setClientConfiguration(configuration)
             .setConsumerGroup(request.text("group"))
             .setSubscriptionExpressions(Subscriptions.atStart(request))
-            .setMessageListener(new Listener(options, callbacks));
+            .setMessageListener(new Listener(options, session));
     options.ifInteger("threads", builder::setConsumptionThreadCount);
     options.refuseUnread("push consumer option");
     consumer = builder.build();

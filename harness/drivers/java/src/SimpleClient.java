@@ -38,13 +38,13 @@ final class SimpleClient implements Client {
       case "receive" -> {
         List<MessageView> messages =
             consumer.receive(arguments.integer("max"), arguments.duration("invisible_ms"));
-        call.result("messages", Messages.describeAll(messages));
+        call.messages(messages);
         return;
       }
-      case "ack" -> consumer.ack(Received.named(call, MessageView.class));
+      case "ack" -> consumer.ack(call.received(MessageView.class));
       case "change_invisible" ->
           consumer.changeInvisibleDuration(
-              Received.named(call, MessageView.class), arguments.duration("invisible_ms"));
+              call.received(MessageView.class), arguments.duration("invisible_ms"));
       default -> new Subscriptions(consumer::subscribe, consumer::unsubscribe).change(call);
     }
     call.done();

@@ -1,84 +1,125 @@
 package rmqconform;
 
+import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 import org.json.JSONObject;
 
 /** Routes the harness's lines: each call to its client, each answer to the callback that waits. */
 final class Dispatcher {
+  /** The future completes once the client is built, or with null if that failed. */
+  private record Entry(Session session, CompletableFuture<Client> client) {}
+
   private final Sdk sdk;
-  private final Consumer<JSONObject> output;
-  private final ExecutorService callers = Executors.newCachedThreadPool();
-  private final AtomicLong lastCallback = new AtomicLong();
-  private final Map<Long, CompletableFuture<Fields>> waiting = new ConcurrentHashMap<>();
+  private final Connection connection;
+  private final Executor threads;
+  private final Usage usage = new Usage();
 
-  /** Closed clients stay, so that a later call gets the client's own answer. */
-  private final Map<String, Client> clients = new ConcurrentHashMap<>();
+  /** A closed client stays until {@code forget}, so that a later call gets its own answer. */
+  private final Map<String, Entry> clients = new ConcurrentHashMap<>();
 
-  private final Set<String> failedStarts = ConcurrentHashMap.newKeySet();
-
-  Dispatcher(Sdk sdk, Consumer<JSONObject> output) {
+  Dispatcher(Sdk sdk, Connection connection, Executor threads) {
     this.sdk = sdk;
-    this.output = output;
+    this.connection = connection;
+    this.threads = threads;
   }
 
-  /** Never blocks: every call gets a thread of its own. */
-  void accept(JSONObject line) {
-    Fields fields = new Fields(line);
-    if (fields.has("answer")) {
-      CompletableFuture<Fields> callback = waiting.remove(fields.number("answer"));
-      Objects.requireNonNull(callback, "no callback waits for " + line).complete(fields);
-    } else {
-      callers.execute(() -> perform(new Call(fields, sdk, output)));
-    }
-  }
-
-  private void perform(Call call) {
+  /** Never blocks: every call runs on another thread. */
+  void accept(String line) {
     try {
-      String name = call.arguments().text("client");
-      switch (call.name()) {
-        case "start" -> start(name, call);
-        case "close" -> close(name, call);
-        default -> started(name).handle(call);
+      Fields fields = new Fields(new JSONObject(line));
+      if (fields.has("answer")) {
+        connection.answer(fields);
+      } else {
+        schedule(fields);
       }
-    } catch (Throwable error) {
-      call.failed(error);
+    } catch (RuntimeException fault) {
+      connection.reportFault(fault, null);
     }
   }
 
-  private void start(String name, Call call) throws Exception {
+  private void schedule(Fields fields) {
+    String name = fields.has("client") ? fields.text("client") : "";
+    if (fields.text("call").equals("start")) {
+      clients.put(name, new Entry(new Session(fields, sdk, connection), new CompletableFuture<>()));
+    }
+    Entry entry = clients.get(name);
+    Call call = new Call(fields, sdk, entry == null ? null : entry.session, connection::write);
+    Runnable work = () -> call.attempt(() -> perform(call, name, entry));
+    if (fields.has("inside")) {
+      call.attempt(() -> connection.callback(fields.number("inside")).run(work));
+    } else {
+      threads.execute(work);
+    }
+  }
+
+  private void perform(Call call, String name, Entry entry) throws Exception {
+    switch (call.name()) {
+      case "ping" -> call.done();
+      case "exit" -> connection.exit(call);
+      case "usage" -> call.result(usage.measure(call.arguments().flag("collect")));
+      case "edit" -> call.result("changed", edit(call));
+      case "start" -> start(call, entry);
+      case "forget" -> {
+        if (clients.remove(name) != null) {
+          entry.session.forget();
+        }
+        call.done();
+      }
+      default -> {
+        if (entry == null) {
+          throw new DriverFault("there is no client named " + name);
+        }
+        performOn(entry.client.join(), call);
+      }
+    }
+  }
+
+  private void start(Call call, Entry entry) throws Exception {
+    Fields options = call.arguments().object("options");
+    options.allow("default_identity");
+    if (!entry.session.kind().equals("producer")) {
+      options.allow("bulk");
+    }
+    Client client = null;
     try {
-      clients.put(name, sdk.start(call.arguments(), question -> ask(name, question)));
-    } catch (Exception error) {
-      failedStarts.add(name);
-      throw error;
+      client = sdk.build(call.arguments(), options, entry.session);
+    } finally {
+      entry.client.complete(client);
     }
+    client.start();
     call.done();
   }
 
-  private void close(String name, Call call) throws Exception {
-    if (clients.containsKey(name) || !failedStarts.contains(name)) {
-      started(name).close();
+  private void performOn(Client client, Call call) throws Exception {
+    if (call.name().equals("close")) {
+      if (client != null) {
+        client.close();
+      }
+      call.done();
+    } else if (client == null) {
+      throw new Unsupported("a call on a client whose start failed");
+    } else if (call.name().equals("send_many")) {
+      call.result(new BulkSend(client, call).run(threads));
+    } else if (call.name().equals("drain")) {
+      call.result(new Drain(client, call).run(threads));
+    } else {
+      client.handle(call);
     }
-    call.done();
   }
 
-  private Client started(String name) {
-    return Objects.requireNonNull(clients.get(name), "the client " + name + " has not started");
-  }
-
-  private Fields ask(String client, JSONObject question) {
-    long id = lastCallback.incrementAndGet();
-    CompletableFuture<Fields> answer = new CompletableFuture<>();
-    waiting.put(id, answer);
-    output.accept(question.put("id", id).put("client", client));
-    return answer.join();
+  /** Returns the fields that now read differently. */
+  private List<String> edit(Call call) throws Exception {
+    Object message = call.received(Object.class);
+    JSONObject before = DriverFault.converting(() -> sdk.describe(message));
+    sdk.edit(message, call.arguments());
+    JSONObject after = DriverFault.converting(() -> sdk.describe(message));
+    return Stream.of("body_base64", "tag", "keys", "properties")
+        .filter(call.arguments()::has)
+        .filter(field -> !Fields.same(before.opt(field), after.opt(field)))
+        .toList();
   }
 }

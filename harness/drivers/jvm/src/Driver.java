@@ -1,20 +1,20 @@
 package rmqconform;
 
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.InputStreamReader;
-import java.io.OutputStream;
-import java.net.Socket;
-import java.net.URI;
-import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.json.JSONObject;
 
 /** The driver process: it greets the harness and serves it until the connection ends. */
 final class Driver {
+  private static final int IDLE_THREAD_SECONDS = 1;
+
   private Driver() {}
 
   /** With the argument {@code rehearse}, stops after the rehearsal. */
@@ -24,7 +24,9 @@ final class Driver {
       if (List.of(arguments).contains("rehearse")) {
         System.exit(0);
       }
-      serve(sdk);
+      if (serve(sdk)) {
+        return;
+      }
     } catch (Throwable error) {
       // Client threads would keep the process alive.
       error.printStackTrace();
@@ -33,18 +35,23 @@ final class Driver {
     Runtime.getRuntime().halt(0);
   }
 
-  private static void serve(Sdk sdk) throws IOException {
+  /** Returns true after the call {@code exit}: the process must then end by itself. */
+  private static boolean serve(Sdk sdk) throws IOException {
     String address = System.getenv("RMQCONFORM_HARNESS");
-    URI harness = URI.create("//" + Objects.requireNonNull(address, "RMQCONFORM_HARNESS is unset"));
-    try (Socket socket = new Socket(harness.getHost(), harness.getPort())) {
-      socket.setTcpNoDelay(true);
-      OutputStream output = socket.getOutputStream();
-      write(output, new JSONObject().put("hello", greeting(sdk)));
-      Dispatcher dispatcher = new Dispatcher(sdk, line -> write(output, line));
-      new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8))
-          .lines()
-          .forEach(line -> dispatcher.accept(new JSONObject(line)));
-    }
+    Connection connection =
+        new Connection(Objects.requireNonNull(address, "RMQCONFORM_HARNESS is unset"));
+    ExecutorService threads =
+        new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            IDLE_THREAD_SECONDS,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            DriverThread::new);
+    connection.write(new JSONObject().put("hello", greeting(sdk)));
+    connection.readLines(new Dispatcher(sdk, connection, threads)::accept);
+    threads.shutdown();
+    return connection.isExiting();
   }
 
   private static JSONObject greeting(Sdk sdk) throws IOException {
@@ -57,17 +64,7 @@ final class Driver {
         .put("protocol", 1)
         .put("client", sdk.name())
         .put("version", build.getProperty("version"))
+        .put("pid", ProcessHandle.current().pid())
         .put("capabilities", sdk.capabilities());
-  }
-
-  private static void write(OutputStream output, JSONObject line) {
-    byte[] bytes = (line + "\n").getBytes(StandardCharsets.UTF_8);
-    synchronized (output) {
-      try {
-        output.write(bytes);
-      } catch (IOException harnessGone) {
-        Runtime.getRuntime().halt(0);
-      }
-    }
   }
 }

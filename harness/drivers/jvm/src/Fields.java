@@ -3,11 +3,11 @@ package rmqconform;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Base64;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.json.JSONObject;
@@ -20,7 +20,7 @@ final class Fields {
   }
 
   private final JSONObject json;
-  private final Set<String> read = new HashSet<>();
+  private final Set<String> read = ConcurrentHashMap.newKeySet();
 
   Fields(JSONObject json) {
     this.json = json;
@@ -36,6 +36,10 @@ final class Fields {
 
   int integer(String key) {
     return json.getBigDecimal(note(key)).intValueExact();
+  }
+
+  int integer(String key, int absent) {
+    return has(key) ? integer(key) : absent;
   }
 
   long number(String key) {
@@ -91,7 +95,33 @@ final class Fields {
     }
   }
 
-  /** Refuses whatever was not read. A switch that is off asks for nothing. */
+  /** Accepts a field that the caller need not read. */
+  void allow(String key) {
+    note(key);
+  }
+
+  /** The fields that differ from those of an earlier message, and of properties the entries. */
+  Fields changesSince(Fields earlier) {
+    if (!json.keySet().containsAll(earlier.json.keySet())) {
+      throw new Unsupported("removing a field or a property from a reused message");
+    }
+    JSONObject changes = new JSONObject();
+    for (String key : json.keySet()) {
+      if (!same(json.get(key), earlier.json.opt(key))) {
+        boolean byEntry = key.equals("properties") && json.get(key) instanceof JSONObject;
+        changes.put(
+            key, byEntry ? object(key).changesSince(earlier.object(key)).json : json.get(key));
+      }
+    }
+    return new Fields(changes);
+  }
+
+  /** Compares two JSON values by content. Either may be null. */
+  static boolean same(Object one, Object other) {
+    return new JSONObject().put("value", one).similar(new JSONObject().put("value", other));
+  }
+
+  /** Refuses whatever was not read. An option that is false asks for nothing. */
   void refuseUnread(String what) {
     Set<String> unread = new TreeSet<>(json.keySet());
     unread.removeIf(key -> read.contains(key) || !has(key) || Boolean.FALSE.equals(json.get(key)));

@@ -1,14 +1,18 @@
 package rmqconform;
 
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Executable;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
 
 /**
  * A public type of the client that some builds lack, or lack members of. Using what is missing
- * throws {@link Unsupported}. Overloads are told apart by their number of parameters.
+ * throws {@link Unsupported}. The arguments choose among overloads.
  */
 final class OptionalApi {
   private final String name;
@@ -25,12 +29,16 @@ final class OptionalApi {
     return new OptionalApi(type.getName(), type);
   }
 
-  static OptionalApi named(String name) {
-    try {
-      return of(Class.forName(name, false, OptionalApi.class.getClassLoader()));
-    } catch (ClassNotFoundException absent) {
-      return new OptionalApi(name, null);
+  /** The first of these types that the build has. Some types moved to another package. */
+  static OptionalApi named(String... names) {
+    for (String name : names) {
+      try {
+        return of(Class.forName(name, false, OptionalApi.class.getClassLoader()));
+      } catch (ClassNotFoundException absent) {
+        continue;
+      }
     }
+    return new OptionalApi(names[0], null);
   }
 
   boolean exists() {
@@ -46,17 +54,10 @@ final class OptionalApi {
     Method found =
         methods.stream()
             .filter(candidate -> candidate.getName().equals(method))
-            .filter(candidate -> candidate.getParameterCount() == arguments.length)
+            .filter(candidate -> accepts(candidate, arguments))
             .findFirst()
             .orElseThrow(() -> new Unsupported(name + "." + method));
-    try {
-      return found.invoke(target, arguments);
-    } catch (InvocationTargetException wrapper) {
-      if (wrapper.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw (Exception) wrapper.getCause();
-    }
+    return unwrapped(() -> found.invoke(target, arguments));
   }
 
   /** What a getter returns, out of its Optional. Null without a value, or without the getter. */
@@ -76,9 +77,38 @@ final class OptionalApi {
     return required().getField(field).get(null);
   }
 
-  Object create(Object... arguments) throws ReflectiveOperationException {
-    Class<?>[] types = Arrays.stream(arguments).map(Object::getClass).toArray(Class<?>[]::new);
-    return required().getConstructor(types).newInstance(arguments);
+  Object create(Object... arguments) throws Exception {
+    Constructor<?> found =
+        Arrays.stream(required().getConstructors())
+            .filter(candidate -> accepts(candidate, arguments))
+            .findFirst()
+            .orElseThrow(() -> new Unsupported("constructing a " + name + " with these options"));
+    return unwrapped(() -> found.newInstance(arguments));
+  }
+
+  private static boolean accepts(Executable candidate, Object[] arguments) {
+    Class<?>[] types = candidate.getParameterTypes();
+    return types.length == arguments.length
+        && IntStream.range(0, types.length).allMatch(at -> fits(arguments[at], types[at]));
+  }
+
+  private static boolean fits(Object argument, Class<?> type) {
+    if (type.isPrimitive()) {
+      return argument instanceof Number || argument instanceof Boolean;
+    }
+    return argument == null || type.isInstance(argument);
+  }
+
+  /** Throws what the client threw, without the wrapper that reflection adds. */
+  private static Object unwrapped(Callable<Object> invocation) throws Exception {
+    try {
+      return invocation.call();
+    } catch (InvocationTargetException wrapper) {
+      if (wrapper.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw (Exception) wrapper.getCause();
+    }
   }
 
   private Class<?> required() {

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -12,32 +13,43 @@ import org.json.JSONObject;
 
 /**
  * Makes one send to a loopback socket of our own that hangs up. That loads and initialises the
- * client's network stack, which would otherwise eat into the timeouts of the first scenarios.
+ * client's network stack, which would otherwise use up the timeouts of the first scenarios.
  */
 final class Rehearsal {
-  private static final int PATIENCE_SECONDS = 10;
+  private static final int TIME_LIMIT_SECONDS = 10;
   private static final String START =
       """
-      {"kind": "producer", "group": "rehearsal", "options": {"request_timeout_ms": 3000, "max_attempts": 1}}
+      {"client": "rehearsal", "kind": "producer", "group": "rehearsal", "options": {"request_timeout_ms": 3000, "max_attempts": 1}}
       """;
   private static final String SEND =
       """
       {"id": 0, "call": "send", "mode": "sync", "messages": [{"topic": "Rehearsal", "body_base64": "b25l"}]}
       """;
 
+  private static final CountDownLatch CLOSED = new CountDownLatch(1);
+
   private Rehearsal() {}
+
+  /** The producer closes in the background. Until then its threads would count as a client's. */
+  static void awaitEnd() throws InterruptedException {
+    if (!CLOSED.await(TIME_LIMIT_SECONDS, TimeUnit.SECONDS)) {
+      CLOSED.countDown();
+    }
+  }
 
   static void perform(Sdk sdk) throws Exception {
     // The port stays ours for good, so a lingering client cannot reach a scenario's cluster.
     ServerSocket server = new ServerSocket(0, 0, InetAddress.getByName("127.0.0.1"));
-    new Thread(() -> hangUp(server), "rehearsal-server").start();
+    Thread acceptor = new DriverThread(() -> hangUp(server));
+    acceptor.setDaemon(true);
+    acceptor.start();
     String address = "127.0.0.1:" + server.getLocalPort();
     JSONObject start = new JSONObject(START).put("nameserver", address).put("proxy", address);
 
     CompletableFuture<Void> sent = new CompletableFuture<>();
-    new Thread(() -> send(sdk, new Fields(start), sent), "rehearsal").start();
+    new DriverThread(() -> send(sdk, new Fields(start), sent)).start();
     try {
-      sent.get(PATIENCE_SECONDS, TimeUnit.SECONDS);
+      sent.get(TIME_LIMIT_SECONDS, TimeUnit.SECONDS);
     } catch (ExecutionException | TimeoutException failure) {
       // A build that cannot be linked is unusable. Any other fault is for the scenarios to judge.
       if (failure.getCause() instanceof LinkageError unusable) {
@@ -50,17 +62,21 @@ final class Rehearsal {
 
   private static void send(Sdk sdk, Fields start, CompletableFuture<Void> sent) {
     try {
-      Client producer = sdk.start(start, Fields::new);
-      Call send = new Call(new Fields(new JSONObject(SEND)), sdk, JSONObject::toString);
+      Session session = new Session(start, sdk, JSONObject::toString);
+      Client producer = sdk.build(start, start.object("options"), session);
+      producer.start();
+      Call send = new Call(new Fields(new JSONObject(SEND)), sdk, session, JSONObject::toString);
       try {
         producer.handle(send);
       } catch (Exception expected) {
-        send.clientFailed(expected);
+        send.sendFailed(expected);
       }
       sent.complete(null);
       producer.close();
     } catch (Throwable error) {
       sent.completeExceptionally(error);
+    } finally {
+      CLOSED.countDown();
     }
   }
 
