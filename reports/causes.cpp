@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/counted.hpp"
 #include "base/text.hpp"
 #include "reports/summary.hpp"
 
@@ -19,7 +20,13 @@ int rank_of(std::optional<Harm> harm) {
 
 // The first thing seen, without the record that it quotes.
 std::string_view first_observation(std::string_view saw) {
-  return saw.substr(0, saw.find(" ["));
+  size_t end = saw.find(" [");
+  // A list of values starts with a digit or a quote, and a record with its operation.
+  while (end != std::string_view::npos && end + 2 < saw.size() &&
+         std::islower(static_cast<unsigned char>(saw[end + 2])) == 0) {
+    end = saw.find(" [", end + 1);
+  }
+  return saw.substr(0, end);
 }
 
 // The start of a text, without the words that hold digits: ids, ports and times differ from run to run.
@@ -156,24 +163,23 @@ class CauseFinder {
   // scenario, or shows the same symptom.
   void add_unlisted(size_t index, const CheckResult& check) {
     const ScenarioResult& result = report_.scenarios[index];
-    const std::string kind = fmt::format("{} {}", name_of(check.verdict), check.name);
+    const std::string kind = fmt::format("{} {}", name_of(check.verdict), is_step(check.name) ? "step" : check.name);
     const std::string_view saw = first_observation(check.saw);
     const Key family = {"family " + kind, result.id.substr(0, result.id.find('/', area_of(result.id).size() + 1))};
     // Steps of all kinds time out in the same words, so only a client's own error tells them apart.
     const size_t error_at = saw.find("failed: ");
     Key symptom = {"symptom " + kind, steady_part(saw)};
     if (is_step(check.name)) {
-      symptom = error_at == std::string_view::npos
-                    ? family
-                    : Key(fmt::format("step {}", name_of(check.verdict)), steady_part(saw.substr(error_at)));
+      symptom = error_at == std::string_view::npos ? family : Key(symptom.first, steady_part(saw.substr(error_at)));
     }
-    const size_t place = file_under(
-        places_.contains(family) ? family : symptom,
-        {.verdict = check.verdict,
-         .harm = harm_of(result, check),
-         .novelty = is_compared_ ? Novelty::is_new : Novelty::not_compared,
-         .text = fmt::format("{} ({}: {})", result.title.empty() ? check.expected : result.title, check.name, saw)},
-        index);
+    const size_t place =
+        file_under(places_.contains(family) ? family : symptom,
+                   {.verdict = check.verdict,
+                    .harm = harm_of(result, check),
+                    .novelty = is_compared_ ? Novelty::is_new : Novelty::not_compared,
+                    .text = fmt::format("Expected: {}. Saw: {} ({})",
+                                        result.title.empty() ? check.expected : result.title, saw, check.name)},
+                   index);
     places_.try_emplace(family, place);
     places_.try_emplace(symptom, place);
   }
@@ -212,7 +218,10 @@ auto urgency_of(const Cause& cause) {
 }  // namespace
 
 std::optional<Harm> harm_of(const ScenarioResult& result, const CheckResult& check) {
-  return check.harm ? check.harm : result.harm;
+  if (check.harm || !result.harm) {
+    return check.harm;
+  }
+  return check.verdict == Verdict::warn ? Harm::minor : result.harm;
 }
 
 std::optional<Harm> harm_of(const ScenarioResult& result) {
@@ -283,9 +292,9 @@ std::string comparison_text(const Report& report, const std::vector<Cause>& caus
     return "";
   }
   const ClientBuild& client = report.client;
-  return fmt::format("Scenarios compared with our list for the published {}: {} new, {} listed there too, {} fixed",
+  return fmt::format("Compared with the published {}, by our list: {}, {} there too, {} fixed",
                      has_several_clients(report) ? "clients" : label_of({client.name, client.published_version}),
-                     fresh.size(), published.size(), fixed.size());
+                     counted(fresh.size(), "new failure"), published.size(), fixed.size());
 }
 
 std::vector<std::string> failed_ids(const Report& report, const std::string& client_name) {

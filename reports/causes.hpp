@@ -9,7 +9,7 @@
 // Groups a report's failures by their cause, so that a reader sees what to fix first. The text is raw.
 namespace rmqconform {
 
-// The check's own harm, or else its scenario's.
+// The check's own harm, or else its scenario's. A check that only warns is minor.
 std::optional<Harm> harm_of(const ScenarioResult& result, const CheckResult& check);
 // The worst harm among the checks that gave a broken scenario its verdict. Nothing for other scenarios.
 std::optional<Harm> harm_of(const ScenarioResult& result);

@@ -81,11 +81,11 @@ TEST(Causes, TheSummarySaysWhatIsNewListedAndFixed) {
     2  [published] It drops the batch https://example.org/1
        $ run old/a
 hang: 1 scenario, 1 cause
-    1  [new] this (ends: that)
+    1  [new] Expected: this. Saw: that (ends)
        $ run fresh
 fixed: 1 scenario, 1 cause
     1  It ignored the status
-Scenarios compared with our list for the published node@1.0: 1 new, 2 listed there too, 1 fixed
+Compared with the published node@1.0, by our list: 1 new failure, 2 there too, 1 fixed
 FAIL  node@1.0: 1 passed, 3 failed in 0 ms
 )");
 }

@@ -51,11 +51,33 @@ void make_printable(Json& value) {
   }
 }
 
+// What this client's own report said before it was merged.
+Verdict verdict_of(const Report& report, const ClientBuild& client) {
+  if (!has_several_clients(report)) {
+    return overall_verdict(report);
+  }
+  const std::string label = label_of(client);
+  const auto own = [&](std::vector<std::string> messages) {
+    std::erase_if(messages, [&](const std::string& message) { return !message.starts_with(label + ": "); });
+    return messages;
+  };
+  Report part{.failures = own(report.failures),
+              .errors = own(report.errors),
+              .warnings = own(report.warnings),
+              .strict = report.strict};
+  for (const ScenarioResult& result : report.scenarios) {
+    if (result.client == label) {
+      part.scenarios.push_back({.verdict = result.verdict});
+    }
+  }
+  return overall_verdict(part);
+}
+
 JsonArray causes_json(const std::vector<Cause>& causes) {
   constexpr std::array novelties = {"", "new", "published"};
   JsonArray array;
   for (const Cause& cause : causes) {
-    array.push_back(JsonObject{{"heading", heading_of(cause)},
+    array.push_back(JsonObject{{"is_failed_start", cause.is_failed_start},
                                {"verdict", name_of(cause.verdict)},
                                {"harm", cause.harm ? name_of(*cause.harm) : ""},
                                {"novelty", novelties.at(static_cast<size_t>(cause.novelty))},
@@ -83,6 +105,7 @@ std::string page_data(const Report& report) {
   for (const ClientBuild& client : judged_clients(report)) {
     columns.push_back(
         JsonObject{{"label", label_of(client)},
+                   {"verdict", name_of(verdict_of(report, client))},
                    {"name", client.name},
                    {"version", label_of(client).substr(client.name.size() + (client.version.empty() ? 0 : 1))},
                    {"content_hash", client.content_hash}});
@@ -92,10 +115,15 @@ std::string page_data(const Report& report) {
     JsonObject& scenario = root["scenarios"].get_array()[i].get_object();
     scenario["client"] = client_label(report, result);
     scenario["area"] = area_of(result.id);
-    scenario["headline"] = headline_of(result);
     const std::optional<Harm> harm = harm_of(result);
     scenario["harm_done"] = harm ? name_of(*harm) : "";
     scenario.erase("coverage");
+    for (size_t j = 0; j < result.checks.size(); ++j) {
+      if (const std::optional<Harm> own = harm_of(result, result.checks[j]);
+          own && is_broken(result.checks[j].verdict)) {
+        scenario["checks"].get_array()[j].get_object()["harm"] = name_of(*own);
+      }
+    }
   }
   make_printable(data);
   // No "<" means no way to end the element that holds the data.

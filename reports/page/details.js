@@ -13,21 +13,75 @@ function sourceItem(source) {
   return element('div', {}, isLink ? element('a', { href: source, rel: 'noreferrer' }, source) : source);
 }
 
-/** @param {Check} check */
-function finding(check) {
-  return element(
-    'div',
-    { class: `finding ${check.verdict}` },
-    element('p', {}, badge(check.verdict), element('code', {}, check.name)),
-    definitions(
-      [
-        ['Expected', check.expected],
-        ['Saw', check.saw],
-      ],
-      'versus',
+/**
+ * Older reports end an expectation with its pattern as JSON, which only a scenario's author needs.
+ * @param {string} expected
+ */
+function expectation(expected) {
+  const [, words, pattern] = /^(.+?) \((.*\{".*)\)$/.exec(expected.slice(0, 2000)) ?? [];
+  return pattern
+    ? element(
+        'div',
+        {},
+        words,
+        lazyFold(['As a pattern'], () => element('code', {}, pattern)),
+      )
+    : expected;
+}
+
+/**
+ * @param {string | undefined} cause
+ * @param {string | undefined} link
+ */
+function causeText(cause, link) {
+  return cause && element('div', {}, cause, link && sourceItem(link));
+}
+
+/**
+ * Why the scenario did not pass, the most harmful check first.
+ * @param {Result} result
+ */
+function findingsOf(result) {
+  const harms = [...HARMS.keys()];
+  const rankOf = (/** @type {Check} */ check) => harms.indexOf(check.harm ?? 'minor');
+  const checks = result.checks
+    .filter(isFinding)
+    .sort((left, right) => byUrgency(left, right) || rankOf(left) - rankOf(right));
+  const boxes = checks.map((check) =>
+    element(
+      'div',
+      { class: `finding ${check.verdict}` },
+      element('p', {}, badge(check.verdict), element('code', {}, check.name), harmTag(check.harm, check.verdict)),
+      definitions(
+        [
+          ['Expected', expectation(check.expected)],
+          ['Saw', check.saw],
+        ],
+        'versus',
+      ),
+      check.known_cause
+        ? definitions([['Cause', causeText(check.known_cause, check.known_link)]])
+        : check.published_cause &&
+            definitions([
+              ['The published client fails this too', causeText(check.published_cause, check.published_link)],
+            ]),
     ),
-    check.known_cause && definitions([['Cause', check.known_cause]]),
   );
+  const reason = element('div', { class: `finding ${result.verdict}` }, definitions([['Reason', result.reason]]));
+  return result.reason ? [reason, ...boxes] : boxes;
+}
+
+/** @param {Fault[]} faults */
+function faultList(faults) {
+  const items = faults.map(({ text, hits }) =>
+    element(
+      'li',
+      {},
+      text,
+      element('span', { class: 'muted' }, ` (${hits > 0 ? counted(hits, 'time') : 'never happened'})`),
+    ),
+  );
+  return element('ul', {}, ...items);
 }
 
 /** @param {Check[]} checks */
@@ -69,35 +123,40 @@ function part(heading, content) {
 
 /** @param {Result} result */
 function details(result) {
-  const findings = result.checks.filter(isFinding).sort(byUrgency);
+  const findings = findingsOf(result);
   const others = result.checks.filter((check) => !isFinding(check));
-  const othersName = counted(others.length, findings.length > 0 ? 'other check' : 'check');
-  return element(
+  const othersName = counted(others.length, others.length < result.checks.length ? 'other check' : 'check');
+  const repeats = Object.entries(result.repeats ?? {}).map(([verdict, count]) => `${count} ${verdict}`);
+  const { messages } = result;
+  const story = element(
     'div',
-    { class: 'details' },
+    {},
     result.title && element('p', { class: 'rule' }, result.title),
     definitions(
       [
         ['Level', MEANINGS.get(result.level ?? '') ?? result.level],
         ['Basis', MEANINGS.get(result.basis ?? '') ?? result.basis],
         ['Took', durationText(result.duration_ms)],
+        ['Repeats', repeats.join(', ')],
         ['Source', result.source && element('div', {}, ...result.source.map(sourceItem))],
       ],
       'facts',
     ),
-    result.reason && element('div', { class: `finding ${result.verdict}` }, definitions([['Reason', result.reason]])),
-    ...findings.map(finding),
-    result.trace && part('What happened', diagram(result)),
+    ...findings,
+    result.faults && part('Injected faults', faultList(result.faults)),
     result.log && part('End of the log', element('pre', { class: 'log', tabindex: '0' }, result.log)),
     result.reproduce && part('Reproduce it', commandBox(result.reproduce)),
-    others.length > 0 && lazyFold([othersName], () => checkList(others), findings.length === 0),
+    messages && lazyFold(['Messages'], () => messageAccount(messages)),
+    others.length > 0 && lazyFold([othersName], () => checkList(others), others.length === result.checks.length),
   );
+  return element('div', { class: 'details' }, story, result.trace && part('What happened', diagram(result)));
 }
 
 /** @param {Result} result */
 function resultHeading(result) {
   return [
     badge(result.verdict),
+    harmTag(result.harm_done, result.verdict),
     element('code', { class: 'id' }, result.id),
     element('span', { class: 'muted' }, result.client),
   ];
@@ -105,25 +164,25 @@ function resultHeading(result) {
 
 /**
  * A modal dialog brings Escape, a focus trap and the return of focus with it.
- * @param {Result} result
+ * @param {Result | undefined} result Nothing closes the dialog.
  */
-function openDetails(result) {
-  document.querySelector('dialog')?.close();
+function setOpenResult(result) {
+  const old = document.querySelector('dialog');
+  old?.close();
+  old?.remove();
+  if (!result) {
+    return;
+  }
+  const leave = () => changeView({ scenario: '', on: '' });
   const heading = element('h2', { id: 'dialog-heading' }, ...resultHeading(result));
-  const close = button('Close', () => dialog.close());
   const dialog = element(
     'dialog',
     { 'aria-labelledby': heading.id },
-    element('div', {}, element('header', {}, heading, close), details(result)),
+    element('div', {}, element('header', {}, heading, button('Close', leave)), details(result)),
   );
-  dialog.addEventListener('click', (event) => event.target === dialog && dialog.close());
-  dialog.addEventListener('close', () => {
-    dialog.remove();
-    if (location.hash === anchorOf(result)) {
-      history.replaceState(null, '', '#');
-    }
-  });
+  dialog.addEventListener('click', (event) => event.target === dialog && leave());
+  // Escape closes the dialog while it is still in the page.
+  dialog.addEventListener('close', () => dialog.isConnected && leave());
   document.body.append(dialog);
   dialog.showModal();
-  history.replaceState(null, '', anchorOf(result));
 }

@@ -1,11 +1,12 @@
 // A sequence diagram as a list on a CSS grid, so that long labels wrap, and a screen reader reads it in order.
 
-const WHOLE_TRACE_UP_TO = 16;
+const WHOLE_TRACE_UP_TO = 24;
 const MOST_FOCUSED_ENTRIES = 20;
 const CONTEXT_ENTRIES = 3;
 const ENTRIES_PER_UNFOLD = 200;
 const MOST_LANES = 8;
 const OTHER_LANE = 'others';
+const NO_REPLY = ['no reply', 'dropped', 'closed', 'reset'];
 
 /**
  * The parties from left to right: ours, other callers, then servers. A capture can have more than fit, so those that
@@ -57,16 +58,27 @@ function arrow(lanes, from, to, kind, ...label) {
  * @param {boolean} isBlamed
  */
 function diagramRow(entry, lanes, isBlamed) {
-  const fault = entry.fault && element('span', { class: 'tag warn' }, `↯ injected fault: ${entry.fault}`);
+  const fault = entry.fault && element('span', { class: 'tag warn' }, `↯ fault: ${entry.fault}`);
   const blame = isBlamed && element('span', { class: 'tag fail' }, '▶ evidence');
+  // Older reports give "oneway" as the reply.
+  const isOneway = entry.oneway || entry.reply === 'oneway';
+  const reply = entry.reply || (fault && 'no reply');
+  const isLost = NO_REPLY.includes(reply || '');
   return element(
     'li',
     { class: `step${isBlamed ? ' blamed' : ''}${fault ? ' faulted' : ''}`, tabindex: '-1' },
     element('span', { class: 'time' }, `${Math.round(entry.time_ms).toLocaleString('en')} ms`),
-    arrow(lanes, entry.from, entry.to, 'request', blame, entry.request),
-    entry.reply
-      ? arrow(lanes, entry.to, entry.from, 'reply', fault, entry.reply)
-      : fault && arrow(lanes, entry.to, entry.from, 'reply lost', fault, 'no reply'),
+    arrow(lanes, entry.from, entry.to, 'request', blame, isOneway && fault, entry.request, isOneway && ' (one-way)'),
+    !isOneway && reply && arrow(lanes, entry.to, entry.from, isLost ? 'reply lost' : 'reply', fault, reply),
+  );
+}
+
+/** @param {number} count */
+function leftOutMark(count) {
+  return element(
+    'li',
+    { class: 'gap left-out' },
+    element('span', {}, `⋮ ${counted(count, 'record')} not in the report`),
   );
 }
 
@@ -97,7 +109,10 @@ function diagram({ trace = [], checks }) {
     ...inFocus.map((place) => trace[place]),
   ]);
   /** @param {TraceEntry} entry */
-  const rowOf = (entry) => diagramRow(entry, lanes, blamed.has(entry.seq));
+  const rowsOf = (entry) => [
+    ...(entry.left_out_before ? [leftOutMark(entry.left_out_before)] : []),
+    diagramRow(entry, lanes, blamed.has(entry.seq)),
+  ];
 
   /**
    * @param {TraceEntry[]} entries
@@ -105,13 +120,13 @@ function diagram({ trace = [], checks }) {
    */
   function folded(entries) {
     if (entries.length < 2) {
-      return entries.map(rowOf);
+      return entries.flatMap(rowsOf);
     }
     const share = entries.length > ENTRIES_PER_UNFOLD ? `${ENTRIES_PER_UNFOLD} of ` : '';
     const unfold = button(`Show ${share}${counted(entries.length, 'more step')}`, () => {
-      const rows = entries.slice(0, ENTRIES_PER_UNFOLD).map(rowOf);
+      const rows = entries.slice(0, ENTRIES_PER_UNFOLD).flatMap(rowsOf);
       gap.replaceWith(...rows, ...folded(entries.slice(ENTRIES_PER_UNFOLD)));
-      rows[0].focus({ preventScroll: true });
+      rows.find((row) => row.matches('.step'))?.focus({ preventScroll: true });
     });
     const gap = element('li', { class: 'gap' }, unfold);
     return [gap];
@@ -120,7 +135,7 @@ function diagram({ trace = [], checks }) {
   const steps = element('ol');
   let next = 0;
   for (const place of inFocus) {
-    steps.append(...folded(trace.slice(next, place)), rowOf(trace[place]));
+    steps.append(...folded(trace.slice(next, place)), ...rowsOf(trace[place]));
     next = place + 1;
   }
   steps.append(...folded(trace.slice(next)));

@@ -46,6 +46,14 @@ function lazyFold(summary, build, open = false) {
   return fold;
 }
 
+/**
+ * @param {string} heading
+ * @param {Child[]} content
+ */
+function section(heading, ...content) {
+  return element('section', {}, element('h2', {}, heading), ...content);
+}
+
 /** @param {[string, Child][]} pairs Those without a value are left out. */
 function definitions(pairs, className = 'pairs') {
   const rows = pairs

@@ -1,6 +1,6 @@
 // Scenarios against clients. The grid is one tab stop, and the arrow keys move in it.
 
-/** @typedef {{result: Result, words: string, node: HTMLButtonElement}} Cell */
+/** @typedef {{result: Result, node: HTMLButtonElement}} Cell */
 /** @typedef {{area: string, node: HTMLTableRowElement, cells: (Cell | undefined)[]}} Row */
 /** @typedef {{node: HTMLTableSectionElement, rows: Row[]}} Area */
 
@@ -26,17 +26,22 @@ function groupBy(items, keyOf) {
  */
 function gridCell(result) {
   const { short, word } = VERDICTS[result.verdict];
-  const label = `${word}: ${result.id} on ${result.client}`;
+  const label = `${word}${result.harm_done && ` (${result.harm_done})`}: ${result.id} on ${result.client}`;
   const attributes = { type: 'button', class: `cell ${result.verdict}`, tabindex: '-1', 'aria-label': label };
-  const node = element('button', attributes, sign(result.verdict), short);
-  node.addEventListener('click', () => openDetails(result));
-  const findings = result.checks.filter(isFinding).flatMap((check) => [check.name, check.saw, check.known_cause]);
-  return { result, node, words: [result.id, result.title, result.reason, ...findings].join('\n').toLowerCase() };
+  const node = element(
+    'button',
+    attributes,
+    sign(result.verdict),
+    short,
+    result.harm_done && element('small', {}, result.harm_done),
+  );
+  node.addEventListener('click', () => showResult(result));
+  return { result, node };
 }
 
 /**
  * @param {Result[]} results Of one scenario. Where it was repeated, the worst run shows.
- * @param {Required<Client>[]} columns
+ * @param {Column[]} columns
  * @returns {Row}
  */
 function gridRow(results, columns) {
@@ -49,7 +54,11 @@ function gridRow(results, columns) {
   const node = element(
     'tr',
     {},
-    element('th', { scope: 'row' }, element('code', {}, id), element('span', { class: 'muted' }, title)),
+    element(
+      'th',
+      { scope: 'row' },
+      element('div', {}, element('code', {}, id), element('span', { class: 'muted' }, title)),
+    ),
     ...cells.map((cell) => element('td', {}, cell?.node ?? element('span', { class: 'muted' }, 'not run'))),
   );
   return { area, node, cells };
@@ -115,7 +124,7 @@ function grid({ scenarios, columns }) {
   const heads = columns.map((client, column) =>
     element(
       'th',
-      { scope: 'col', title: client.content_hash },
+      { scope: 'col', title: `${client.label} ${client.content_hash}` },
       client.name,
       element('span', { class: 'muted' }, client.version),
       element('span', { class: 'score' }, score(rows, column)),
@@ -144,7 +153,7 @@ function grid({ scenarios, columns }) {
 
   /**
    * Returns how many scenarios are left.
-   * @param {(cell: Cell) => boolean} matches
+   * @param {(result: Result) => boolean} matches
    * @param {string} client Empty for all.
    */
   function show(matches, client) {
@@ -152,7 +161,7 @@ function grid({ scenarios, columns }) {
       columns.forEach(({ label }, column) => (line.cells[column + 1].hidden = client !== '' && client !== label));
     }
     for (const row of rows) {
-      row.node.hidden = !row.cells.some((cell) => cell && (!client || cell.result.client === client) && matches(cell));
+      row.node.hidden = !row.cells.some((cell) => cell && matches(cell.result));
     }
     for (const area of areas) {
       area.node.hidden = area.rows.every((row) => row.node.hidden);

@@ -1,25 +1,38 @@
 // The data is a report (schemas/report.schema.json) with the additions of html.cpp.
 
 /** @typedef {'pass' | 'fail' | 'warn' | 'unsupported' | 'known_failure' | 'error'} Verdict */
-/** @typedef {{name: string, version: string, label?: string, content_hash?: string}} Client */
+/** @typedef {{name: string, version: string, content_hash?: string}} Client */
+/** @typedef {Required<Client> & {label: string, verdict: Verdict}} Column */
 /**
  * @typedef {{name?: string, verdict: Verdict, expected: string, saw: string, judged: number, evidence?: number[],
- *   known_cause?: string}} Check
+ *   harm?: string, known_cause?: string, known_link?: string, published_cause?: string,
+ *   published_link?: string}} Check
  */
 /**
  * @typedef {{seq: number, time_ms: number, from: string, to: string, request: string, reply?: string,
- *   fault?: string}} TraceEntry
+ *   fault?: string, oneway?: boolean, left_out_before?: number}} TraceEntry
+ */
+/** @typedef {{id: string, text: string, hits: number}} Fault */
+/**
+ * @typedef {{attempted: number, stored: number, never_stored: number, stored_twice: number, skipped: number,
+ *   dead_lettered: number, waiting: number, examples: {kind: string, text: string, message_id?: string}[]}} Messages
  */
 /**
- * @typedef {{id: string, client: string, area: string, headline: string, verdict: Verdict, title?: string,
+ * @typedef {{verdict: Verdict, harm: string, novelty: '' | 'new' | 'published', is_failed_start: boolean, text: string,
+ *   link: string, results: number[]}} Cause
+ */
+/**
+ * @typedef {{id: string, client: string, area: string, verdict: Verdict, title?: string,
  *   level?: string, basis?: string, source?: string[], reason?: string, duration_ms: number, reproduce: string,
- *   checks: Check[], trace?: TraceEntry[], log?: string}} Result
+ *   checks: Check[], trace?: TraceEntry[], log?: string, harm?: string, harm_done: string, messages?: Messages,
+ *   faults?: Fault[], repeats?: Record<string, number>}} Result
  */
 /**
- * @typedef {{verdict: 'pass' | 'fail' | 'error', command?: string, subject: string, counts: string, seed: string,
+ * @typedef {{verdict: Verdict, command?: string, subject: string, counts: string, seed: string,
  *   summary: Record<Verdict, number>, tool_version?: string, started_at?: string, duration_ms: number,
- *   columns: Required<Client>[], clients?: Client[], scenarios: Result[], failures?: string[], errors: string[],
- *   left_in_slow_tier?: string[]}} RunReport
+ *   columns: Column[], clients?: Client[], scenarios: Result[], failures?: string[], errors: string[],
+ *   warnings?: string[], left_in_slow_tier?: string[], strict?: boolean, server?: string, is_traffic: boolean,
+ *   causes: Cause[], comparison: string}} RunReport
  */
 
 /** Each has a sign and a word of its own, so that none rests on colour. The most urgent comes first. */
@@ -32,6 +45,24 @@ const VERDICTS = {
   unsupported: { sign: '–', short: 'n/a', word: 'Unsupported' },
 };
 const BY_URGENCY = /** @type {Verdict[]} */ (Object.keys(VERDICTS));
+
+/** The worst comes first. */
+const HARMS = new Map([
+  ['loss', 'A message is lost'],
+  ['false-success', 'The application is told of a success that did not happen'],
+  ['crash', 'The process dies'],
+  ['hang', 'A call or a consumer stops making progress'],
+  ['disorder', 'Messages arrive out of order'],
+  ['duplicate', 'A message is stored or processed twice'],
+  ['refused', 'Something that should work fails'],
+  ['leak', 'Resources or requests continue after they should end'],
+  ['minor', 'No lasting harm'],
+]);
+
+/** @param {Result[]} results */
+function harmsIn(results) {
+  return [...HARMS.keys()].filter((harm) => results.some((result) => result.harm_done === harm));
+}
 
 /**
  * @param {{verdict: Verdict}} left
@@ -56,7 +87,31 @@ function badge(verdict) {
   return element('span', { class: `badge ${verdict}` }, sign(verdict), VERDICTS[verdict].word);
 }
 
+/**
+ * @param {string | undefined} harm
+ * @param {Verdict} verdict
+ */
+function harmTag(harm, verdict) {
+  return harm && element('span', { class: `outline ${verdict}`, title: HARMS.get(harm) ?? '' }, harm);
+}
+
+/** @param {Cause['novelty']} novelty */
+function noveltyTag(novelty) {
+  const title = `Our list for the published client ${novelty === 'new' ? 'lacks this' : 'has this too'}`;
+  return novelty && element('span', { class: novelty === 'new' ? 'solid' : 'muted', title }, novelty);
+}
+
+/** @type {WeakMap<Result, string>} */
+const searchTexts = new WeakMap();
+
 /** @param {Result} result */
-function anchorOf(result) {
-  return `#${new URLSearchParams({ client: result.client, scenario: result.id })}`;
+function searchText(result) {
+  if (!searchTexts.has(result)) {
+    const findings = result.checks.flatMap((check) => [
+      ...(isFinding(check) ? [check.name, check.saw, check.known_cause] : []),
+      check.published_cause,
+    ]);
+    searchTexts.set(result, [result.id, result.title, result.reason, ...findings].join('\n').toLowerCase());
+  }
+  return searchTexts.get(result) ?? '';
 }

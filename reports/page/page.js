@@ -1,4 +1,4 @@
-const FINDINGS_AT_FIRST = 6;
+const PROBLEMS_AT_FIRST = 6;
 
 /** @param {RunReport} report */
 function banner(report) {
@@ -14,7 +14,11 @@ function banner(report) {
   return element(
     'header',
     { class: `banner ${report.verdict}` },
-    element('p', { class: 'muted' }, 'RocketMQ client conformance'),
+    element(
+      'p',
+      { class: 'muted' },
+      report.is_traffic ? `RocketMQ traffic, judged by ${report.command}` : 'RocketMQ client conformance',
+    ),
     element(
       'h1',
       {},
@@ -24,10 +28,13 @@ function banner(report) {
     ),
     report.scenarios.length > 1 && element('p', { class: 'counts' }, report.counts),
     report.scenarios.length > 1 && element('div', { class: 'shares', 'aria-hidden': 'true' }, ...shares),
+    report.comparison && element('p', {}, report.comparison),
     definitions(
       [
         ['Started', report.started_at?.replace('T', ' ').replace('Z', ' UTC')],
         ['Took', durationText(report.duration_ms)],
+        ['Server', report.server],
+        ['Strict', report.strict && 'a warning fails the run'],
         ['Seed', report.seed !== '0' && report.seed],
         ['Build', report.columns.length === 1 && report.columns[0].content_hash],
         ['Clients seen', clientsSeen.map(({ name, version }) => `${name} ${version}`.trim()).join(', ')],
@@ -39,63 +46,50 @@ function banner(report) {
 }
 
 /** @param {RunReport} report */
-function runProblems({ failures = [], errors }) {
+function runProblems({ failures = [], errors, warnings = [] }) {
   /**
    * @param {Verdict} verdict
    * @param {string} message
    */
   const problem = (verdict, message) =>
     element('div', { class: `finding ${verdict}` }, element('p', {}, badge(verdict), element('span', {}, message)));
-  const problems = [...failures.map((text) => problem('fail', text)), ...errors.map((text) => problem('error', text))];
-  return problems.length > 0 && section('The run as a whole', ...problems);
-}
-
-/**
- * @param {Result[]} results
- * @param {boolean} opensFirst
- */
-function findingList(results, opensFirst) {
-  /** @param {Result} result */
-  const foldOf = (result) =>
-    lazyFold(
-      [...resultHeading(result), element('span', { class: 'headline' }, result.headline)],
-      () => details(result),
-      opensFirst && result === results[0],
-    );
-  const list = element('div', { class: 'findings card' }, ...results.slice(0, FINDINGS_AT_FIRST).map(foldOf));
-  if (results.length > FINDINGS_AT_FIRST) {
-    const more = button(`Show ${results.length - FINDINGS_AT_FIRST} more`, () => {
-      const folds = results.slice(FINDINGS_AT_FIRST).map(foldOf);
-      more.replaceWith(...folds);
-      folds[0].querySelector('summary')?.focus();
-    });
-    list.append(more);
-  }
-  return list;
-}
-
-/**
- * @param {string} heading
- * @param {Child[]} content
- */
-function section(heading, ...content) {
-  return element('section', {}, element('h2', {}, heading), ...content);
+  const problems = [
+    ...failures.map((text) => problem('fail', text)),
+    ...errors.map((text) => problem('error', text)),
+    ...warnings.map((text) => problem('warn', text)),
+  ];
+  const rest = problems.splice(PROBLEMS_AT_FIRST);
+  const more = rest.length > 0 && lazyFold([`${rest.length} more`], () => element('section', {}, ...rest));
+  return problems.length > 0 && section('The run as a whole', ...problems, more);
 }
 
 /** @param {RunReport} report */
 function resultSections(report) {
   const { scenarios } = report;
   if (scenarios.length < 2) {
-    return scenarios.map((result) =>
-      element('section', { class: 'card single' }, element('h2', {}, ...resultHeading(result)), details(result)),
+    return scenarios.flatMap((result) =>
+      report.is_traffic
+        ? trafficSections(result)
+        : element('section', { class: 'card single' }, element('h2', {}, ...resultHeading(result)), details(result)),
     );
   }
-  const findings = scenarios.filter(isFinding).sort(byUrgency);
-  // With several clients the grid is what people came for, so nothing pushes it down.
-  const opensFirst = report.columns.length === 1 && report.verdict !== 'pass';
+  const causes = causeList(report);
+  const { table, show, size } = grid(report);
+  const status = element('p', { class: 'muted hint', role: 'status' });
+  const filters = filterBar(report, (matches, client) => {
+    causes.show(matches);
+    const shown = show(matches, client);
+    status.textContent =
+      shown === 0
+        ? 'No scenario matches.'
+        : `Showing ${shown.toLocaleString('en')} of ${counted(size, 'scenario')}. Scores are passed out of judged. ` +
+          'Arrow keys move in the grid; Enter opens a result.';
+  });
   return [
-    findings.length > 0 && section(`Findings (${findings.length})`, findingList(findings, opensFirst)),
-    section('Every scenario', filteredGrid(report)),
+    report.columns.length > 1 && section('Clients', clientTable(report)),
+    filters,
+    causes.node,
+    section('Every scenario', status, element('div', { class: 'scroller' }, table)),
   ];
 }
 
@@ -119,12 +113,8 @@ document.addEventListener('DOMContentLoaded', () => {
   const page = element('main', {}, banner(report), runProblems(report), ...resultSections(report), slowTier(report));
   document.getElementById('page')?.replaceWith(page);
 
-  function followLink() {
-    const linked = report.scenarios.filter((result) => location.hash && anchorOf(result) === location.hash);
-    if (linked.length > 0) {
-      openDetails(linked.sort(byUrgency)[0]);
-    }
-  }
-  addEventListener('hashchange', followLink);
-  followLink();
+  followView(({ scenario, on }) => {
+    const linked = report.scenarios.filter((result) => result.id === scenario && (!on || result.client === on));
+    setOpenResult(linked.sort(byUrgency)[0]);
+  });
 });
