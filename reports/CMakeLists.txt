@@ -1,3 +1,6 @@
 rmqconform_folder(reports rmqconform_base rmqconform::libpugixml)
-file(GLOB page CONFIGURE_DEPENDS page/*.html page/*.css page/*.js)
-rmqconform_embed(rmqconform_reports embedded_page ${page})
+file(GLOB frame page/page.html page/base.css page/dom.js)
+file(GLOB page CONFIGURE_DEPENDS page/*.css page/*.js)
+list(REMOVE_ITEM page ${frame})
+rmqconform_embed(rmqconform_reports embedded_page_frame ${frame})
+rmqconform_embed(rmqconform_reports embedded_report_page ${page})

@@ -1,55 +1,18 @@
 #include "reports/html.hpp"
 
-#include <fmt/format.h>
-
-#include <boost/algorithm/string/replace.hpp>
-
-#include "base/digest.hpp"
-#include "base/embedded.hpp"
 #include "base/text.hpp"
 #include "reports/causes.hpp"
+#include "reports/html_page.hpp"
 #include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 
 namespace rmqconform {
 
-EmbeddedFiles embedded_page();
+EmbeddedFiles embedded_report_page();
 
 namespace {
 
-constexpr size_t longest_page_text = 100'000;
-
-std::string page_source(std::string_view extension) {
-  std::string source;
-  for (const EmbeddedFile& file : embedded_page()) {
-    if (file.path.ends_with(extension)) {
-      source += file.content;
-    }
-  }
-  // A browser drops the CRs of a Windows checkout before it compares the content with its hash.
-  std::erase(source, '\r');
-  return source;
-}
-
-std::string html_text(std::string source) {
-  boost::replace_all(source, "&", "&amp;");
-  boost::replace_all(source, "<", "&lt;");
-  return source;
-}
-
-void make_printable(Json& value) {
-  if (value.is_string()) {
-    value = printable(boost::replace_all_copy(clipped(as_text(value), longest_page_text), "\r\n", "\n"), "\n\t");
-  } else if (auto* array = value.if_array()) {
-    for (Json& item : *array) {
-      make_printable(item);
-    }
-  } else if (auto* object = value.if_object()) {
-    for (auto& item : *object) {
-      make_printable(item.value());
-    }
-  }
-}
+constexpr size_t longest_plain_version = 100'000;
 
 // What this client's own report said before it was merged.
 Verdict verdict_of(const Report& report, const ClientBuild& client) {
@@ -89,7 +52,7 @@ JsonArray causes_json(const std::vector<Cause>& causes) {
 }
 
 // The report, and what the other forms work out from it, so that the script need not do so again.
-std::string page_data(const Report& report) {
+Json page_data(const Report& report) {
   Json data = to_json(report);
   JsonObject& root = data.get_object();
   root["seed"] = std::to_string(report.seed);  // JavaScript would round it.
@@ -125,9 +88,7 @@ std::string page_data(const Report& report) {
       }
     }
   }
-  make_printable(data);
-  // No "<" means no way to end the element that holds the data.
-  return boost::replace_all_copy(compact(data), "<", "\\u003c");
+  return data;
 }
 
 // For viewers that run no script, as Jenkins by default.
@@ -137,7 +98,7 @@ std::string plain_version(const Report& report) {
   }
   std::string out = run_summary(report, false, true);
   for (const ScenarioResult& result : report.scenarios) {
-    if ((result.verdict == Verdict::fail || result.verdict == Verdict::error) && out.size() < longest_page_text) {
+    if ((result.verdict == Verdict::fail || result.verdict == Verdict::error) && out.size() < longest_plain_version) {
       out += "\n" + result_line(result, false) + failure_details(result, false);
     }
   }
@@ -147,13 +108,10 @@ std::string plain_version(const Report& report) {
 }  // namespace
 
 std::string to_html(const Report& report) {
-  const std::string style = page_source(".css");
-  const std::string script = page_source(".js");
-  const std::string title = upper(name_of(overall_verdict(report))) + ": " + one_line(subject_of(report));
-  return fmt::format(fmt::runtime(page_source(".html")), fmt::arg("title", html_text(title)), fmt::arg("style", style),
-                     fmt::arg("style_hash", to_base64(sha256(style))), fmt::arg("script", script),
-                     fmt::arg("script_hash", to_base64(sha256(script))), fmt::arg("data", page_data(report)),
-                     fmt::arg("plain", html_text(plain_version(report))));
+  return html_page({.title = upper(name_of(overall_verdict(report))) + ": " + subject_of(report),
+                    .files = embedded_report_page(),
+                    .data = page_data(report),
+                    .plain_text = plain_version(report)});
 }
 
 }  // namespace rmqconform

@@ -23,8 +23,7 @@ ListWriter::ListWriter(std::filesystem::path path, const std::string& known_fail
     try {
       old_list_.emplace(Document::read(path_));
     } catch (const UserError& error) {
-      throw UserError(
-          fmt::format("{}\n{} was left as it is; correct it, or write to another file", error.what(), path_.string()));
+      throw UserError(fmt::format("{} ({} was not changed)", error.what(), path_.string()));
     }
   } else if (!published_list(known_failures_argument)) {
     old_list_ = read_known_failures(known_failures_argument);

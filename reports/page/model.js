@@ -48,15 +48,15 @@ const BY_URGENCY = /** @type {Verdict[]} */ (Object.keys(VERDICTS));
 
 /** The worst comes first. */
 const HARMS = new Map([
-  ['loss', 'A message is lost'],
-  ['false-success', 'The application is told of a success that did not happen'],
+  ['loss', 'A message is lost, damaged or dead-lettered early'],
+  ['false-success', 'A call reports a result that the server did not give'],
   ['crash', 'The process dies'],
   ['hang', 'A call or a consumer stops making progress'],
-  ['disorder', 'Messages arrive out of order'],
+  ['disorder', 'Messages arrive in the wrong order, in the wrong queue or at the wrong time'],
   ['duplicate', 'A message is stored or processed twice'],
-  ['refused', 'Something that should work fails'],
-  ['leak', 'Resources or requests continue after they should end'],
-  ['minor', 'No lasting harm'],
+  ['refused', 'A call fails although it could have worked'],
+  ['leak', 'A secret is exposed, a resource is not released, or unwanted messages arrive'],
+  ['minor', 'An unclear error, extra load or a short delay'],
 ]);
 
 /** @param {Result[]} results */
