@@ -1,4 +1,4 @@
-rmqconform_folder(clients rmqconform_process)
+rmqconform_folder(clients rmqconform_checkouts rmqconform_process)
 file(GLOB_RECURSE drivers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/harness/drivers/*")
 list(FILTER drivers EXCLUDE REGEX "/(\\.|lint$|(fixtures|node_modules|target|__pycache__)/)")
 list(TRANSFORM drivers PREPEND "${PROJECT_SOURCE_DIR}/")

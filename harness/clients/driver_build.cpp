@@ -1,21 +1,16 @@
 #include "harness/clients/driver_build.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
-
-#include <algorithm>
-#include <cstdlib>
 
 #include "base/digest.hpp"
 #include "base/errors.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "harness/clients/driver_sources.hpp"
-#include "harness/clients/source_tree.hpp"
+#include "harness/clients/cache.hpp"
+#include "harness/clients/named_client.hpp"
+#include "harness/clients/toolchain.hpp"
 #include "harness/clients/tools.hpp"
 #include "harness/process/child.hpp"
-#include "harness/process/interrupt.hpp"
 #include "harness/process/scratch.hpp"
 
 namespace rmqconform {
@@ -24,138 +19,188 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t small_file = size_t{1} << 20U;
+// Written last, so a build that was cut short is done again.
+constexpr std::string_view finished_file = "content-hash";
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
+std::string replace_all(std::string text, const std::string& from, const std::string& to) {
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
 }
 
-// What follows the "@": a published version, or a path with the workspace around it.
-struct Origin {
-  std::string version;
-  fs::path path;
-  fs::path workspace;
-  std::string content_hash;
+Toolchain toolchain_for(const NamedClient& named) {
+  const Json& manifest = named.driver.manifest();
+  if (const auto missing = missing_tools(manifest); !missing.empty()) {
+    throw UserError(fmt::format("the {} client needs {}; install that and try again", named.driver.client(),
+                                join(missing, " and ")));
+  }
+  std::vector<std::string> commands;
+  for (const auto& tool : members(manifest, "tools")) {
+    commands.emplace_back(tool.key());
+  }
+  const bool is_folder = named.checkout && fs::is_directory(named.checkout->folders().client);
+  Toolchain toolchain = find_toolchain(commands, is_folder ? named.checkout->folders().client : "");
+  for (const Json& variable : items(manifest, "variables")) {
+    toolchain.fingerprint += environment_variable(std::string(as_text(variable)).c_str()) + '\n';
+  }
+  return toolchain;
+}
+
+// One call of build_driver.
+class DriverBuild {
+ public:
+  DriverBuild(const std::string& client, const fs::path& edited)
+      : client_(client), named_(client, edited), toolchain_(toolchain_for(named_)) {
+    const Json& manifest = named_.driver.manifest();
+    if (flag(manifest, "incremental")) {
+      work_.emplace(CacheKind::work, entry_name(flag(manifest, "one_work_folder") ? "" : origin()));
+    }
+  }
+
+  DriverProgram find_or_build(const std::function<void(const std::string&)>& announce) {
+    std::string key = named_.digest() + toolchain_.fingerprint;
+    while (true) {
+      const auto entry = std::make_shared<CacheEntry>(CacheKind::driver, entry_name(key));
+      const fs::path driver = entry->folder() / named_.driver.client();
+      const fs::path finished = entry->folder() / finished_file;
+      bool has_built = false;
+      for (entry->lock_for_reading(); !fs::exists(finished); entry->lock_for_reading()) {
+        if (entry->try_lock_for_writing() && !fs::exists(finished)) {
+          announce("Building the driver for " + client_);
+          build(*entry);
+          has_built = true;
+        }
+      }
+      entry->mark_used();
+      if (work_) {
+        work_->mark_used();
+      }
+      // Only a build can tell which files outside the checkout it reads. If they have changed, they extend the key.
+      const std::string outside = outside_inputs_of(driver);
+      if (has_built || outside.empty() || outside == read_file(entry->folder() / "outside-hashes", small_file)) {
+        return {toolchain_.wrap({driver / "run"}), read_file(finished, small_file), entry};
+      }
+      key += outside;
+    }
+  }
+
+ private:
+  std::string entry_name(const std::string& key) const {
+    constexpr size_t key_bytes = 10;
+    return named_.driver.client() + "-" + lower(to_hex(sha256(key).substr(0, key_bytes)));
+  }
+
+  std::string origin() const { return named_.checkout ? named_.checkout->folders().client.string() : named_.version; }
+
+  // A hash for each path that the build listed in its file `outside-inputs`.
+  static std::string outside_inputs_of(const fs::path& driver) {
+    const fs::path list = driver / "outside-inputs";
+    const std::string paths = fs::exists(list) ? read_file(list, small_file) : "";
+    std::string hashes;
+    for (const fs::path path : split(paths, '\n')) {
+      hashes += (fs::exists(path) ? Checkout(path).content_hash() : "absent") + '\n';
+    }
+    return hashes;
+  }
+
+  void build(const CacheEntry& entry) {
+    constexpr size_t shown_output = 6000;
+    const fs::path& folder = entry.folder();
+    remove_tree(folder);
+    named_.driver.write_to(folder);
+    if (work_) {
+      work_->lock_for_writing();
+    }
+    const fs::path work = work_ ? work_->folder() : folder / "work";
+    fs::create_directories(work);
+    const Launch launch = prepare(folder / named_.driver.client(), work);
+
+    Child script(launch);
+    const int status = script.wait();
+    write_file(folder / "build.log", script.output());
+    const std::string description = named_.driver.client() + "@" + origin();
+    entry.record(description);
+    if (work_) {
+      work_->record(flag(named_.driver.manifest(), "one_work_folder") ? named_.driver.client() : description);
+    }
+    trim_cache();
+    if (status != 0) {
+      throw UserError(failure_message(script.output(shown_output), work, folder / "build.log"));
+    }
+    const std::string outside = outside_inputs_of(launch.folder);
+    write_file(folder / "outside-hashes", outside);
+    const std::string own = content_hash_of(launch.folder);
+    write_file(folder / finished_file, outside.empty() ? own : "sha256:" + lower(to_hex(sha256(own + outside))));
+    if (work_) {
+      work_->unlock();
+    }
+  }
+
+  // Brings the copy of the client up to date. docs/reference/builds.md explains the variables.
+  Launch prepare(const fs::path& driver, const fs::path& work) const {
+    Launch launch{.command = toolchain_.wrap({"bash", "build"}),
+                  .folder = driver,
+                  .environment = {{"RMQCONFORM_CACHE", cache_folder()},
+                                  {"WORK_FOLDER", work},
+                                  {"TOOLCHAIN_ID", to_hex(sha256(toolchain_.fingerprint))},
+                                  {"CLIENT_VERSION", std::nullopt},
+                                  {"CLIENT_PATH", std::nullopt},
+                                  {"CLIENT_FOLDER", std::nullopt}}};
+    if (!named_.checkout) {
+      launch.environment["CLIENT_VERSION"] = named_.version;
+      return launch;
+    }
+    const Checkout& checkout = *named_.checkout;
+    checkout.update_copy(work / "source");
+    write_file(work / "source.sha256", checkout.checksums());
+    const auto copy_of = [&](const fs::path& path) {
+      return path_from(work / "source", path.lexically_relative(checkout.root()).native());
+    };
+    launch.environment["CLIENT_PATH"] = copy_of(checkout.folders().workspace);
+    launch.environment["CLIENT_FOLDER"] = copy_of(checkout.folders().client);
+    return launch;
+  }
+
+  std::string content_hash_of(const fs::path& driver) const {
+    if (named_.checkout) {
+      return named_.checkout->content_hash();
+    }
+    const std::string artifact = read_file(driver / "artifact", small_file);
+    return Checkout(driver / artifact.substr(0, artifact.find('\n'))).content_hash();
+  }
+
+  std::string failure_message(std::string output, const fs::path& work, const fs::path& log) const {
+    std::string hints;
+    if (named_.checkout) {
+      // The compiler names the files of the copy, and the user edits the originals.
+      output = replace_all(output, work / "source", named_.checkout->root());
+      for (const fs::path& submodule : named_.checkout->missing_submodules()) {
+        hints += fmt::format(
+            "\nThe build needs the git submodule {}, which is empty. Run: git -C {} submodule update --init",
+            submodule.string(), shell_quote(submodule.parent_path().string()));
+      }
+    }
+    return fmt::format("the driver for {} did not build:\n{}\nThe whole output is in {}{}", client_, output,
+                       log.string(), hints);
+  }
+
+  std::string client_;
+  NamedClient named_;
+  Toolchain toolchain_;
+  std::optional<CacheEntry> work_;
 };
-
-bool is_exact_version(std::string_view word) {
-  const auto packages = {".tgz", ".gz", ".jar", ".whl", ".crate", ".zip"};
-  const std::string_view number = word.substr(word.starts_with('v') ? 1 : 0);
-  const auto fits = [](unsigned char c) {
-    return std::isalnum(c) != 0 || c == '.' || c == '-' || c == '+' || c == '_';
-  };
-  return !number.empty() && std::isdigit(number[0]) != 0 && std::ranges::all_of(word, fits) &&
-         std::ranges::count(word, '.') >= 2 && !word.ends_with(".x") && !word.ends_with("SNAPSHOT") &&
-         std::ranges::none_of(packages, [&](const char* ending) { return word.ends_with(ending); });
-}
-
-Origin origin_of(const std::string& client, const std::string& word) {
-  if (is_exact_version(word)) {
-    return {.version = word};
-  }
-  // The shell does not expand a tilde after "@".
-  const fs::path given = word.starts_with("~/") ? variable("HOME") + word.substr(1) : word;
-  if (std::error_code ignored; !fs::exists(given, ignored)) {
-    throw UserError(fmt::format("{}: \"{}\" is neither a file, a folder nor an exact published version", client, word));
-  }
-  Origin origin{.path = fs::is_directory(given) ? fs::canonical(given) : fs::absolute(given)};
-  origin.workspace = workspace_of(origin.path);
-  origin.content_hash = content_hash(origin.workspace);
-  return origin;
-}
-
-Descriptor lock_on(const fs::path& path) {
-  Descriptor lock(open(path.c_str(), O_CREAT | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR));
-  while (!lock || flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) {
-      throw std::system_error(errno, std::generic_category(), "cannot lock " + path.string());
-    }
-    if (interrupted()) {
-      throw Interrupted();
-    }
-    std::this_thread::sleep_for(interrupt_poll);
-  }
-  return lock;
-}
-
-// Returns the content hash of the client that went in.
-std::string run_build(const DriverSources& sources, const Origin& origin, const fs::path& folder,
-                      const std::string& client) {
-  constexpr size_t shown_output = 6000;
-  remove_tree(folder);
-  sources.write_to(folder);
-  Launch launch{
-      .command = {"bash", "build"},
-      .folder = folder / sources.client(),
-      .environment = {
-          {"RMQCONFORM_CACHE", cache_folder()}, {"CLIENT_VERSION", std::nullopt}, {"CLIENT_PATH", std::nullopt}}};
-  if (origin.version.empty()) {
-    const fs::path copy = folder / "under-test" / origin.workspace.filename();
-    copy_sources(origin.workspace, copy);
-    if (content_hash(copy) != origin.content_hash) {
-      throw UserError(origin.workspace.string() + " changed while it was being copied; try again");
-    }
-    launch.environment["CLIENT_PATH"] =
-        origin.path == origin.workspace ? copy : copy / origin.path.lexically_relative(origin.workspace);
-  } else {
-    launch.environment["CLIENT_VERSION"] = origin.version;
-  }
-
-  Child build(launch);
-  const int status = build.wait();
-  write_file(folder / "build.log", build.output());
-  if (status != 0) {
-    throw UserError(fmt::format("the driver for {} did not build:\n{}\nThe whole output is in {}", client,
-                                build.output(shown_output), (folder / "build.log").string()));
-  }
-  if (origin.version.empty()) {
-    return origin.content_hash;
-  }
-  const std::string artifact = read_file(launch.folder / "artifact", small_file);
-  return content_hash(launch.folder / artifact.substr(0, artifact.find('\n')));
-}
 
 }  // namespace
 
-fs::path cache_folder() {
-  if (const std::string own = variable("RMQCONFORM_CACHE"); !own.empty()) {
-    return fs::absolute(own);
-  }
-  const fs::path shared = variable("XDG_CACHE_HOME");
-  if (!shared.is_absolute() && variable("HOME").empty()) {
-    throw UserError("set HOME, XDG_CACHE_HOME or RMQCONFORM_CACHE, so that built drivers have somewhere to live");
-  }
-  return (shared.is_absolute() ? shared : fs::absolute(variable("HOME")) / ".cache") / "rmqconform";
+DriverProgram shell_driver(const std::string& command) {
+  return {find_interpreters().wrap({"sh", "-c", command})};
 }
 
 DriverProgram build_driver(const std::string& client, const fs::path& edited,
                            const std::function<void(const std::string&)>& announce) {
-  constexpr size_t key_bytes = 10;
-  const size_t at = client.find('@');
-  const DriverSources sources(client_name_in(client), edited);
-  const Origin origin =
-      origin_of(client, at == std::string::npos ? text(sources.manifest(), "version") : client.substr(at + 1));
-  if (const auto missing = missing_tools(sources.manifest()); !missing.empty()) {
-    throw UserError(
-        fmt::format("the {} client needs {}; install that and try again", sources.client(), join(missing, " and ")));
-  }
-
-  const std::string key = sha256(sources.hash() + origin.version + origin.content_hash +
-                                 origin.path.lexically_relative(origin.workspace).string());
-  const fs::path folder =
-      cache_folder() / "drivers" / (sources.client() + "-" + lower(to_hex(key.substr(0, key_bytes))));
-  if (std::error_code error; !fs::create_directories(folder.parent_path(), error) && error) {
-    throw UserError(fmt::format("cannot make the cache {}: {}; set RMQCONFORM_CACHE to another folder",
-                                folder.parent_path().string(), error.message()));
-  }
-  // Written last, so a build that was cut short is done again.
-  const fs::path finished = folder / "content-hash";
-  const Descriptor lock = lock_on(folder.string() + ".lock");
-  if (!fs::exists(finished)) {
-    announce(fmt::format("Building the driver for {} (once for each client build)", client));
-    write_file(finished, run_build(sources, origin, folder, client));
-  }
-  return {{folder / sources.client() / "run"}, read_file(finished, small_file)};
+  cache_limit_bytes();  // A bad value is refused before a long build.
+  return DriverBuild(client, edited).find_or_build(announce);
 }
 
 }  // namespace rmqconform

@@ -8,7 +8,6 @@
 #include "base/document.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "harness/clients/source_tree.hpp"
 
 namespace rmqconform {
 namespace {
@@ -36,6 +35,13 @@ DriverSources::DriverSources(const std::string& client, const std::filesystem::p
   add_folder(client, edited);
   const std::string manifest = client + std::string(manifest_name);
   manifest_ = (edited.empty() ? Document(manifest, files_.at(manifest)) : Document::read(edited / manifest)).root();
+  // A driver that an earlier release exported does not say how its client is built.
+  const EmbeddedFile* ours = find_embedded(embedded_drivers(), std::string(drivers_folder) + manifest);
+  if (ours != nullptr && manifest_.is_object() && !has(manifest_, "build_system")) {
+    for (const char* key : {"build_system", "packages"}) {
+      manifest_.as_object()[key] = member(parse_json(ours->content), key);
+    }
+  }
   for (const Json& shared : items(manifest_, "shares")) {
     add_folder(std::string(as_text(shared)), edited);
   }
@@ -53,8 +59,10 @@ void DriverSources::add_folder(const std::string& name, const std::filesystem::p
   if (!std::filesystem::is_directory(edited / name)) {
     throw UserError(fmt::format("{} has no folder \"{}\"; `rmqconform export-driver` makes it", edited.string(), name));
   }
-  for (const auto& file : sources_in(edited / name)) {
-    files_.emplace(file.lexically_relative(edited), read_file(file, size_t{64} << 20U));
+  const std::filesystem::path top = std::filesystem::canonical(edited);
+  edited_.add_tree(top / name, Use::read);
+  for (const auto& [file, source] : edited_.files()) {
+    files_.emplace(std::filesystem::path(file).lexically_relative(top), read_source(file));
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/embedded.hpp"
 #include "base/json.hpp"
+#include "harness/checkouts/source_set.hpp"
 
 namespace rmqconform {
 
@@ -21,6 +22,8 @@ class DriverSources {
 
   const std::string& client() const { return client_; }
   const Json& manifest() const { return manifest_; }
+  // Empty for a driver from the binary.
+  const SourceSet& edited_files() const { return edited_; }
   std::string hash() const;
   void write_to(const std::filesystem::path& folder) const;
 
@@ -30,6 +33,7 @@ class DriverSources {
   std::string client_;
   Json manifest_;
   std::map<std::string, std::string> files_;
+  SourceSet edited_;
 };
 
 }  // namespace rmqconform

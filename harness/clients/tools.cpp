@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 
@@ -38,6 +39,11 @@ std::string reported_version(const std::string& command) {
 }
 
 }  // namespace
+
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
 
 std::vector<std::string> missing_tools(const Json& manifest) {
   std::map<std::string, std::vector<std::string>> commands_by_product;

@@ -7,6 +7,9 @@
 
 namespace rmqconform {
 
+// Empty if it is not set.
+std::string environment_variable(const char* name);
+
 // Both take a driver's manifest, and name what to install, such as "Maven (mvn)".
 
 std::vector<std::string> missing_tools(const Json& manifest);

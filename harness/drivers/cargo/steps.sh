@@ -3,11 +3,13 @@
 # released with it and that the driver names) and defines detect_apis.
 # shellcheck disable=SC2154
 
-home=$PWD
-driver=${home##*/}
-# Dependencies take minutes to compile, so all builds of one driver share them.
-export CARGO_TARGET_DIR=${RMQCONFORM_CACHE:-$HOME/.cache/rmqconform}/cargo/$driver
-export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0 CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS=fallback
+# shellcheck source=/dev/null
+source ../common/steps.sh
+
+driver=${driver_folder##*/}
+# Dependencies take minutes to compile, so all builds of one driver share a work folder.
+export CARGO_TARGET_DIR=$work/target
+export CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=1 CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS=fallback
 
 # Prints the folder of the package named $1 under $2: the least deep, if there are several.
 find_crate() {
@@ -20,49 +22,81 @@ find_crate() {
 
 find_client() {
   source_folder=$(find_crate "${crates[0]}" "$1")
-  if [[ -z $source_folder ]]; then
-    echo "$CLIENT_PATH: no Cargo.toml in it declares the package ${crates[0]}" >&2
-    return 1
-  fi
+  [[ -n $source_folder ]] || fail "$CLIENT_PATH: no Cargo.toml in it declares the package ${crates[0]}"
 }
 
+# Cargo knows a local package by its path, so the driver is always built in the same place.
 stand_alone() {
+  rm -rf "$work/alone"
+  mkdir -p "$work/alone/$driver"
+  cp -r "$driver_folder"/{Cargo.toml,src} "$work/alone/$driver"
+  cp -r "$driver_folder/../cargo" "$work/alone"
+  cd "$work/alone/$driver" || return
   printf '\n[workspace]\nexclude = ["package"]\n' >>Cargo.toml
 }
 
+# Choosing versions needs the registry, and a newer choice would compile dependencies again. So the choice is kept
+# while the manifests stay the same.
+restore_lockfile() {
+  local manifests
+  manifests=$(find . -name Cargo.toml -o -name Cargo.lock -o -path '*/.cargo/config*' | sort | xargs -d '\n' cat | sha256sum)
+  kept_lockfile=$work/lockfiles/${TOOLCHAIN_ID:-}-${manifests%% *}
+  [[ ! -f $kept_lockfile ]] || cp "$kept_lockfile" Cargo.lock
+}
+
+keep_lockfile() {
+  mkdir -p "$work/lockfiles"
+  cp Cargo.lock "$work/lockfiles/new"
+  mv "$work/lockfiles/new" "$kept_lockfile"
+}
+
+# Usage: set_dependency CRATE SOURCE MANIFEST. Replaces the version that the driver asks for.
+# Not `cargo add`, which asks the registry, and prefers a workspace's own entry and with it other features.
+set_dependency() {
+  sed -i -E "s|^($1 = \{ )version = \"[^\"]*\"|\1$2|" "$3"
+}
+
 use_version() {
+  local crate
   stand_alone
-  cargo add --quiet "${crates[@]/%/@=$CLIENT_VERSION}"
+  for crate in "${crates[@]}"; do
+    set_dependency "$crate" "version = \"=$CLIENT_VERSION\"" Cargo.toml
+  done
+  restore_lockfile
   source_folder=$(cargo metadata --format-version 1 --filter-platform "$(rustc -vV | sed -n 's/^host: //p')" |
     grep -oE "\"manifest_path\":\"[^\"]*/${crates[0]}-[0-9][^/\"]*/Cargo.toml\"" | cut -d '"' -f 4)
   source_folder=${source_folder%/Cargo.toml}
-  echo "${source_folder/\/registry\/src\///registry/cache/}.crate" >artifact
+  echo "${source_folder/\/registry\/src\///registry/cache/}.crate" >"$work/artifact"
 }
 
 use_package() {
   local version sibling
   stand_alone
   mkdir package
-  tar -xzf "$CLIENT_PATH" -C package
+  # Cargo compares file times, so these must be new.
+  tar -xzmf "$CLIENT_PATH" -C package
   find_client "$PWD/package"
   version=$(sed -n '/^version = /{s/.*"\(.*\)"/\1/p;q;}' "$source_folder/Cargo.toml")
   for sibling in "${crates[@]:1}"; do
-    cargo add --quiet "$sibling@=$version"
+    set_dependency "$sibling" "version = \"=$version\"" Cargo.toml
   done
-  cargo add --quiet "${crates[0]}" --path "$source_folder"
+  set_dependency "${crates[0]}" "path = \"${source_folder#"$PWD"/}\"" Cargo.toml
+  restore_lockfile
 }
 
 # The driver joins the checkout's workspace, so that its lockfile, toolchain, patches and configuration apply.
 use_checkout() {
   local checkout manifest crate folder member=rmqconform/$driver
   checkout=$(realpath "$CLIENT_PATH")
-  find_client "$checkout"
-  manifest=$(cd "$source_folder" && cargo locate-project --workspace --message-format plain)
+  source_folder=${CLIENT_FOLDER:-}
+  [[ -n $source_folder ]] || find_client "$checkout"
+  # A workspace above the cache is not the checkout's, and Cargo fails if it finds one.
+  manifest=$(cd "$source_folder" && cargo locate-project --workspace --message-format plain 2>/dev/null) || true
   [[ $manifest == "$checkout"/* ]] || manifest=$source_folder/Cargo.toml
   cd "${manifest%/*}" || return
   mkdir -p "$member"
-  cp -r "$home/Cargo.toml" "$home/src" "$member"
-  cp -r "$home/../cargo" rmqconform
+  cp -r "$driver_folder"/{Cargo.toml,src} "$member"
+  cp -r "$driver_folder/../cargo" rmqconform
   if grep -qE '^members *= *\[' Cargo.toml; then
     sed -i -E "s|^members *= *\[|&\"$member\", |" Cargo.toml
   elif grep -q '^\[workspace\]' Cargo.toml; then
@@ -72,10 +106,10 @@ use_checkout() {
   fi
   for crate in "${crates[@]}"; do
     folder=$(find_crate "$crate" "$checkout")
-    # Not `cargo add`, which would prefer a workspace's own entry and with it other features.
-    [[ -z $folder ]] || sed -i -E "s|^($crate = \{ )version = \"[^\"]*\"|\1path = \"$(
-      realpath --relative-to="$member" "$folder")\"|" "$member/Cargo.toml"
+    [[ -z $folder ]] ||
+      set_dependency "$crate" "path = \"$(realpath --relative-to="$member" "$folder")\"" "$member/Cargo.toml"
   done
+  restore_lockfile
 }
 
 # Usage: api FEATURE PATTERN. Turns on the driver's feature if the client's source, less generated stubs, matches.
@@ -85,7 +119,7 @@ api() {
   fi
 }
 
-# Leaves the shell in the root of the workspace to build, holding the lock on the shared target folder.
+# Leaves the shell in the root of the workspace to build.
 prepare() {
   if [[ -z ${CLIENT_PATH:-} ]]; then
     use_version
@@ -97,28 +131,23 @@ prepare() {
   features=
   detect_apis
   cargo_flags=(--package "rmqconform-$driver" --features "$features")
-
-  mkdir -p "$CARGO_TARGET_DIR"
-  exec 9>"$CARGO_TARGET_DIR/rmqconform.lock"
-  flock 9
-  # Cargo knows a local package by its path within the workspace and judges it by file times, so it would take another
-  # build's client for this one's. Files that are newer than every earlier build rule that out.
-  find . "$home/../cargo" -name .git -prune -o -type f -exec touch {} +
 }
 
 build() {
   local identity
   prepare
   cargo build "${cargo_flags[@]}"
+  keep_lockfile
+  [[ -z ${CLIENT_VERSION:-} ]] || mv "$work/artifact" "$driver_folder"
   identity=$(cargo pkgid "${crates[0]}")
-  cp "$CARGO_TARGET_DIR/debug/rmqconform-$driver" "$home/driver"
-  cat >"$home/run" <<RUN
+  cp "$CARGO_TARGET_DIR/debug/rmqconform-$driver" "$driver_folder/driver"
+  cat >"$driver_folder/run" <<RUN
 #!/bin/sh
 # The clients look for trusted certificates where OpenSSL would.
 [ -z "\${RMQCONFORM_CA_FILE:-}" ] || export SSL_CERT_FILE="\$RMQCONFORM_CA_FILE"
 exec "\$(dirname "\$0")/driver" '${identity##*[#@]}'
 RUN
-  chmod +x "$home/run"
+  chmod +x "$driver_folder/run"
 }
 
 # Works on copies, because preparing changes both the driver's manifest and the client's.
@@ -127,14 +156,13 @@ lint() {
   (cd ../cargo && cargo fmt --check)
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
-  cp -r "$home" ../cargo "$scratch"
   if [[ -n ${CLIENT_PATH:-} ]]; then
     cp -r "$CLIENT_PATH" "$scratch/client"
     CLIENT_PATH=$scratch/client
   fi
   CLIENT_VERSION=${CLIENT_VERSION:-$(sed -n 's/.*"version": "\([^"]*\)".*/\1/p' driver.json)}
-  home=$scratch/$driver
-  cd "$home" || return
+  work=$scratch
+  CARGO_TARGET_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/rmqconform/lint/$driver
   prepare
   cargo clippy "${cargo_flags[@]}" --package rmqconform-driver --no-deps -- --deny warnings
 }

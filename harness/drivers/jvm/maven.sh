@@ -22,14 +22,16 @@ write_pom() {
 }
 
 # resolve FOLDER [MAVEN_ARGUMENT...]
-# Leaves each module's run-time dependencies in its target/resolved/lib, and their class path, in Maven's order, in
+# Leaves each module's run-time dependencies in its target/resolved/lib, and their original paths, in Maven's order, in
 # target/resolved/classpath. The JSON library goes to FOLDER's own target/resolved/lib.
 resolve() {
   local folder=$1
   shift
+  # Maven would otherwise take its options from a .mvn folder above the cache.
+  mkdir -p "$folder/.mvn"
   MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djansi.noreset=true ${MAVEN_OPTS:-}" \
     mvn --batch-mode --quiet --file "$folder/pom.xml" "$@" \
     "$dependency_plugin":{copy-dependencies,build-classpath,copy} -Dartifact="org.json:json:$json_version" \
     -DincludeScope=runtime -DoutputDirectory=target/resolved/lib \
-    -Dmdep.prefix=lib -Dmdep.outputFile=target/resolved/classpath >&2
+    -Dmdep.pathSeparator='|' -Dmdep.outputFile=target/resolved/classpath >&2
 }

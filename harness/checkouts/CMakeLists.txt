@@ -1,0 +1,2 @@
+rmqconform_folder(checkouts rmqconform_base rmqconform::libpugixml)
+rmqconform_test_links(checkouts rmqconform_process)
