@@ -3,89 +3,103 @@
 from collections.abc import Callable
 from typing import Any
 
+from bulk import drain, send_many
 from capabilities import whole_seconds
-from messages import describe_receipt, describe_received, received_by_ref, to_client_message
-from protocol import Fields, UnsupportedError, via_client
-from start import Client, to_filter
-
-
-def _invoke(target: Any, method: str, *arguments: Any) -> Any:
-    """Calls a public method of one of the client's objects."""
-    if not hasattr(target, method):
-        raise UnsupportedError(f"this build has no {method} for this kind of client")
-    with via_client():
-        return getattr(target, method)(*arguments)
+from client import Client, received_by_ref
+from errors import Fields, UnsupportedError, invoke
+from messages import describe_receipt, to_client_message, update_message
+from protocol import Later, Result
+from start import to_filter
 
 
 def _send_in_transaction(client: Client, message: Any) -> Any:
-    transaction = _invoke(client.api, "begin_transaction")
-    receipt = _invoke(client.api, "send", message, transaction)
-    outcome = client.ask("execute", None)["outcome"]
+    transaction = invoke(client.api, "begin_transaction")
+    receipt = invoke(client.api, "send", message, transaction)
+    outcome = client.ask("execute")["outcome"]
     if outcome in ("commit", "rollback"):
-        _invoke(transaction, outcome)
-    elif outcome != "unknown":
-        raise ValueError(f"{outcome} is no outcome of execute")
+        invoke(transaction, outcome)
     return receipt
 
 
-_SENDERS: dict[str, Callable[[Client, Any], Any]] = {
-    "sync": lambda client, message: _invoke(client.api, "send", message),
-    # The client reports through a future, which cannot complete twice.
-    "async": lambda client, message: _invoke(_invoke(client.api, "send_async", message), "result"),
-    "transaction": _send_in_transaction,
-}
+def _message_to_send(client: Client, call: Fields) -> Any:
+    fields = call["messages"][0]
+    if call.get("reuse") and client.previous_send:
+        message = update_message(*client.previous_send, fields)
+    else:
+        message = to_client_message(fields)
+    client.previous_send = message, fields
+    return message
 
 
-def close(client: Client, _call: Fields) -> None:
-    _invoke(client.api, "shutdown")
-
-
-def send(client: Client, call: Fields) -> Fields:
-    if call["mode"] not in _SENDERS:
-        raise UnsupportedError(f"this client has no {call['mode']} send")
-    receipt = _SENDERS[call["mode"]](client, to_client_message(call["messages"][0]))
+def _receipts(receipt: Any) -> Fields:
     return {"receipts": [] if receipt is None else [describe_receipt(receipt)]}
 
 
+def close(client: Client, _call: Fields) -> None:
+    invoke(client.api, "shutdown")
+
+
+def send(client: Client, call: Fields) -> Result:
+    if call["mode"] not in ("sync", "async", "transaction"):
+        raise UnsupportedError(f"this client has no {call['mode']} send")
+    message = _message_to_send(client, call)
+    if call["mode"] == "sync":
+        return _receipts(invoke(client.api, "send", message))
+    if call["mode"] == "transaction":
+        return _receipts(_send_in_transaction(client, message))
+    # The client reports through a future, which cannot complete twice.
+    future = invoke(client.api, "send_async", message)
+
+    def completed() -> Fields:
+        if call.get("ask"):
+            with client.reporting_faults():
+                client.ask("sent")
+        return _receipts(invoke(future, "result"))
+
+    return Later(future, completed)
+
+
 def recall(client: Client, call: Fields) -> Fields:
-    return {"message_id": _invoke(client.api, "recall_message", call["topic"], call["recall_handle"])}
+    return {"message_id": invoke(client.api, "recall_message", call["topic"], call["recall_handle"])}
 
 
 def receive(client: Client, call: Fields) -> Fields:
-    messages = _invoke(client.api, "receive", call["max"], whole_seconds(call["invisible_ms"], "invisible_ms"))
-    return {"messages": [describe_received(message) for message in messages or []]}
+    messages = invoke(client.api, "receive", call["max"], whole_seconds(call["invisible_ms"], "invisible_ms"))
+    return {"messages": [client.remember(message) for message in messages or []]}
 
 
 def ack(client: Client, call: Fields) -> None:
-    _invoke(client.api, "ack", received_by_ref[call["ref"]])
+    invoke(client.api, "ack", received_by_ref[call["ref"]])
 
 
 def change_invisible(client: Client, call: Fields) -> None:
     seconds = whole_seconds(call["invisible_ms"], "invisible_ms")
-    _invoke(client.api, "change_invisible_duration", received_by_ref[call["ref"]], seconds)
+    invoke(client.api, "change_invisible_duration", received_by_ref[call["ref"]], seconds)
 
 
 def subscribe(client: Client, call: Fields) -> None:
-    _invoke(client.api, "subscribe", call["topic"], to_filter(call))
+    invoke(client.api, "subscribe", call["topic"], to_filter(call))
 
 
 def unsubscribe(client: Client, call: Fields) -> None:
-    _invoke(client.api, "unsubscribe", call["topic"])
+    invoke(client.api, "unsubscribe", call["topic"])
 
 
 def subscribe_lite(client: Client, call: Fields) -> None:
     if "offset" in call:
         raise UnsupportedError("this client's subscribe_lite takes no offset")
-    _invoke(client.api, "subscribe_lite", call["lite_topic"])
+    invoke(client.api, "subscribe_lite", call["lite_topic"])
 
 
 def unsubscribe_lite(client: Client, call: Fields) -> None:
-    _invoke(client.api, "unsubscribe_lite", call["lite_topic"])
+    invoke(client.api, "unsubscribe_lite", call["lite_topic"])
 
 
-CALLS: dict[str, Callable[[Client, Fields], Fields | None]] = {
+CALLS: dict[str, Callable[[Client, Fields], Result]] = {
     "close": close,
     "send": send,
+    "send_many": send_many,
+    "drain": drain,
     "recall": recall,
     "receive": receive,
     "ack": ack,

@@ -5,7 +5,7 @@ from typing import Any
 
 import rocketmq
 
-from protocol import UnsupportedError
+from errors import UnsupportedError
 
 CLASS_OF_KIND = {
     "producer": "Producer",
@@ -33,6 +33,7 @@ _EVIDENCE = {
     "tls": takes(rocketmq.Producer, "tls_enable"),
     "namespace": takes(rocketmq.ClientConfiguration, "namespace"),
     "credentials": hasattr(rocketmq, "Credentials"),
+    **dict.fromkeys(["exit", "usage", "bulk", "default_identity", "acting", "early_calls"], True),
 }
 CAPABILITIES = [name for name, found in _EVIDENCE.items() if found]
 

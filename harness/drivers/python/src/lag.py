@@ -17,6 +17,9 @@ class _Loop:
     def _note_thread(self) -> None:
         self._cpu_clock = time.pthread_getcpuclockid(threading.get_ident())
 
+    def is_closed(self) -> bool:
+        return self._loop.is_closed()
+
     def await_turn(self) -> None:
         if self._cpu_clock is None or not self._loop.is_running():
             return
@@ -36,7 +39,7 @@ def note_new_loops() -> None:
     make_loop = asyncio.new_event_loop
 
     def make_and_note() -> asyncio.AbstractEventLoop:
-        _loops.append(_Loop(loop := make_loop()))
+        _loops[:] = [*(old for old in _loops if not old.is_closed()), _Loop(loop := make_loop())]
         return loop
 
     asyncio.new_event_loop = make_and_note

@@ -5,66 +5,44 @@ import itertools
 import json
 import os
 import socket
-import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from queue import SimpleQueue
+from typing import Any
 
-IDLE_LOOP = asyncio.new_event_loop()
+from errors import ClientError, Fields, UnsupportedError, describe_error
 
-Fields = dict[str, Any]
-
-
-class UnsupportedError(Exception):
-    """The build under test has no API for what was asked."""
-
-
-class ClientError(Exception):
-    """Carries what the client raised, so that it is never confused with a fault in the driver."""
-
-    def __init__(self, raised: BaseException) -> None:
-        super().__init__()
-        self.raised = raised
+_IDLE_LOOP = asyncio.new_event_loop()
 
 
-@contextmanager
-def via_client() -> Iterator[None]:
-    """Marks code of the client under test."""
-    try:
-        yield
-    except Exception as raised:
-        raise ClientError(raised) from None
+@dataclass
+class Later:
+    """The result of a call that is answered from the completion callback of one of the client's futures."""
+
+    future: Future[Any]
+    result: Callable[[], Fields]
 
 
-def refuse_others(names: Iterable[str], supported: Iterable[str], what: str) -> None:
-    if others := sorted(set(names) - set(supported)):
-        raise UnsupportedError(f"this client has no {what} {', '.join(others)}")
+Result = Fields | Later | None
+# What a waiting callback gets: a call to run on its thread, or its answer.
+_Inbox = SimpleQueue[Callable[[], None] | Fields]
 
 
-def abort_on_answer(callback: str, answer: Fields) -> NoReturn:
-    """Ends the process when a callback cannot obey its answer. The client would take an exception for a failure."""
-    print(f"driver error: this build cannot answer {callback} with {answer}", file=sys.stderr, flush=True)
-    os._exit(2)
+class DriverThread(threading.Thread):
+    """A thread of the driver's own. It is no daemon, because the client's threads would inherit that."""
 
+    def __init__(self, work: Callable[[], None]) -> None:
+        super().__init__(target=work, daemon=False)
 
-def describe_error(raised: BaseException) -> Fields:
-    chain = [raised]
-    # As in a traceback, the error that was being handled counts as a cause unless it was suppressed.
-    while cause := chain[-1].__cause__ or (None if chain[-1].__suppress_context__ else chain[-1].__context__):
-        if cause in chain:
-            break
-        chain.append(cause)
-    error: Fields = {
-        "message": ": ".join(str(link) or type(link).__name__ for link in chain),
-        "type": type(raised).__name__,
-    }
-    code = getattr(raised, "code", None)
-    if isinstance(code, int):
-        error["code"] = code
-    return error
+    def run(self) -> None:
+        # The client needs the calling thread to have an event loop when a route reply is quick, as a main thread has.
+        asyncio.set_event_loop(_IDLE_LOOP)
+        super().run()
 
 
 class Harness:
@@ -74,50 +52,83 @@ class Harness:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._write_lock = threading.Lock()
         self._callback_ids = itertools.count(1)
-        self._awaiting_answer: dict[int, Future[Fields]] = {}
+        self._unanswered: dict[int, _Inbox] = {}
+        self._exiting = False
 
-    def serve(self, hello: Fields, perform: Callable[[Fields], Fields | None]) -> NoReturn:
-        """Greets, then answers each call on a thread of its own until the connection ends."""
+    def serve(self, hello: Fields, prepare: Callable[[Fields], Callable[[], Result]]) -> None:
+        """Greets, then answers calls. `prepare` sees them in order. It returns only after the call `exit`."""
         status = 0
         try:
             self._write({"hello": hello})
-            for line in self._socket.makefile("rb"):
-                incoming = json.loads(line)
-                if "answer" in incoming:
-                    self._awaiting_answer.pop(incoming["answer"]).set_result(incoming)
-                else:
-                    threading.Thread(target=self._answer, args=(incoming, perform), daemon=True).start()
-        except Exception:
+            with self._socket, self._socket.makefile("rb") as lines:
+                for line in lines:
+                    self._accept(line, prepare)
+        except OSError:
             traceback.print_exc()
             status = 1
-        # A normal exit would wait for the client's worker threads, which may never end.
-        os._exit(status)
+        if not self._exiting:
+            # A normal exit would wait for the client's worker threads, which may never end.
+            os._exit(status)
+        for inbox in list(self._unanswered.values()):
+            inbox.put({})
 
-    def ask(self, callback: str, client: str, messages: list[Fields] | None = None) -> Fields:
-        """Blocks until the harness answers."""
+    def ask(self, question: Fields) -> Fields:
+        """Makes a callback, and blocks until the harness answers. The answer is empty after the call `exit`."""
         callback_id = next(self._callback_ids)
-        answer = self._awaiting_answer[callback_id] = Future()
-        question: Fields = {"callback": callback, "id": callback_id, "client": client}
-        if messages is not None:
-            question["messages"] = messages
-        self._write(question)
-        return answer.result()
+        inbox = self._unanswered[callback_id] = SimpleQueue()
+        if self._exiting:
+            return {}
+        self._write({**question, "id": callback_id})
+        while callable(item := inbox.get()):
+            item()
+        return item
 
-    def _answer(self, call: Fields, perform: Callable[[Fields], Fields | None]) -> None:
-        # The client needs the calling thread to have an event loop when a route reply is quick, as a main thread has.
-        asyncio.set_event_loop(IDLE_LOOP)
-        reply: Fields
+    def report_fault(self, client: str | None = None) -> None:
+        """Reports the exception being handled as the driver's, when there is no call to answer."""
+        self._write({"driver_error": traceback.format_exc(), **({"client": client} if client else {})})
+
+    def _accept(self, line: bytes, prepare: Callable[[Fields], Callable[[], Result]]) -> None:
         try:
-            reply = {"result": perform(call) or {}}
-        except ClientError as failure:
-            reply = {"error": describe_error(failure.raised)}
-        except UnsupportedError as reason:
-            reply = {"unsupported": str(reason)}
+            call = json.loads(line)
+            if "answer" in call:
+                self._unanswered.pop(call["answer"]).put(call)
+                return
+            action = partial(self._exit, call) if call["call"] == "exit" else prepare(call)
+            work = partial(self._answer, call["id"], action)
+            if "inside" not in call:
+                DriverThread(work).start()
+            elif call["inside"] in self._unanswered:
+                self._unanswered[call["inside"]].put(work)
+            else:
+                reason = f"no callback with the id {call['inside']} waits for an answer"
+                self._write({"id": call["id"], "driver_error": reason})
         except Exception:
-            reply = {"driver_error": traceback.format_exc()}
-        self._write({"id": call["id"], **reply})
+            self.report_fault()
+
+    def _answer(self, call_id: int, action: Callable[[], Result]) -> None:
+        try:
+            try:
+                result = action()
+            except ClientError as failure:
+                self._write({"id": call_id, "error": describe_error(failure.raised)})
+                return
+            if isinstance(result, Later):
+                result.future.add_done_callback(lambda _: self._answer(call_id, result.result))
+            else:
+                self._write({"id": call_id, "result": result or {}})
+        except UnsupportedError as reason:
+            self._write({"id": call_id, "unsupported": str(reason)})
+        except Exception:
+            self._write({"id": call_id, "driver_error": traceback.format_exc()})
+
+    def _exit(self, call: Fields) -> None:
+        self._exiting = True
+        self._write({"id": call["id"], "result": {}})
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
 
     def _write(self, fields: Fields) -> None:
         line = json.dumps(fields).encode() + b"\n"
-        with self._write_lock:
+        # A write fails only when the connection has ended, which the reader sees too.
+        with self._write_lock, suppress(OSError):
             self._socket.sendall(line)

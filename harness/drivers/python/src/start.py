@@ -1,30 +1,22 @@
 """Builds and starts each kind of client."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import rocketmq
 from rocketmq.grpc_protocol import FilterType
 
 from capabilities import CLASS_OF_KIND, need, takes, whole_seconds
-from messages import describe_received
-from protocol import Fields, UnsupportedError, abort_on_answer, refuse_others, via_client
+from client import Client
+from errors import Fields, UnsupportedError, refuse_others, via_client
 
-_COMMON_OPTIONS = ["request_timeout_ms", "tls", "namespace", "access_key", "secret_key"]
+_COMMON_OPTIONS = ["request_timeout_ms", "tls", "namespace", "access_key", "secret_key", "default_identity"]
 _OPTIONS_OF_KIND = {
     "producer": ["transactions"],
-    "push": ["batch_size", "threads"],
-    "simple": ["await_ms"],
-    "lite_push": ["batch_size", "threads"],
-    "lite_simple": ["await_ms"],
+    "push": ["bulk", "batch_size", "threads"],
+    "simple": ["bulk", "await_ms"],
+    "lite_push": ["bulk", "batch_size", "threads"],
+    "lite_simple": ["bulk", "await_ms"],
 }
-
-
-@dataclass
-class Client:
-    ask: Callable[[str, list[Fields] | None], Fields]
-    api: Any = None  # The client's own object. Absent if its constructor failed.
 
 
 class Callbacks:
@@ -34,28 +26,22 @@ class Callbacks:
         self._client = client
 
     def consume(self, message: rocketmq.Message) -> Any:
-        answer = self._client.ask("consume", [describe_received(message)])
-        match answer["outcome"]:
-            case "ok":
-                return rocketmq.ConsumeResult.SUCCESS
-            case "fail":
-                return rocketmq.ConsumeResult.FAILURE
-            case "partial":
-                return rocketmq.ConsumeResult.SUCCESS if answer["accept"] > 0 else rocketmq.ConsumeResult.FAILURE
-            case "throw":
-                raise RuntimeError("the scenario asked the listener to throw")
-        abort_on_answer("consume", answer)
+        succeeded, answer = False, {}
+        with self._client.reporting_faults():
+            answer = self._client.consume(message)
+            succeeded = answer["outcome"] == "ok" or (answer["outcome"] == "partial" and answer["accept"] > 0)
+        if answer.get("outcome") == "throw":
+            raise RuntimeError("the scenario asked the listener to throw")
+        return rocketmq.ConsumeResult.SUCCESS if succeeded else rocketmq.ConsumeResult.FAILURE
 
     def check(self, message: rocketmq.Message) -> Any:
-        answer = self._client.ask("check", [describe_received(message)])
-        match answer["outcome"]:
-            case "commit":
-                return rocketmq.TransactionResolution.COMMIT
-            case "rollback":
-                return rocketmq.TransactionResolution.ROLLBACK
-            case "unknown":
-                return rocketmq.TransactionResolution.TRANSACTION_RESOLUTION_UNSPECIFIED
-        abort_on_answer("check", answer)
+        with self._client.reporting_faults():
+            match self._client.ask("check", message)["outcome"]:
+                case "commit":
+                    return rocketmq.TransactionResolution.COMMIT
+                case "rollback":
+                    return rocketmq.TransactionResolution.ROLLBACK
+        return rocketmq.TransactionResolution.TRANSACTION_RESOLUTION_UNSPECIFIED
 
 
 def to_filter(subscription: Fields) -> rocketmq.FilterExpression:
@@ -107,10 +93,10 @@ def _constructor_arguments(client: Client, call: Fields, options: Fields) -> Fie
     return arguments
 
 
-def start(client: Client, call: Fields) -> None:
+def _build(client: Client, call: Fields) -> Any:
     kind = call["kind"]
     need(kind)
-    # A switch that is off asks for nothing.
+    # An option that is false asks for nothing.
     options = {name: value for name, value in call["options"].items() if value is not False}
     refuse_others(options, _COMMON_OPTIONS + _OPTIONS_OF_KIND[kind], f"{kind} option")
     if options.get("batch_size", 1) > 1:
@@ -119,5 +105,13 @@ def start(client: Client, call: Fields) -> None:
     arguments = _constructor_arguments(client, call, options)
     refuse_others(arguments, [name for name in arguments if takes(client_class, name)], f"{kind} parameter")
     with via_client():
-        client.api = client_class(**arguments)
-        client.api.startup()
+        return client_class(**arguments)
+
+
+def start(client: Client, call: Fields) -> None:
+    try:
+        client.api = api = _build(client, call)
+    finally:
+        client.built.set()
+    with via_client():
+        api.startup()

@@ -1,0 +1,30 @@
+"""What the process uses."""
+
+import gc
+import sys
+import threading
+import time
+
+from errors import Fields
+from protocol import DriverThread
+
+
+def _live_heap() -> int:
+    """Python has no counter for this, and tracemalloc would slow the client. So this adds up the live objects."""
+    gc.collect()
+    found = gc.get_objects()
+    total = sum(map(sys.getsizeof, found))
+    # The collector does not list text, numbers, or containers that hold only those.
+    seen: set[int] = set()
+    while found:
+        unlisted = {id(each): each for each in gc.get_referents(*found) if not gc.is_tracked(each)}
+        found = [each for address, each in unlisted.items() if address not in seen]
+        seen.update(unlisted)
+        total += sum(map(sys.getsizeof, found))
+    return total
+
+
+def usage(call: Fields) -> Fields:
+    heap = {"heap_bytes": _live_heap()} if call.get("collect") else {}
+    tasks = sum(not isinstance(thread, DriverThread) for thread in threading.enumerate())
+    return {**heap, "tasks": tasks, "cpu_ms": round(time.process_time() * 1000)}
