@@ -79,6 +79,7 @@ class CauseFinder {
 
   void take_failed_starts(std::vector<size_t>& indexes) {
     constexpr size_t fewest = 3;
+    constexpr size_t fewest_whatever_they_saw = 20;
     std::map<std::string, std::vector<size_t>> by_symptom;
     size_t failed = 0;
     size_t judged = 0;
@@ -99,8 +100,13 @@ class CauseFinder {
     if (failed < fewest || failed * 2 <= judged || all_are_listed) {
       return;
     }
-    const size_t typical =
-        std::ranges::max_element(by_symptom, {}, [](const auto& group) { return group.second.size(); })->second.front();
+    const std::vector<size_t>& commonest =
+        std::ranges::max_element(by_symptom, {}, [](const auto& group) { return group.second.size(); })->second;
+    // In a small run, the starts may fail for different reasons.
+    if (commonest.size() * 2 <= judged && failed < fewest_whatever_they_saw) {
+      return;
+    }
+    const size_t typical = commonest.front();
     const CheckResult& check = first_broken(report_.scenarios[typical]);
     Cause cause{.harm = check.harm,
                 .novelty = is_compared_ ? Novelty::is_new : Novelty::not_compared,

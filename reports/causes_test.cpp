@@ -69,6 +69,13 @@ TEST(Causes, ABuildWhoseEveryStartFailsIsOneCause) {
   EXPECT_THAT(run_summary(report, false), HasSubstr("   62  start failed: no class"));
 }
 
+TEST(Causes, AFewStartsThatFailDifferentlyStayApart) {
+  EXPECT_THAT(groups_of(run_of({failing("a", Harm::hang, "step:producer", "it hung"),
+                                failing("b", Harm::refused, "step:producer", "start failed: bad address"),
+                                failing("c", Harm::refused, "step:push", "start failed: no route")})),
+              ElementsAre("hang 1", "refused 1", "refused 1"));
+}
+
 TEST(Causes, TheSummarySaysWhatIsNewListedAndFixed) {
   RunLists lists(std::nullopt, list_from(R"({"schema": 1, "version": "1.0", "failures": [
       {"scenario": "old/*", "check": "kept", "cause": "It drops the batch", "link": "https://example.org/1"},

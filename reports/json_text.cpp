@@ -41,7 +41,7 @@ class JsonCutter {
     std::string taken;
     while (!rest_.empty() &&
            (rest_[0] == '/' || rest_[0] == ',' || json_space.find(rest_[0]) != std::string_view::npos) &&
-           !(to_line_end && rest_[0] == '\n')) {
+           (!to_line_end || rest_[0] != '\n')) {
       const std::string next = token();
       taken += next == "," ? "" : next;
     }
