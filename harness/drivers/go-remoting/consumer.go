@@ -25,12 +25,17 @@ func consumerOptions(start *driver.Call, ownOptions ...string) ([]consumer.Optio
 	}
 	options = append(options,
 		consumer.WithNameServer(nameServers(start)),
-		consumer.WithInstance(instanceName(start)),
 		consumer.WithGroupName(start.Group),
 		consumer.WithNamespace(given.Namespace),
 		consumer.WithCredentials(credentialsOf(given)),
 		consumer.WithVIPChannel(given.VIP),
 	)
+	if !given.DefaultIdentity {
+		options = append(options, consumer.WithInstance(instanceName(start)))
+	}
+	if given.Trace {
+		options = append(options, consumer.WithTrace(traceConfig(start)))
+	}
 	if given.Broadcast {
 		options = append(options, consumer.WithConsumerModel(consumer.BroadCasting))
 	}
@@ -66,8 +71,8 @@ type subscriber interface {
 	Unsubscribe(topic string) error
 }
 
-// launchConsumer makes the first subscriptions, starts the consumer, and adds the calls that change them.
-func launchConsumer(
+// withConsumerCalls makes the first subscriptions, and adds the calls that change them.
+func withConsumerCalls(
 	start *driver.Call, client subscriber, subscribeTo func(string, consumer.MessageSelector) error, calls driver.Client,
 ) (driver.Client, error) {
 	subscribe := func(subscription driver.Subscription) error {
@@ -84,5 +89,5 @@ func launchConsumer(
 	}
 	calls["subscribe"] = func(call *driver.Call) (driver.Result, error) { return nil, subscribe(call.Subscription) }
 	calls["unsubscribe"] = func(call *driver.Call) (driver.Result, error) { return nil, client.Unsubscribe(call.Topic) }
-	return launch(client, calls)
+	return withLifecycle(client, calls)
 }

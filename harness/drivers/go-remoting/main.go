@@ -18,17 +18,20 @@ var build = driver.Driver{
 	Capabilities: []string{
 		"remoting", "send_async", "send_oneway", "send_batch", "transaction", "delay_level", "orderly", "broadcast",
 		"batch_listener", "partial_batch", "suspend", "sql_filter", "namespace", "credentials", "vip",
-		"shared_instance",
+		"shared_instance", "trace",
 	},
 	ErrorCode: func(err error) (int, bool) {
 		var refusal primitive.MQBrokerErr
 		found := errors.As(err, &refusal)
 		return int(refusal.ResponseCode), found
 	},
+	Describe: describe,
+	Edit:     edit,
 }
 
 var commonOptions = []string{
 	"request_timeout_ms", "namespace", "access_key", "secret_key", "session_token", "vip", "shared_instance",
+	"trace",
 }
 
 func main() { build.Serve() }
@@ -38,7 +41,10 @@ func checkStart(start *driver.Call, ownOptions []string) error {
 	if start.NameServer == "" {
 		return driver.Fault("start names no nameserver")
 	}
-	return start.Options.Only(commonOptions, ownOptions)
+	if err := start.Options.Only(commonOptions, ownOptions); err != nil {
+		return err
+	}
+	return checkTrace(start)
 }
 
 func nameServers(start *driver.Call) []string { return strings.Split(start.NameServer, ";") }
@@ -62,8 +68,9 @@ type lifecycle interface {
 	Shutdown() error
 }
 
-// launch starts a client of any kind, and adds close to its calls.
-func launch(client lifecycle, calls driver.Client) (driver.Client, error) {
+// withLifecycle adds start and close to the calls of a client of any kind.
+func withLifecycle(client lifecycle, calls driver.Client) (driver.Client, error) {
 	calls["close"] = func(*driver.Call) (driver.Result, error) { return nil, client.Shutdown() }
-	return calls, client.Start()
+	calls["start"] = func(*driver.Call) (driver.Result, error) { return nil, client.Start() }
+	return calls, nil
 }

@@ -20,7 +20,19 @@ func newMessage(outgoing driver.Outgoing) (*primitive.Message, error) {
 		return nil, err
 	}
 	message := primitive.NewMessage(outgoing.Topic, outgoing.Body)
-	message.Flag = outgoing.Flag
+	return message, setFields(message, outgoing)
+}
+
+func setFields(message *primitive.Message, outgoing driver.Outgoing) error {
+	if outgoing.Topic != "" {
+		message.Topic = outgoing.Topic
+	}
+	if outgoing.Body != nil {
+		message.Body = outgoing.Body
+	}
+	if outgoing.Flag != nil {
+		message.Flag = *outgoing.Flag
+	}
 	for name, value := range outgoing.Properties {
 		message.WithProperty(name, value)
 	}
@@ -40,9 +52,23 @@ func newMessage(outgoing driver.Outgoing) (*primitive.Message, error) {
 		setDeliveryTime(message, *outgoing.DeliverAt)
 	}
 	if queue := outgoing.Queue; queue != nil {
-		message.Queue = &primitive.MessageQueue{Topic: outgoing.Topic, BrokerName: queue.Broker, QueueId: queue.Queue}
+		message.Queue = &primitive.MessageQueue{Topic: message.Topic, BrokerName: queue.Broker, QueueId: queue.Queue}
 	}
-	return message, nil
+	return nil
+}
+
+// contentOf takes a consumed message or a reply.
+func contentOf(object any) *primitive.Message {
+	if stored, isStored := object.(*primitive.MessageExt); isStored {
+		return &stored.Message
+	}
+	return object.(*primitive.Message)
+}
+
+func edit(object any, changes driver.Outgoing) {
+	content := contentOf(object)
+	copy(content.Body, changes.Body)
+	_ = setFields(content, changes)
 }
 
 var statusNames = map[primitive.SendStatus]string{
@@ -75,9 +101,9 @@ func describeQueue(queue *primitive.MessageQueue) *driver.Queue {
 	return &driver.Queue{Topic: queue.Topic, Broker: queue.BrokerName, Queue: queue.QueueId}
 }
 
-// describeContent covers what a reply and a consumed message have in common. A ref will name the owner.
-func describeContent(owner any, content *primitive.Message) driver.Received {
-	message := driver.Remember(owner, content.Topic, content.Body)
+func describe(object any) driver.Received {
+	content := contentOf(object)
+	message := driver.Received{Topic: content.Topic, Body: content.Body}
 	message.Tag = content.GetTags()
 	message.Keys = strings.FieldsFunc(content.GetKeys(), func(mark rune) bool { return mark == ' ' })
 	message.Properties = content.GetProperties()
@@ -86,11 +112,10 @@ func describeContent(owner any, content *primitive.Message) driver.Received {
 	if content.Queue != nil {
 		message.Broker, message.Queue = content.Queue.BrokerName, &content.Queue.QueueId
 	}
-	return message
-}
-
-func describe(stored *primitive.MessageExt) driver.Received {
-	message := describeContent(stored, &stored.Message)
+	stored, isStored := object.(*primitive.MessageExt)
+	if !isStored {
+		return message
+	}
 	message.MessageID = stored.MsgId
 	message.OffsetMessageID = stored.OffsetMsgId
 	message.Attempt = stored.ReconsumeTimes + 1

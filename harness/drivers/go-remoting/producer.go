@@ -16,9 +16,9 @@ var (
 	addRequestReply = func(rocketmq.Producer, driver.Client) {}
 )
 
-func init() { build.Kinds["producer"] = startProducer }
+func init() { build.Kinds["producer"] = buildProducer }
 
-func startProducer(start *driver.Call) (driver.Client, error) {
+func buildProducer(start *driver.Call) (driver.Client, error) {
 	options, err := producerOptions(start)
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func startProducer(start *driver.Call) (driver.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		return launch(client, driver.Client{
+		return withLifecycle(client, driver.Client{
 			"send": func(call *driver.Call) (driver.Result, error) { return sendInTransaction(client, call) },
 		})
 	}
@@ -38,7 +38,7 @@ func startProducer(start *driver.Call) (driver.Client, error) {
 	}
 	calls := driver.Client{"send": func(call *driver.Call) (driver.Result, error) { return send(client, call) }}
 	addRequestReply(client, calls)
-	return launch(client, calls)
+	return withLifecycle(client, calls)
 }
 
 func producerOptions(start *driver.Call) ([]producer.Option, error) {
@@ -51,12 +51,17 @@ func producerOptions(start *driver.Call) ([]producer.Option, error) {
 	}
 	options := []producer.Option{
 		producer.WithNameServer(nameServers(start)),
-		producer.WithInstanceName(instanceName(start)),
 		producer.WithGroupName(start.Group),
 		producer.WithNamespace(given.Namespace),
 		producer.WithCredentials(credentialsOf(given)),
 		producer.WithVIPChannel(given.VIP),
 		producer.WithQueueSelector(newSelector()),
+	}
+	if !given.DefaultIdentity {
+		options = append(options, producer.WithInstanceName(instanceName(start)))
+	}
+	if given.Trace {
+		options = append(options, producer.WithTrace(traceConfig(start)))
 	}
 	if given.RequestTimeout != 0 {
 		options = append(options, producer.WithSendMsgTimeout(given.RequestTimeout.Duration()))
@@ -71,8 +76,12 @@ func producerOptions(start *driver.Call) ([]producer.Option, error) {
 }
 
 func messagesOf(call *driver.Call) ([]*primitive.Message, error) {
-	if call.Mode != "batch" && len(call.Messages) != 1 {
-		return nil, driver.Fault("only a batch has other than one message")
+	if call.Mode != "batch" {
+		message, err := driver.MessageToSend(call, newMessage, setFields)
+		return []*primitive.Message{message}, err
+	}
+	if call.Reuse {
+		return nil, driver.Unsupported("the messages of a batch are not reused")
 	}
 	var messages []*primitive.Message
 	for _, outgoing := range call.Messages {
@@ -96,7 +105,9 @@ func send(client rocketmq.Producer, call *driver.Call) (driver.Result, error) {
 	case "oneway":
 		return sent(nil, client.SendOneWay(context.Background(), messages...))
 	case "async":
-		onSent := func(_ context.Context, result *primitive.SendResult, err error) { call.Answer(sent(result, err)) }
+		onSent := func(_ context.Context, result *primitive.SendResult, err error) {
+			call.Completed(func() (driver.Result, error) { return sent(result, err) })
+		}
 		if err := client.SendAsync(context.Background(), onSent, messages...); err != nil {
 			return nil, err
 		}
@@ -128,7 +139,7 @@ func (listener transactionListener) ExecuteLocalTransaction(*primitive.Message) 
 }
 
 func (listener transactionListener) CheckLocalTransaction(half *primitive.MessageExt) primitive.LocalTransactionState {
-	return transactionState(listener.start.Ask("check", describe(half)))
+	return transactionState(listener.start.Ask("check", half))
 }
 
 func transactionState(answer driver.Answer) primitive.LocalTransactionState {

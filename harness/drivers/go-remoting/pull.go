@@ -13,10 +13,10 @@ import (
 	"rmqconform/driver"
 )
 
-func init() { build.Kinds["pull"] = startPull }
+func init() { build.Kinds["pull"] = buildPull }
 
 // There is no seek: SeekOffset applies only to queues that were assigned by hand, and this consumer subscribes.
-func startPull(start *driver.Call) (driver.Client, error) {
+func buildPull(start *driver.Call) (driver.Client, error) {
 	options, err := consumerOptions(start)
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func startPull(start *driver.Call) (driver.Client, error) {
 			return driver.Result{"queues": driver.Each(queues, describeQueue)}, err
 		}
 	}
-	return launchConsumer(start, client, client.Subscribe, calls)
+	return withConsumerCalls(start, client, client.Subscribe, calls)
 }
 
 type routeSource interface {
@@ -54,7 +54,7 @@ func (puller *puller) receive(call *driver.Call) (driver.Result, error) {
 	polled, err := puller.client.Poll(context.Background(), call.Timeout.Duration())
 	// This is the client's documented way to say that a poll was empty.
 	if consumer.IsNoNewMsgError(err) {
-		return driver.Result{"messages": []driver.Received{}}, nil
+		return driver.Messages(call, []*primitive.MessageExt{}, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -62,7 +62,7 @@ func (puller *puller) receive(call *driver.Call) (driver.Result, error) {
 	puller.lock.Lock()
 	defer puller.lock.Unlock()
 	puller.uncommitted = append(puller.uncommitted, polled)
-	return driver.Result{"messages": driver.Each(polled.GetMsgList(), describe)}, nil
+	return driver.Messages(call, polled.GetMsgList(), nil)
 }
 
 func (puller *puller) commit(*driver.Call) (driver.Result, error) {

@@ -14,9 +14,9 @@ var (
 	withThreads func(int) consumer.Option
 )
 
-func init() { build.Kinds["push"] = startPush }
+func init() { build.Kinds["push"] = buildPush }
 
-func startPush(start *driver.Call) (driver.Client, error) {
+func buildPush(start *driver.Call) (driver.Client, error) {
 	options, err := consumerOptions(start, pushOptions...)
 	if err != nil {
 		return nil, err
@@ -38,7 +38,8 @@ func startPush(start *driver.Call) (driver.Client, error) {
 	}
 
 	listener := func(listening context.Context, messages ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
-		return consumeResult(listening, start.Consume(driver.Each(messages, describe)...)), nil
+		toResult := func(answer driver.Answer) consumer.ConsumeResult { return consumeResult(listening, answer) }
+		return driver.Consume(start, messages, toResult), nil
 	}
 	subscribe := func(topic string, filter consumer.MessageSelector) error {
 		return client.Subscribe(topic, filter, listener)
@@ -48,7 +49,7 @@ func startPush(start *driver.Call) (driver.Client, error) {
 		calls["pause"] = func(*driver.Call) (driver.Result, error) { pausing.Suspend(); return nil, nil }
 		calls["resume"] = func(*driver.Call) (driver.Result, error) { pausing.Resume(); return nil, nil }
 	}
-	return launchConsumer(start, client, subscribe, calls)
+	return withConsumerCalls(start, client, subscribe, calls)
 }
 
 type pausable interface {

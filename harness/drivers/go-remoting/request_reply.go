@@ -26,11 +26,11 @@ func request(client rocketmq.Producer, call *driver.Call) (driver.Result, error)
 		return nil, err
 	}
 	response, err := client.Request(context.Background(), call.Timeout.Duration(), message)
-	replies := []driver.Received{}
+	var replies []*primitive.Message
 	if response != nil {
-		replies = append(replies, describeContent(response, response))
+		replies = append(replies, response)
 	}
-	return driver.Result{"messages": replies}, err
+	return driver.Messages(call, replies, err)
 }
 
 func reply(client rocketmq.Producer, call *driver.Call) error {

@@ -13,9 +13,9 @@ import (
 // The constructor demands an invisible time. This is the one in the client's example.
 const liteInvisibleTime = 30 * time.Second
 
-func init() { build.Kinds["lite_push"] = startLitePush }
+func init() { build.Kinds["lite_push"] = buildLitePush }
 
-func startLitePush(start *driver.Call) (driver.Client, error) {
+func buildLitePush(start *driver.Call) (driver.Client, error) {
 	config, err := configurePush(start)
 	if err != nil {
 		return nil, err
@@ -29,5 +29,5 @@ func startLitePush(start *driver.Call) (driver.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return launch(start, consumer, liteCalls(consumer))
+	return withLifecycle(start, consumer, liteCalls(consumer))
 }

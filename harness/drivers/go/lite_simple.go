@@ -8,9 +8,9 @@ import (
 	"rmqconform/driver"
 )
 
-func init() { build.Kinds["lite_simple"] = startLiteSimple }
+func init() { build.Kinds["lite_simple"] = buildLiteSimple }
 
-func startLiteSimple(start *driver.Call) (driver.Client, error) {
+func buildLiteSimple(start *driver.Call) (driver.Client, error) {
 	config, err := configure(start, "await_ms")
 	if err != nil {
 		return nil, err
@@ -24,5 +24,5 @@ func startLiteSimple(start *driver.Call) (driver.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return launch(start, consumer, addReceiveCalls(consumer, liteCalls(consumer)))
+	return withLifecycle(start, consumer, addReceiveCalls(consumer, liteCalls(consumer)))
 }

@@ -24,6 +24,8 @@ var build = driver.Driver{
 		}
 		return int(status.Code), true
 	},
+	Describe: describe,
+	Edit:     edit,
 }
 
 func main() {
@@ -58,12 +60,13 @@ type lifecycle interface {
 	GracefulStop() error
 }
 
-// launch starts a client of any kind, and adds close to its calls.
-func launch(start *driver.Call, client lifecycle, calls driver.Client) (driver.Client, error) {
+// withLifecycle adds start and close to the calls of a client of any kind.
+func withLifecycle(start *driver.Call, client lifecycle, calls driver.Client) (driver.Client, error) {
 	timed, hasTimeout := client.(interface{ SetRequestTimeout(time.Duration) })
 	if hasTimeout && start.Options.RequestTimeout != 0 {
 		timed.SetRequestTimeout(start.Options.RequestTimeout.Duration())
 	}
 	calls["close"] = func(*driver.Call) (driver.Result, error) { return nil, client.GracefulStop() }
-	return calls, client.Start()
+	calls["start"] = func(*driver.Call) (driver.Result, error) { return nil, client.Start() }
+	return calls, nil
 }

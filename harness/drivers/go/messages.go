@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"time"
 
 	rmq "github.com/apache/rocketmq-clients/golang/v5"
@@ -20,7 +21,17 @@ func newMessage(outgoing driver.Outgoing) (*rmq.Message, error) {
 	if err := outgoing.Only(messageFields); err != nil {
 		return nil, err
 	}
-	message := &rmq.Message{Topic: outgoing.Topic, Body: outgoing.Body}
+	message := &rmq.Message{}
+	return message, setFields(message, outgoing)
+}
+
+func setFields(message *rmq.Message, outgoing driver.Outgoing) error {
+	if outgoing.Topic != "" {
+		message.Topic = outgoing.Topic
+	}
+	if outgoing.Body != nil {
+		message.Body = outgoing.Body
+	}
 	if outgoing.Tag != nil {
 		message.SetTag(*outgoing.Tag)
 	}
@@ -38,10 +49,10 @@ func newMessage(outgoing driver.Outgoing) (*rmq.Message, error) {
 	}
 	for _, set := range optionalSetters {
 		if err := set(outgoing, message); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return message, nil
+	return nil
 }
 
 func sent(receipts []*rmq.SendReceipt, err error) (driver.Result, error) {
@@ -56,8 +67,24 @@ func sent(receipts []*rmq.SendReceipt, err error) (driver.Result, error) {
 	})}, err
 }
 
-func describe(view *rmq.MessageView) driver.Received {
-	message := driver.Remember(view, view.GetTopic(), view.GetBody())
+// A view has no setter for its body, so that changes only in place.
+func edit(object any, changes driver.Outgoing) {
+	view := object.(*rmq.MessageView)
+	copy(view.GetBody(), changes.Body)
+	if changes.Tag != nil {
+		view.SetTag(*changes.Tag)
+	}
+	if changes.Keys != nil {
+		view.SetKeys(changes.Keys...)
+	}
+	if properties := view.GetProperties(); properties != nil {
+		maps.Copy(properties, changes.Properties)
+	}
+}
+
+func describe(object any) driver.Received {
+	view := object.(*rmq.MessageView)
+	message := driver.Received{Topic: view.GetTopic(), Body: view.GetBody()}
 	message.MessageID = view.GetMessageId()
 	message.Keys = view.GetKeys()
 	message.Properties = view.GetProperties()

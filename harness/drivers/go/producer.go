@@ -11,9 +11,9 @@ import (
 
 var addRecall = func(rmq.Producer, driver.Client) {}
 
-func init() { build.Kinds["producer"] = startProducer }
+func init() { build.Kinds["producer"] = buildProducer }
 
-func startProducer(start *driver.Call) (driver.Client, error) {
+func buildProducer(start *driver.Call) (driver.Client, error) {
 	config, err := configure(start, "max_attempts", "transactions")
 	if err != nil {
 		return nil, err
@@ -28,7 +28,7 @@ func startProducer(start *driver.Call) (driver.Client, error) {
 		}
 		options = append(options, rmq.WithTransactionChecker(&rmq.TransactionChecker{
 			Check: func(view *rmq.MessageView) rmq.TransactionResolution {
-				return resolutions[start.Ask("check", describe(view)).Outcome]
+				return resolutions[start.Ask("check", view).Outcome]
 			},
 		}))
 	}
@@ -38,24 +38,21 @@ func startProducer(start *driver.Call) (driver.Client, error) {
 	}
 	calls := driver.Client{"send": func(call *driver.Call) (driver.Result, error) { return send(producer, call) }}
 	addRecall(producer, calls)
-	return launch(start, producer, calls)
+	return withLifecycle(start, producer, calls)
 }
 
 func send(producer rmq.Producer, call *driver.Call) (driver.Result, error) {
 	if call.Mode != "sync" && call.Mode != "async" && call.Mode != "transaction" {
 		return nil, driver.Unsupported(fmt.Sprintf("this client has no %q send", call.Mode))
 	}
-	if len(call.Messages) != 1 {
-		return nil, driver.Fault("only a batch has other than one message")
-	}
-	message, err := newMessage(call.Messages[0])
+	message, err := driver.MessageToSend(call, newMessage, setFields)
 	if err != nil {
 		return nil, err
 	}
 	switch call.Mode {
 	case "async":
 		producer.SendAsync(context.Background(), message, func(_ context.Context, receipts []*rmq.SendReceipt, err error) {
-			call.Answer(sent(receipts, err))
+			call.Completed(func() (driver.Result, error) { return sent(receipts, err) })
 		})
 		return nil, driver.ErrAnsweredLater
 	case "transaction":

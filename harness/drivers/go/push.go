@@ -13,9 +13,9 @@ import (
 // A build that cannot suspend has no nearer outcome than failure.
 var suspended = func(time.Duration) rmq.ConsumerResult { return rmq.FAILURE }
 
-func init() { build.Kinds["push"] = startPush }
+func init() { build.Kinds["push"] = buildPush }
 
-func startPush(start *driver.Call) (driver.Client, error) {
+func buildPush(start *driver.Call) (driver.Client, error) {
 	config, err := configurePush(start)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func startPush(start *driver.Call) (driver.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return launch(start, consumer, subscriptionCalls(consumer))
+	return withLifecycle(start, consumer, subscriptionCalls(consumer))
 }
 
 func configurePush(start *driver.Call) (*rmq.Config, error) {
@@ -35,17 +35,21 @@ func configurePush(start *driver.Call) (*rmq.Config, error) {
 	return configure(start, "threads", "batch_size")
 }
 
+func consumeResult(answer driver.Answer) rmq.ConsumerResult {
+	switch {
+	case answer.Outcome == "ok", answer.Outcome == "partial" && answer.Accept > 0:
+		return rmq.SUCCESS
+	case answer.Outcome == "suspend":
+		return suspended(answer.Suspend.Duration())
+	default:
+		return rmq.FAILURE
+	}
+}
+
 func listenerOptions(start *driver.Call) []rmq.PushConsumerOption {
 	options := []rmq.PushConsumerOption{rmq.WithPushMessageListener(&rmq.FuncMessageListener{
 		Consume: func(view *rmq.MessageView) rmq.ConsumerResult {
-			switch answer := start.Consume(describe(view)); answer.Outcome {
-			case "ok":
-				return rmq.SUCCESS
-			case "suspend":
-				return suspended(answer.Suspend.Duration())
-			default:
-				return rmq.FAILURE
-			}
+			return driver.Consume(start, []*rmq.MessageView{view}, consumeResult)
 		},
 	})}
 	if start.Options.Threads != 0 {

@@ -8,9 +8,9 @@ import (
 	"rmqconform/driver"
 )
 
-func init() { build.Kinds["simple"] = startSimple }
+func init() { build.Kinds["simple"] = buildSimple }
 
-func startSimple(start *driver.Call) (driver.Client, error) {
+func buildSimple(start *driver.Call) (driver.Client, error) {
 	config, err := configure(start, "await_ms")
 	if err != nil {
 		return nil, err
@@ -20,13 +20,13 @@ func startSimple(start *driver.Call) (driver.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return launch(start, consumer, addReceiveCalls(consumer, subscriptionCalls(consumer)))
+	return withLifecycle(start, consumer, addReceiveCalls(consumer, subscriptionCalls(consumer)))
 }
 
 func addReceiveCalls(consumer rmq.SimpleConsumer, calls driver.Client) driver.Client {
 	calls["receive"] = func(call *driver.Call) (driver.Result, error) {
 		views, err := consumer.Receive(context.Background(), call.Max, call.Invisible.Duration())
-		return driver.Result{"messages": driver.Each(views, describe)}, err
+		return driver.Messages(call, views, err)
 	}
 	calls["ack"] = func(call *driver.Call) (driver.Result, error) {
 		view, err := driver.Referenced[*rmq.MessageView](call)

@@ -2,7 +2,6 @@ package driver
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -15,48 +14,52 @@ import (
 // version is the client's, set by the build.
 var version string
 
-// ErrAnsweredLater tells Serve that a callback answers the call, through Call.Answer.
-var ErrAnsweredLater = errors.New("answered later")
-
 // Result is the result of a call. It is nil if the client returns nothing.
 type Result map[string]any
 
-// Client is a started client, as the calls that it has.
+// Client is a client that was built, as the calls that it has. They include "start" and "close".
 type Client map[string]func(*Call) (Result, error)
 
 // Driver describes one build of a client.
 type Driver struct {
 	Name string
-	// Kinds builds and starts each kind of client. Its keys are capabilities too.
+	// Kinds builds each kind of client. Its keys are capabilities too.
 	Kinds        map[string]func(*Call) (Client, error)
 	Capabilities []string
 	// ErrorCode finds the numeric code in an error of the client.
 	ErrorCode func(error) (code int, found bool)
+	// Describe reads a message object that the client handed over.
+	Describe func(message any) Received
+	// Edit changes such an object in place, as far as the client allows.
+	Edit func(message any, changes Outgoing)
 }
+
+// sharedCapabilities are those that this package provides for every client.
+var sharedCapabilities = []string{"exit", "usage", "bulk", "default_identity", "acting", "early_calls"}
 
 type connection struct {
 	driver       *Driver
+	socket       net.Conn
 	writing      sync.Mutex
-	output       *json.Encoder
-	clients      sync.Map
+	sessions     sync.Map
 	lastCallback atomic.Int64
-	waiting      sync.Map
+	unanswered   sync.Map
 }
 
-// Serve answers the harness's calls until the connection ends.
+// Serve answers the harness's calls until the connection ends, or until the call exit.
 func (driver *Driver) Serve() {
 	socket, err := net.Dial("tcp", os.Getenv("RMQCONFORM_HARNESS"))
 	if err != nil {
 		log.Fatalf("cannot reach the harness named by RMQCONFORM_HARNESS: %v", err)
 	}
-	harness := &connection{driver: driver, output: json.NewEncoder(socket)}
-	capabilities := slices.Clone(driver.Capabilities)
+	harness := &connection{driver: driver, socket: socket}
+	capabilities := slices.Concat(driver.Capabilities, sharedCapabilities)
 	for kind := range driver.Kinds {
 		capabilities = append(capabilities, kind)
 	}
 	slices.Sort(capabilities)
 	harness.write(Result{"hello": Result{
-		"protocol": 1, "client": driver.Name, "version": version, "capabilities": capabilities,
+		"protocol": 1, "client": driver.Name, "version": version, "pid": os.Getpid(), "capabilities": capabilities,
 	}})
 
 	input := json.NewDecoder(socket)
@@ -66,70 +69,138 @@ func (driver *Driver) Serve() {
 			log.Printf("the harness's connection ended: %v", err)
 			return
 		}
-		// Nothing recovers here: a panic that would end an application ends the driver.
-		go harness.handle(line)
+		harness.accept(line)
 	}
 }
 
 func (harness *connection) write(line Result) {
+	text, err := json.Marshal(line)
+	if err != nil {
+		fault := Result{"driver_error": "cannot write a line as JSON: " + err.Error()}
+		if _, isCallback := line["callback"]; isCallback {
+			fault["client"] = line["client"]
+		} else {
+			fault["id"] = line["id"]
+		}
+		text, _ = json.Marshal(fault)
+	}
 	harness.writing.Lock()
 	defer harness.writing.Unlock()
 	// A write fails only when the connection has ended, which the reader sees too.
-	_ = harness.output.Encode(line)
+	_, _ = harness.socket.Write(append(text, '\n'))
 }
 
-func (harness *connection) handle(line json.RawMessage) {
-	var answer struct {
-		Answer
+// accept never blocks: every call runs on another goroutine.
+func (harness *connection) accept(line json.RawMessage) {
+	// These are read first, so that a call with a bad argument can still be answered.
+	var header struct {
+		ID       json.RawMessage
 		Callback *int64 `json:"answer"`
 	}
-	if json.Unmarshal(line, &answer) == nil && answer.Callback != nil {
-		if waiter, found := harness.waiting.LoadAndDelete(*answer.Callback); found {
-			waiter.(chan Answer) <- answer.Answer
+	_ = json.Unmarshal(line, &header)
+	if header.Callback != nil {
+		if callback, found := harness.unanswered.LoadAndDelete(*header.Callback); found {
+			callback.(*openCallback).finish(line)
 		}
 		return
 	}
-	// The id is read first, so that a call with a bad argument can still be answered.
-	var header struct{ ID json.RawMessage }
-	_ = json.Unmarshal(line, &header)
-	call := &Call{ID: header.ID, harness: harness}
+	call := &Call{line: line, harness: harness, output: func(result Result, err error) {
+		harness.answer(header.ID, result, err)
+	}}
 	if err := json.Unmarshal(line, call); err != nil {
-		call.Answer(nil, Fault("cannot read the call: "+err.Error()))
+		call.output(nil, Fault("cannot read the call: "+err.Error()))
 		return
 	}
-	if result, err := harness.dispatch(call); err != ErrAnsweredLater {
-		call.Answer(result, err)
+	if call.Name == "start" {
+		harness.sessions.Store(call.Client, newSession(call))
+	}
+	if found, exists := harness.sessions.Load(call.Client); exists {
+		call.session = found.(*session)
+	}
+	work := func() { call.attempt(harness.dispatch) }
+	if call.Inside == nil {
+		spawn(work)
+	} else if callback, found := harness.unanswered.Load(*call.Inside); found {
+		callback.(*openCallback).run(work)
+	} else {
+		call.output(nil, Fault(fmt.Sprintf("no callback with the id %d waits for an answer", *call.Inside)))
 	}
 }
 
 func (harness *connection) dispatch(call *Call) (Result, error) {
-	if call.Name == "start" {
-		start, found := harness.driver.Kinds[call.Kind]
-		if !found {
-			return nil, Unsupported(fmt.Sprintf("this build has no client of the kind %q", call.Kind))
+	switch call.Name {
+	case "ping":
+		return nil, nil
+	case "exit":
+		call.output(nil, nil)
+		harness.socket.Close()
+		return nil, ErrAnsweredLater
+	case "usage":
+		return usage(call)
+	case "edit":
+		return edit(call)
+	case "start":
+		return start(call)
+	case "forget":
+		harness.sessions.Delete(call.Client)
+		if call.session != nil {
+			call.session.forget()
 		}
-		client, err := start(call)
-		if err != nil {
-			// Nothing runs, so there is nothing to close.
-			client = Client{"close": func(*Call) (Result, error) { return nil, nil }}
-		}
-		harness.clients.Store(call.Client, client)
-		return nil, err
+		return nil, nil
+	default:
+		return callClient(call)
 	}
-	client, found := harness.clients.Load(call.Client)
-	if !found {
-		return nil, Fault(fmt.Sprintf("no started client is named %q", call.Client))
-	}
-	handler, found := client.(Client)[call.Name]
-	if !found {
-		return nil, Unsupported(fmt.Sprintf("this client has no API for %q", call.Name))
-	}
-	return handler(call)
 }
 
-// Answer reports what the client's call returned.
-func (call *Call) Answer(result Result, err error) {
-	line := Result{"id": call.ID}
+func start(call *Call) (Result, error) {
+	client, err := build(call)
+	if err != nil {
+		return nil, err
+	}
+	return client["start"](call)
+}
+
+// build lets other calls reach the client, or tells them that there is none.
+func build(call *Call) (Client, error) {
+	defer close(call.session.built)
+	buildKind, found := call.harness.driver.Kinds[call.Kind]
+	if !found {
+		return nil, Unsupported(fmt.Sprintf("this build has no client of the kind %q", call.Kind))
+	}
+	call.Options.allow("default_identity")
+	if call.Kind != "producer" {
+		call.Options.allow("bulk")
+	}
+	client, err := buildKind(call)
+	if err == nil {
+		call.session.setClient(client)
+	}
+	return client, err
+}
+
+func callClient(call *Call) (Result, error) {
+	if call.session == nil {
+		return nil, Fault(fmt.Sprintf("there is no client named %q", call.Client))
+	}
+	client := call.session.awaitClient()
+	switch {
+	case client == nil && call.Name == "close":
+		return nil, nil
+	case client == nil:
+		return nil, Unsupported("the start failed and gave no client object to call")
+	case call.Name == "send_many" && client["send"] != nil:
+		return sendMany(client, call)
+	case call.Name == "drain":
+		return drain(client, call)
+	case client[call.Name] == nil:
+		return nil, Unsupported(fmt.Sprintf("this client has no API for %q", call.Name))
+	default:
+		return client[call.Name](call)
+	}
+}
+
+func (harness *connection) answer(id json.RawMessage, result Result, err error) {
+	line := Result{"id": id}
 	switch err := err.(type) {
 	case nil:
 		if result == nil {
@@ -142,32 +213,10 @@ func (call *Call) Answer(result Result, err error) {
 		line["driver_error"] = err.Error()
 	default:
 		description := Result{"message": err.Error(), "type": fmt.Sprintf("%T", err)}
-		if code, found := call.harness.driver.ErrorCode(err); found {
+		if code, found := harness.driver.ErrorCode(err); found {
 			description["code"] = code
 		}
 		line["error"] = description
 	}
-	call.harness.write(line)
-}
-
-// Ask makes a callback for the call's client, and waits for the harness's answer.
-func (call *Call) Ask(callback string, messages ...Received) Answer {
-	id := call.harness.lastCallback.Add(1)
-	waiter := make(chan Answer, 1)
-	call.harness.waiting.Store(id, waiter)
-	line := Result{"callback": callback, "id": id, "client": call.Client}
-	if messages != nil {
-		line["messages"] = messages
-	}
-	call.harness.write(line)
-	return <-waiter
-}
-
-// Consume asks what a listener does with its messages. The outcome "throw" is a panic, for the client to handle.
-func (call *Call) Consume(messages ...Received) Answer {
-	answer := call.Ask("consume", messages...)
-	if answer.Outcome == "throw" {
-		panic(errors.New("the scenario told the listener to throw"))
-	}
-	return answer
+	harness.write(line)
 }

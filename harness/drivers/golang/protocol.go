@@ -2,26 +2,18 @@
 package driver
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 )
 
-// Unsupported is the error of a call, option or field for which the build under test has no API.
-type Unsupported string
-
-func (reason Unsupported) Error() string { return string(reason) }
-
-// Fault is an error that is not the client's.
-type Fault string
-
-func (reason Fault) Error() string { return string(reason) }
-
 // Call holds the arguments of every call; each call reads its own.
 type Call struct {
-	ID     json.RawMessage `json:"id"`
-	Name   string          `json:"call"`
-	Client string          `json:"client"`
+	Name   string `json:"call"`
+	Client string `json:"client"`
+	Inside *int64 `json:"inside"`
 
 	Kind          string         `json:"kind"`
 	NameServer    string         `json:"nameserver"`
@@ -37,6 +29,9 @@ type Call struct {
 	Message      Outgoing   `json:"message"`
 	RecallHandle string     `json:"recall_handle"`
 	Ref          string     `json:"ref"`
+	AskWhenSent  bool       `json:"ask"`
+	Reuse        bool       `json:"reuse"`
+	Collect      bool       `json:"collect"`
 	Body         []byte     `json:"body_base64"`
 	Max          int32      `json:"max"`
 	Timeout      Millis     `json:"timeout_ms"`
@@ -45,7 +40,21 @@ type Call struct {
 	// A number for seek, an object for subscribe_lite.
 	Offset json.RawMessage `json:"offset"`
 
+	Prefix        string `json:"prefix"`
+	First         int    `json:"first"`
+	Count         int    `json:"count"`
+	Threads       int    `json:"threads"`
+	BodySize      int    `json:"body_size"`
+	MessageGroups int    `json:"message_groups"`
+	Wait          Millis `json:"wait_ms"`
+
+	line    json.RawMessage
 	harness *connection
+	session *session
+	output  func(Result, error)
+	// A part of a bulk call has its message in subject, and not in Ref.
+	isPart  bool
+	subject any
 }
 
 // Subscription is a topic with its filter.
@@ -58,24 +67,27 @@ type Subscription struct {
 // Options are the options of start. A zero value means that the option is absent.
 type Options struct {
 	given
-	RequestTimeout Millis          `json:"request_timeout_ms"`
-	Await          Millis          `json:"await_ms"`
-	TLS            bool            `json:"tls"`
-	Namespace      string          `json:"namespace"`
-	AccessKey      string          `json:"access_key"`
-	SecretKey      string          `json:"secret_key"`
-	SessionToken   string          `json:"session_token"`
-	VIP            bool            `json:"vip"`
-	SharedInstance bool            `json:"shared_instance"`
-	MaxAttempts    int             `json:"max_attempts"`
-	Transactions   bool            `json:"transactions"`
-	Compression    string          `json:"compression"`
-	From           json.RawMessage `json:"from"`
-	Orderly        bool            `json:"orderly"`
-	Broadcast      bool            `json:"broadcast"`
-	BatchSize      int             `json:"batch_size"`
-	Threads        int             `json:"threads"`
-	MaxRetries     *int32          `json:"max_retries"`
+	RequestTimeout  Millis          `json:"request_timeout_ms"`
+	Await           Millis          `json:"await_ms"`
+	TLS             bool            `json:"tls"`
+	Namespace       string          `json:"namespace"`
+	AccessKey       string          `json:"access_key"`
+	SecretKey       string          `json:"secret_key"`
+	SessionToken    string          `json:"session_token"`
+	VIP             bool            `json:"vip"`
+	SharedInstance  bool            `json:"shared_instance"`
+	DefaultIdentity bool            `json:"default_identity"`
+	Trace           bool            `json:"trace"`
+	Bulk            bool            `json:"bulk"`
+	MaxAttempts     int             `json:"max_attempts"`
+	Transactions    bool            `json:"transactions"`
+	Compression     string          `json:"compression"`
+	From            json.RawMessage `json:"from"`
+	Orderly         bool            `json:"orderly"`
+	Broadcast       bool            `json:"broadcast"`
+	BatchSize       int             `json:"batch_size"`
+	Threads         int             `json:"threads"`
+	MaxRetries      *int32          `json:"max_retries"`
 }
 
 // UnmarshalJSON also notes which options were given.
@@ -84,7 +96,7 @@ func (options *Options) UnmarshalJSON(text []byte) error {
 	return options.decode(text, (*plain)(options))
 }
 
-// Outgoing is a message to send.
+// Outgoing is a message to send, or the changes to one. A zero value means that the field is absent.
 type Outgoing struct {
 	given
 	Topic        string            `json:"topic"`
@@ -92,7 +104,7 @@ type Outgoing struct {
 	Tag          *string           `json:"tag"`
 	Keys         []string          `json:"keys"`
 	Properties   map[string]string `json:"properties"`
-	Flag         int32             `json:"flag"`
+	Flag         *int32            `json:"flag"`
 	MessageGroup *string           `json:"message_group"`
 	LiteTopic    *string           `json:"lite_topic"`
 	DelayLevel   *int              `json:"delay_level"`
@@ -107,30 +119,59 @@ func (message *Outgoing) UnmarshalJSON(text []byte) error {
 	return message.decode(text, (*plain)(message))
 }
 
-// given lists the keys of an object, so that a driver refuses what it would otherwise ignore.
-type given struct{ names []string }
-
-func (fields *given) decode(text []byte, into any) error {
-	var values map[string]json.RawMessage
-	if err := json.Unmarshal(text, &values); err != nil {
-		return err
+// changesSince gives the fields that differ from those of an earlier message, and of the properties the entries.
+func (message Outgoing) changesSince(earlier Outgoing) (changes Outgoing, err error) {
+	if !hasAllKeys(message.values, earlier.values) || !hasAllKeys(message.Properties, earlier.Properties) {
+		return changes, Unsupported("a reused message cannot lose a field or a property")
 	}
-	for name, value := range values {
-		// A switch that is off asks for nothing.
-		if string(value) != "false" {
-			fields.names = append(fields.names, name)
+	differing := maps.Clone(message.values)
+	maps.DeleteFunc(differing, func(name string, value json.RawMessage) bool {
+		return bytes.Equal(value, earlier.values[name])
+	})
+	text, _ := json.Marshal(differing)
+	if err := json.Unmarshal(text, &changes); err != nil {
+		return changes, Fault("cannot read the changes: " + err.Error())
+	}
+	maps.DeleteFunc(changes.Properties, func(name, value string) bool {
+		old, existed := earlier.Properties[name]
+		return existed && old == value
+	})
+	return changes, nil
+}
+
+func hasAllKeys[Value any](now, earlier map[string]Value) bool {
+	for key := range earlier {
+		if _, found := now[key]; !found {
+			return false
 		}
 	}
-	slices.Sort(fields.names)
+	return true
+}
+
+// given keeps the fields of an object as they came, so that a driver refuses what it would otherwise ignore.
+type given struct{ values map[string]json.RawMessage }
+
+func (fields *given) decode(text []byte, into any) error {
+	if err := json.Unmarshal(text, &fields.values); err != nil {
+		return err
+	}
 	return json.Unmarshal(text, into)
 }
 
+// allow makes Only accept a key.
+func (fields given) allow(name string) { delete(fields.values, name) }
+
 // Only returns Unsupported if a key was given that is in none of the lists.
 func (fields given) Only(known ...[]string) error {
-	for _, name := range fields.names {
-		if !slices.Contains(slices.Concat(known...), name) {
-			return Unsupported(fmt.Sprintf("this build has no API for %q", name))
+	var others []string
+	for name, value := range fields.values {
+		// An option that is false asks for nothing.
+		if string(value) != "false" && !slices.Contains(slices.Concat(known...), name) {
+			others = append(others, name)
 		}
+	}
+	if others != nil {
+		return Unsupported(fmt.Sprintf("this build has no API for %q", slices.Min(others)))
 	}
 	return nil
 }
@@ -158,7 +199,7 @@ type Received struct {
 	Ref             string            `json:"ref"`
 	MessageID       string            `json:"message_id,omitempty"`
 	Topic           string            `json:"topic"`
-	Body            string            `json:"body_base64"`
+	Body            Body              `json:"body_base64"`
 	Tag             string            `json:"tag,omitempty"`
 	Keys            []string          `json:"keys,omitempty"`
 	Properties      map[string]string `json:"properties,omitempty"`

@@ -2,9 +2,6 @@ package driver
 
 import (
 	"encoding/base64"
-	"fmt"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -14,26 +11,16 @@ type Millis int64
 // Duration converts to Go's unit.
 func (millis Millis) Duration() time.Duration { return time.Duration(millis) * time.Millisecond }
 
-var (
-	messagesByRef sync.Map
-	lastRef       atomic.Int64
-)
+// Body is a message body. Unlike a plain []byte, a nil one is written as empty text.
+type Body []byte
 
-// Remember begins the description of a client's message object, and lets later calls name it.
-func Remember(message any, topic string, body []byte) Received {
-	ref := fmt.Sprint("m", lastRef.Add(1))
-	messagesByRef.Store(ref, message)
-	return Received{Ref: ref, Topic: topic, Body: base64.StdEncoding.EncodeToString(body)}
+// MarshalText is used by the JSON encoder.
+func (body Body) MarshalText() ([]byte, error) {
+	return base64.StdEncoding.AppendEncode(nil, body), nil
 }
 
-// Referenced finds the message object that a call's ref names.
-func Referenced[Message any](call *Call) (Message, error) {
-	stored, _ := messagesByRef.Load(call.Ref)
-	message, found := stored.(Message)
-	if !found {
-		return message, Fault(fmt.Sprintf("no received message has the ref %q", call.Ref))
-	}
-	return message, nil
+func objects[Message any](messages []Message) []any {
+	return Each(messages, func(message Message) any { return message })
 }
 
 // Each describes every item. The list is never nil, which JSON would write as null.
