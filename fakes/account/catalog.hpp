@@ -65,9 +65,9 @@ struct Subscription {
   Topic* topic = nullptr;
   Key key = 0;
   uint64_t bit = 0;  // In a message's `delivered_to`. Zero after the topic's 64th group.
-  std::string expression;
+  std::optional<std::string> expression;
   bool is_sql = false;
-  bool may_hide_messages = false;  // A filter or a fault may have kept some out of its replies.
+  bool may_hide_messages = false;  // A filter, a fault or a cut-off packet may have kept some out of its replies.
   std::set<Selector> tags;
   bool is_lite = false;
   std::set<Selector> lite_topics;

@@ -59,8 +59,8 @@ struct ExchangeView {
   std::string_view group;
   std::string_view broker;
   uint64_t seq = 0;
-  uint64_t reply_seq = 0;  // `seq` while it is open.
-  std::vector<MessageView> messages;
+  uint64_t reply_seq = 0;             // `seq` while it is open.
+  std::vector<MessageView> messages;  // A history leaves in only those that it follows.
 };
 
 bool means_stored(std::string_view send_status);

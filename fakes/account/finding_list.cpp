@@ -69,6 +69,8 @@ constexpr auto cause_rows = std::to_array<CauseRow>({
      "the retry got {status}, and the offset then moved on. The wire cannot show whether the client retried locally"},
     {"dead-letter-refused", Check::retries, doubtful_kind,
      "the move to the dead-letter topic got {status}, and the client then sent an ack"},
+    {"left-out", Check::skipped, doubtful_kind,
+     "the group has no filter, but the broker's reply left out what was stored"},
     {"new-group", Check::backlog, skipped_kind, "it had no stored offset, and did not start at the beginning"},
     {"seek", Check::skipped, skipped_kind, "it looked up an offset and moved there, as a seek does"},
     {"pulls-jumped", Check::skipped, skipped_kind, "its pulls jumped ahead, which may be a seek"},

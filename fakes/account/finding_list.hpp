@@ -26,6 +26,7 @@ enum class Cause : uint8_t {
   send_maybe_repeated,
   retry_refused,
   dead_letter_refused,
+  left_out,
   new_group,
   seek,
   pulls_jumped,

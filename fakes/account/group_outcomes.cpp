@@ -21,6 +21,11 @@ bool has_passed(const ClusterState& state, const Group& group, const MessageReco
          (popping != nullptr && message.offset < popping->first);
 }
 
+bool was_left_out(const PullPosition* position, const MessageRecord& message) {
+  return position != nullptr && position->last_short_reply().seq != 0 && position->has_read(message.offset) &&
+         position->subscription().expression && !position->subscription().may_hide_messages;
+}
+
 bool was_preset_past(const Subscription& subscription, const MessageRecord& message) {
   const auto last = std::ranges::find_if(
       subscription.presets.rbegin(), subscription.presets.rend(),
@@ -135,8 +140,17 @@ class WaitingCount {
 
   void note_passed(const Subscription& subscription, const MessageRecord& message) {
     const PullPosition* position = state_.pulls.find(*subscription.group, *message.queue);
-    if (Counts& counts = counts_[&subscription];
-        counts.skipped > 0 && (position == nullptr || position->why_skipped(message.offset))) {
+    if (was_left_out(position, message)) {
+      findings_.add({.cause = Cause::left_out,
+                     .sighting = position->last_short_reply(),
+                     .earlier_seq = message.seq,
+                     .topic = message.topic->name,
+                     .group = subscription.group->name,
+                     .broker = message.queue->broker,
+                     .queue = message.queue->id,
+                     .message_id = id_of(message)});
+    } else if (Counts& counts = counts_[&subscription];
+               counts.skipped > 0 && (position == nullptr || position->why_skipped(message.offset))) {
       --counts.skipped;
       findings_.name_skipped({.topic = message.topic->name,
                               .group = subscription.group->name,
@@ -201,6 +215,9 @@ Fate fate_without_delivery(const ClusterState& state, const Subscription& subscr
   if (const auto cause = position != nullptr ? position->why_skipped(message.offset) : std::nullopt;
       cause && !(has_gaps && gaps_explain(*cause))) {
     return {"skipped", fmt::format("never delivered, and the group skipped it: {}", reason_for(*cause))};
+  }
+  if (was_left_out(position, message)) {
+    return {"skipped", fmt::format("never delivered, and it may be lost: {}", reason_for(Cause::left_out))};
   }
   const bool was_read = position != nullptr && position->has_read(message.offset);
   if (subscription.is_sql ? was_read : !subscription.wants(message.tag, message.lite_topic)) {

@@ -63,6 +63,9 @@ void PopTracker::add_receive(Subscription& subscription, const ExchangeView& rec
     if (unacked.subscription == nullptr) {
       unacked = {&subscription, position, handle.offset, std::string(message.id), 0, !lite_topic.empty()};
     }
+    if (unacked.refused_dead_letter && unacked.refused_dead_letter->first.seq < receive.reply_seq) {
+      unacked.refused_dead_letter.reset();  // The application gets another chance.
+    }
     if (!receive.is_grpc()) {
       unacked_by_place_.erase(unacked.place);
       unacked.place = place_of(subscription, handle);

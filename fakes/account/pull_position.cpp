@@ -67,7 +67,8 @@ void PullPosition::move_to(int64_t offset, const ExchangeView& exchange, Cause c
                       .cause_if_pulled = explain_pull(offset),
                       .since_seq = lookup_seq_,
                       .earlier_seq = std::max(pull_seq_, lookup_seq_),
-                      .connection = by_commit || knows(connection) ? connection : -1,
+                      .connection = connection,
+                      .from_stranger = !knows(connection),
                       .sighting = exchange.sighting()});
   }
   reach_ = offset;
@@ -77,6 +78,10 @@ void PullPosition::move_to(int64_t offset, const ExchangeView& exchange, Cause c
 void PullPosition::revise_commits(const ExchangeView& pull, int64_t offset) {
   for (size_t index = moves_.size(); index-- > 0;) {
     Move& move = moves_[index];
+    if (past_ == Past::unknown && move.cause == Cause::commit_beyond_pulls && move.from_stranger &&
+        move.connection == connection_of(pull) && !knows(move.connection) && offset >= move.to) {
+      move.cause = Cause::pulls_jumped;  // It has come back from a slave, perhaps, and pulls on from there.
+    }
     if (!move.by_commit || pull.seq > move.sighting.seq || pull.seq < move.since_seq) {
       continue;
     }
@@ -136,6 +141,9 @@ void PullPosition::add_reply(const ExchangeView& pull) {
   if (!pull.answered() || was_unreadable(pull)) {
     unread_to_ = next;
   } else {
+    if (std::ssize(items(pull.fields, "messages")) < next - offset) {
+      last_short_reply_ = pull.sighting();
+    }
     read_.add(offset, next);
     reach_ = std::max(reach_, next);
     pulled_to_ = std::max(pulled_to_, next);
@@ -162,7 +170,7 @@ void PullPosition::follow_broker(const ExchangeView& pull, int64_t offset, int64
   was_reset_ = false;
 }
 
-void PullPosition::add_commit(const ExchangeView& exchange, int64_t offset) {
+void PullPosition::add_commit(const ExchangeView& exchange, int64_t offset, bool from_tool) {
   // Go commits -1 for a queue that it has read nothing from.
   if (offset < 0) {
     return;
@@ -170,7 +178,7 @@ void PullPosition::add_commit(const ExchangeView& exchange, int64_t offset) {
   // A client may repeat what the broker has told it, though that lies past the end of the queue.
   if (offset != committed_ && offset != told_ && offset > reach_) {
     Cause cause = explain_pull(offset);
-    const bool is_member = knows(connection_of(exchange)) && pull_seq_ > 0;
+    const bool is_member = pull_seq_ > 0 && (knows(connection_of(exchange)) || !from_tool);
     const bool is_starting = has_no_offset_ || lookup_failed_ || checked_bounds_ || was_reset_;
     if (!is_starting && cause != Cause::unread_reply) {
       cause = is_member ? Cause::commit_beyond_pulls : offset == looked_up_ ? Cause::seek : Cause::outside_commit;
@@ -274,7 +282,7 @@ int64_t PullPosition::count_uncommitted() const {
 
 std::optional<Incident> PullPosition::judge(const Move& move) const {
   const Group& group = *subscription_->group;
-  const bool other_member = move.connection < 0 && past_ == Past::unknown;
+  const bool other_member = move.from_stranger && past_ == Past::unknown;
   if (group.broadcast && other_member && move.cause != Cause::seek) {
     return std::nullopt;  // Each member of a broadcast group has its own offset.
   }

@@ -36,7 +36,7 @@ class PullPosition {
 
   void add_request(const ExchangeView& pull);
   void add_reply(const ExchangeView& pull);
-  void add_commit(const ExchangeView& exchange, int64_t offset);
+  void add_commit(const ExchangeView& exchange, int64_t offset, bool from_tool);
   void add_query(const ExchangeView& query);
   void add_lookup(const ExchangeView& lookup);
   void note_reset(const ExchangeView& reset);
@@ -57,6 +57,8 @@ class PullPosition {
   // The group will not come to any offset below this.
   int64_t passed() const { return std::max({committed_, pulled_to_, queue_->min_offset, int64_t{0}}); }
   bool has_read(int64_t offset) const { return read_.missing(offset, offset + 1) == 0; }
+  // The last reply that had fewer messages than offsets. Its `seq` is 0 if there was none.
+  const Sighting& last_short_reply() const { return last_short_reply_; }
   bool is_starting() const { return has_no_offset_; }
   std::vector<Uncommitted>& uncommitted() { return uncommitted_; }
   const std::vector<Uncommitted>& uncommitted() const { return uncommitted_; }
@@ -74,6 +76,7 @@ class PullPosition {
     uint64_t since_seq = 0;   // The last look-up before it.
     uint64_t earlier_seq = 0;
     int64_t connection = 0;
+    bool from_stranger = false;  // That connection had neither pulled from the queue nor asked for the offset.
     Sighting sighting;
   };
 
@@ -97,6 +100,7 @@ class PullPosition {
   int64_t committed_ = no_offset;
   uint64_t committed_seq_ = 0;
   uint64_t pull_seq_ = 0;
+  Sighting last_short_reply_;
   bool has_position_ = false;
   std::vector<int64_t> connections_;  // Those that pulled from the queue, or asked for the group's offset.
 

@@ -52,7 +52,8 @@ void PullTracker::add(const ExchangeView& exchange) {
     add_pull(*position, exchange);
   } else if (exchange.took_commit()) {
     findings_.judged(Check::skipped);
-    position->add_commit(exchange, offset_in(exchange.fields, "commit_offset"));
+    position->add_commit(exchange, offset_in(exchange.fields, "commit_offset"),
+                         tools_.find(key_of(integer(exchange.fields, "connection"))) != nullptr);
   }
   position->make_room(findings_);
 }
@@ -64,7 +65,7 @@ void PullTracker::add_pull(PullPosition& position, const ExchangeView& pull) {
   position.add_request(pull);
   if (const int64_t offset = offset_in(pull.fields, "commit_offset"); offset >= 0 && pull.took_commit()) {
     findings_.judged(Check::skipped);
-    position.add_commit(pull, offset);
+    position.add_commit(pull, offset, false);
   }
   position.add_reply(pull);
   if (!pull.answered()) {
@@ -84,6 +85,7 @@ void PullTracker::add_pull(PullPosition& position, const ExchangeView& pull) {
 }
 
 void PullTracker::add_lookup(const Topic& topic, Queue& queue, const ExchangeView& lookup) {
+  note_tool(lookup);
   if (lookup.status == "OK" && !lookup.faulted()) {
     const int64_t offset = offset_in(lookup.fields, "offset");
     if (lookup.op == "max_offset") {
@@ -97,6 +99,10 @@ void PullTracker::add_lookup(const Topic& topic, Queue& queue, const ExchangeVie
       position->add_lookup(lookup);
     }
   }
+}
+
+void PullTracker::note_tool(const ExchangeView& request) {
+  tools_[key_of(integer(request.fields, "connection"))] = true;
 }
 
 void PullTracker::add_reset(const ExchangeView& reset) {

@@ -13,6 +13,8 @@ class PullTracker {
   // A pull, a commit, or a look-up of an offset.
   void add(const ExchangeView& exchange);
   void add_reset(const ExchangeView& reset);
+  // Its connection may be an admin tool's, which looks at a queue before it sets a group's offset.
+  void note_tool(const ExchangeView& request);
 
   struct Found {
     const PullPosition* position = nullptr;
@@ -34,6 +36,7 @@ class PullTracker {
   Catalog& catalog_;
   FindingList& findings_;
   StableMap<PullPosition> positions_;
+  RecentMap<bool> tools_{1000};  // By connection.
 };
 
 }  // namespace rmqconform::account

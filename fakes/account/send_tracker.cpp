@@ -162,6 +162,7 @@ void SendTracker::link_resend(MessageRecord& record, const ExchangeView& send, c
     trouble.sent = true;
     trouble.last = send.sighting();
     trouble.resends = resends;
+    trouble.is_resend = resends->ids++ > 0;
     trouble.stored_rank = member.counted_stored ? ++resends->stored : 0;
   };
   if (const std::shared_ptr<Resends>* known = resends_by_content_.find(content)) {
@@ -216,7 +217,7 @@ void SendTracker::note_first_delivery(MessageRecord& record, const ExchangeView&
   }
   // The two protocols name a broker in different ways. An offset id has its address.
   const std::string_view offset_id = text_in(*message.fields, "offset_message_id");
-  const bool is_grpc = offset_id.empty();
+  const bool is_grpc = receive.is_grpc();
   const auto store = static_cast<uint16_t>(
       key_of(is_grpc ? HandleView(text_in(*message.fields, "receipt_handle")).broker : offset_id));
   const auto place = static_cast<uint32_t>(as_integer(log_offset));
@@ -317,13 +318,15 @@ void SendTracker::settle(const Troubled& message, FindingList& findings, Totals&
                                                                      : *message.duplicate);
   }
   const Resends* resends = message.resends.get();
-  if (resends != nullptr && !resends->content_repeats && resends->stored > 0) {
+  if (resends != nullptr && resends->stand_for_one()) {
     // The first stored id stands for the message.
     totals.attempted -= message.stored_rank != 1 ? 1 : 0;
     totals.stored -= message.stored_rank > 1 ? 1 : 0;
     if (message.stored_rank == 2 && resends->stored - resends->rolled_back > 1 && !resends->counted_twice) {
       report(Cause::resent_with_new_id);
     }
+  } else if (message.id.empty() && message.is_resend && !resends->content_repeats) {
+    --totals.attempted;  // With no id, the client's own retries look like new messages.
   } else if (const auto cause = message.sent && message.stored_rank == 0 ? why_unstored(message) : std::nullopt) {
     report(*cause);
   }
@@ -356,6 +359,9 @@ Fate SendTracker::fate_of(const MessageRecord& record) const {
   }
   if (record.counted_stored || record.found || record.injected) {
     return {"stored", "it was stored"};
+  }
+  if (trouble != nullptr && trouble->resends && trouble->resends->stand_for_one()) {
+    return {"resent", "it was not stored under this id, but a later message with the same content was"};
   }
   const auto cause = trouble != nullptr ? why_unstored(*trouble) : std::nullopt;
   if (!cause) {

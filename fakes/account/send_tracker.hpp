@@ -37,10 +37,13 @@ class SendTracker {
     bool content_repeats = false;  // It was also sent with no failure before it.
     bool confirmed = false;
     bool counted_twice = false;
+    int ids = 0;
     int stored = 0;
     int rolled_back = 0;
     uint64_t last_answer_seq = 0;
     uint64_t last_stored_seq = 0;
+
+    bool stand_for_one() const { return !content_repeats && stored > 0; }
   };
   // A message with an attempt that was not confirmed, a resend of such a message, or a duplicate.
   struct Troubled {
@@ -52,6 +55,7 @@ class SendTracker {
     Result result = Result::unknown;  // Of the last attempt that did not store it.
     bool sent = false;
     bool failed = false;
+    bool is_resend = false;
     bool accepted = false;
     int stored_rank = 0;  // Among the stored ids of its resends, from 1. Zero if it was not stored.
     std::optional<Cause> duplicate;

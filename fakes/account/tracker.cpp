@@ -45,6 +45,9 @@ void Tracker::add(const ExchangeView& exchange) {
     last_goodbye_ms_ = std::max(last_goodbye_ms_, real(exchange.fields, "time_ms"));
   } else if (op == "end_transaction") {
     state_->transactions.add_end(exchange);
+  } else if (op.ends_with("_stats") || op.ends_with("_config") || op.starts_with("list_") ||
+             op.starts_with("create_")) {
+    state_->pulls.note_tool(exchange);
   } else if (op == "send_back") {
     state_->retries.add_hand_back(exchange, exchange.group);
   } else if (Group* group =
@@ -92,6 +95,7 @@ void Tracker::add_receive(const ExchangeView& receive) {
     return;
   }
   subscription->set_filter(receive.fields);
+  subscription->may_hide_messages = subscription->may_hide_messages || has(receive.fields, "incomplete");
   if (text_in(receive.fields, "mode") == "pull") {
     // The reply, which says how far the pull has read, is not in the capture.
     const bool may_be_cut =

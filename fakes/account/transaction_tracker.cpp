@@ -20,6 +20,9 @@ void TransactionTracker::add_half_messages(const ExchangeView& exchange) {
     const bool is_check = exchange.op == "check_transaction";
     Topic* topic = is_check || flag(*message.fields, "transactional") ? catalog_.topic(exchange.topic) : nullptr;
     MessageRecord* record = topic != nullptr ? messages_.find(*topic, message.id, message.body_hash) : nullptr;
+    if (Transaction* asked_about = is_check ? open_.find(key_of(message.id)) : nullptr) {
+      asked_about->overdue = true;
+    }
     if (record == nullptr || record->ended || record->half || record->delivered_to != 0) {
       continue;
     }
@@ -48,7 +51,7 @@ void TransactionTracker::add_end(const ExchangeView& end) {
     Transaction* transaction = open_.find(key);
     if (resolution == "unknown" || !end.took_effect(end.status)) {
       if (transaction != nullptr) {
-        transaction->left_unknown = true;
+        transaction->overdue = true;
       }
     } else if (transaction != nullptr && transaction->topic != nullptr) {
       finish(messages_.find(transaction->message), resolution == "rollback");
@@ -98,7 +101,7 @@ void TransactionTracker::report(const Transaction& transaction, FindingList& fin
 
 void TransactionTracker::conclude(FindingList& findings, double cut_off_ms) const {
   for (const auto& [key, transaction] : open_.entries()) {
-    if (transaction.half.time_ms <= cut_off_ms || transaction.left_unknown) {
+    if (transaction.half.time_ms <= cut_off_ms || transaction.overdue) {
       report(transaction, findings);
     }
   }

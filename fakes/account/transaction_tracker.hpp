@@ -16,7 +16,7 @@ class TransactionTracker {
   // Its transaction was committed, even if the traffic lacks that.
   void note_delivered(MessageRecord& record, std::string_view id);
 
-  // Leaves out the transactions that began after `cut_off_ms` and that their producer has not left open on purpose.
+  // Leaves out the transactions that began after `cut_off_ms`, unless they are overdue.
   void conclude(FindingList& findings, double cut_off_ms) const;
 
  private:
@@ -25,7 +25,7 @@ class TransactionTracker {
     Key message = 0;
     const Topic* topic = nullptr;  // Null if only its end has come so far.
     Sighting half;
-    bool left_unknown = false;
+    bool overdue = false;  // The broker asked about it, or an attempt to end it settled nothing.
     bool rolled_back = false;
   };
 
