@@ -41,6 +41,7 @@ struct Group {
   bool has_pull_member = false;
   bool orderly = false;
   int64_t max_retries = 16;
+  int64_t forgotten_retries = 0;  // Awaited ones past the limit of those that are kept.
   std::vector<PullPosition*> positions;
 };
 
@@ -94,6 +95,7 @@ class Catalog {
 
   bool overflowed() const { return overflowed_; }
   const std::deque<Topic>& topics() const { return topics_.values(); }
+  const std::deque<Group>& groups() const { return groups_.values(); }
   const Group* find_group(std::string_view name) const { return groups_.find(key_of(name)); }
 
  private:

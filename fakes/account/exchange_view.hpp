@@ -41,6 +41,10 @@ struct ExchangeView {
   explicit ExchangeView(const Json& exchange);
 
   Sighting sighting() const { return {seq, real(fields, "time_ms"), text(fields, "node")}; }
+  // For what a reply shows, since a long poll is answered well after its request.
+  Sighting reply_sighting() const {
+    return {seq, real(fields, "time_ms") + real(fields, "latency_ms"), text(fields, "node")};
+  }
   bool answered() const { return outcome == "answered"; }
   bool is_grpc() const { return text_in(fields, "protocol") == "grpc"; }
   bool faulted() const { return has(fields, "faults"); }

@@ -104,6 +104,9 @@ class WaitingCount {
                      fmt::format("was delivered to group {}, which has not acked it", group));
       }
     }
+    for (const Group& group : state_.catalog.groups()) {
+      awaited_retries_[&group] = group.forgotten_retries;
+    }
     state_.retries.for_each_awaited([&](const Group& group, std::string_view topic, std::string_view id) {
       ++awaited_retries_[&group];
       if (wants_examples()) {

@@ -15,7 +15,7 @@ enum class Skip : uint8_t { none, seek, bad_commit };
 // One producer, a pulling group G of two members that take turns, and a popping group P, on one queue.
 class Simulation {
  public:
-  Simulation(unsigned seed, Skip skip) : random_(seed), skip_(skip) {
+  Simulation(unsigned seed, Skip skip) : random_(seed), skip_(skip), calm_(seed % 2 == 0) {
     main_.topic = "T";
     retry_.topic = "%RETRY%G";
     hand_over();
@@ -41,7 +41,7 @@ class Simulation {
           pop();
           break;
         default:
-          chance(70) ? skip_some() : hand_over();
+          calm_ || chance(70) ? skip_some() : hand_over();
       }
     }
     commit(main_);
@@ -55,7 +55,7 @@ class Simulation {
     totals.skipped = std::ranges::count_if(skipped_, [&](int64_t offset) { return !main_.delivered.contains(offset); });
     return totals;
   }
-  // Exact only where no message is stored or sent back twice.
+  // Exact only where no message is stored or pulled twice.
   int64_t waiting() const {
     return std::ssize(main_.log) - main_.committed + std::ssize(retry_.log) - retry_.committed + std::ssize(main_.log) -
            popped_ + std::ssize(unacked_);
@@ -77,6 +77,7 @@ class Simulation {
     int64_t pulled = 0;
     int64_t consumed = 0;
     int64_t committed = 0;
+    bool lost_reply = false;
     std::optional<size_t> poll;
   };
 
@@ -107,7 +108,7 @@ class Simulation {
       if (chance(40)) {
         pull(main_);  // The delivery may overtake the send's reply.
       }
-      const bool lost = chance(4);
+      const bool lost = !calm_ && chance(8);
       traffic.end(send, receipts, lost ? reply_lost : "");
       if (!lost) {
         return;
@@ -134,6 +135,7 @@ class Simulation {
     traffic.end(*std::exchange(reader.poll, {}), {{"messages", messages}, {"next_offset", next}},
                 lost ? reply_lost : "");
     reader.pulled = lost ? reader.pulled : next;
+    reader.lost_reply = lost;
   }
 
   void consume(Reader& reader) {
@@ -171,7 +173,8 @@ class Simulation {
   void skip_some() {
     const int64_t from = main_.delivered.empty() ? 0 : *main_.delivered.rbegin() + 1;
     const int64_t to = std::ssize(main_.log) - below(2);
-    if (skip_ == Skip::none || main_.poll || main_.delivered.empty() || main_.consumed != from || to <= from) {
+    if (skip_ == Skip::none || main_.poll || main_.lost_reply || main_.delivered.empty() || main_.consumed != from ||
+        to <= from) {
       return;
     }
     for (int64_t offset = from; offset < to; ++offset) {
@@ -201,6 +204,7 @@ class Simulation {
 
   std::mt19937 random_;
   Skip skip_;
+  bool calm_;  // No send is stored twice, and the group keeps its member.
   Reader main_;
   Reader retry_;
   int member_ = 1;
@@ -288,6 +292,18 @@ TEST(Limits, TheTotalsStayExactPastTheMessageTable) {
   fields["entries"] = entries;
   account.add(exchange);
   EXPECT_EQ(account.report().totals.waiting, count - batch);
+}
+
+TEST(Limits, ForgottenRetriesStillWait) {
+  constexpr int64_t count = 25'000;
+  MessageAccount account;
+  JsonObject send_back = {{"op", "send_back"}, {"outcome", "answered"}, {"status", "OK"}, {"group", "G"}};
+  for (int64_t seq = 1; seq <= count; ++seq) {
+    send_back["seq"] = seq;
+    send_back["message_id"] = std::to_string(seq);
+    account.add(send_back);
+  }
+  EXPECT_EQ(account.report().totals.waiting, count);
 }
 
 TEST(Limits, TooManyNamesAreReported) {

@@ -45,7 +45,7 @@ struct MessageRecord {
 // The newest messages. An older one lives on in its topic's and subscriptions' counters.
 class MessageTable {
  public:
-  static constexpr size_t capacity = 200'000;
+  static constexpr size_t capacity = 100'000;
 
   // An id that begins with a space is a stand-in for a message that has none.
   MessageRecord& find_or_add(Topic& topic, std::string_view id, std::string_view body_hash);

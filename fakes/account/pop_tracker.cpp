@@ -40,7 +40,7 @@ const PopTracker::Position* PopTracker::advance(const Subscription& subscription
     if (is_lite ? past_ != Past::all || lite_positions_++ >= most_lite_positions : !catalog_.make_room()) {
       return nullptr;
     }
-    position = &positions_.add(key, {&subscription, queue, is_lite, handle.offset, 0, receive.sighting()});
+    position = &positions_.add(key, {&subscription, queue, is_lite, handle.offset, 0, receive.reply_sighting()});
     findings_.judged(Check::backlog, past_ == Past::all ? 1 : 0);
   }
   position->first = std::min(position->first, handle.offset);
@@ -53,7 +53,7 @@ void PopTracker::add_receive(Subscription& subscription, const ExchangeView& rec
   subscription.may_hide_messages = subscription.may_hide_messages || receive.faulted();
   for (const MessageView& message : receive.messages) {
     const HandleView handle(text_in(*message.fields, "receipt_handle"));
-    const std::string_view lite_topic = subscription.is_lite ? text_in(*message.fields, "lite_topic") : "";
+    const std::string_view lite_topic = text_in(*message.fields, "lite_topic");
     const Position* position = advance(subscription, receive, handle, lite_topic);
     if (!receive.answered()) {
       continue;
@@ -100,7 +100,7 @@ void PopTracker::add_ack(const ExchangeView& ack) {
       continue;
     }
     // The real broker may answer OK to this, but it acks nothing.
-    if (unacked->is_lite && !has(*entry.fields, "lite_topic")) {
+    if (subscription->is_lite && unacked->is_lite && !has(*entry.fields, "lite_topic")) {
       continue;
     }
     if (const auto& refused = unacked->refused_dead_letter) {
@@ -149,6 +149,10 @@ std::optional<Incident> PopTracker::backlog_of(const Position& position) const {
   // Otherwise a filter, another member, an earlier pull or the test may have passed them.
   if (past_ != Past::all || position.first == 0 || subscription.may_hide_messages || !subscription.presets.empty() ||
       !subscription.positions.empty()) {
+    return std::nullopt;
+  }
+  // A plain consumer of the parent topic gets lite messages too, at the parent's offsets.
+  if (position.is_lite != subscription.is_lite) {
     return std::nullopt;
   }
   return Incident{.cause = Cause::new_group,

@@ -44,6 +44,17 @@ TEST(Pops, AGroupThatStartsPastABacklogWarns) {
   EXPECT_EQ(starts_at_2(R"("expression": "red")").totals(), "attempted=3 stored=3");
 }
 
+TEST(Pops, ALitePollMayBeginBeforeItsSubscription) {
+  JsonObject delivered = Traffic::stored(0, "A", R"("lite_topic": "a")");
+  delivered["receipt_handle"] = Traffic::handle(2);
+  Traffic traffic;
+  const size_t poll = traffic.begin({{"op", "receive"}, {"mode", "pop"}});
+  traffic.end(poll, {{"messages", Traffic::list(delivered)}});
+  EXPECT_EQ(traffic.causes(), Causes());
+  EXPECT_EQ(traffic.add("sync_lite", {}, R"("action": "PARTIAL_ADD", "lite_topics": ["a"])").causes(),
+            Causes{"new-group 2"});
+}
+
 TEST(Pops, ALiteGroupWaitsOnlyForItsLiteTopics) {
   const std::string_view in_a = R"("lite_topic": "a")";
   Traffic traffic;

@@ -69,7 +69,7 @@ void PullPosition::move_to(int64_t offset, const ExchangeView& exchange, Cause c
                       .earlier_seq = std::max(pull_seq_, lookup_seq_),
                       .connection = connection,
                       .from_stranger = !knows(connection),
-                      .sighting = exchange.sighting()});
+                      .sighting = cause == Cause::offset_moved ? exchange.reply_sighting() : exchange.sighting()});
   }
   reach_ = offset;
 }
@@ -116,7 +116,10 @@ void PullPosition::add_request(const ExchangeView& pull) {
     has_no_offset_ = lookup_failed_ = checked_bounds_ = false;
     looked_up_ = no_offset;
   }
-  pull_seq_ = std::max(pull_seq_, pull.seq);
+  if (pull.seq > pull_seq_) {
+    pull_seq_ = pull.seq;
+    unread_to_ = no_offset;
+  }
   pulled_to_ = std::max(pulled_to_, offset);
   has_position_ = true;
 }
@@ -142,7 +145,7 @@ void PullPosition::add_reply(const ExchangeView& pull) {
     unread_to_ = next;
   } else {
     if (std::ssize(items(pull.fields, "messages")) < next - offset) {
-      last_short_reply_ = pull.sighting();
+      last_short_reply_ = pull.reply_sighting();
     }
     read_.add(offset, next);
     reach_ = std::max(reach_, next);

@@ -8,7 +8,7 @@ namespace {
 // A push consumer holds about 1,000 messages of a queue, and only those can be sent back.
 constexpr size_t most_uncommitted_of_a_queue = 8192;
 constexpr size_t least_uncommitted_of_a_queue = 16;
-constexpr size_t most_uncommitted = 262'144;
+constexpr size_t most_uncommitted = 130'000;
 
 }  // namespace
 

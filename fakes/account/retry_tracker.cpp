@@ -25,7 +25,13 @@ RetryTracker::RetryTracker(Catalog& catalog, const MessageTable& messages, Findi
     : catalog_(catalog),
       messages_(messages),
       findings_(findings),
-      retries_(most_retries, [this](const Retry& retry) { settle(retry, findings_); }),
+      retries_(most_retries,
+               [this](const Retry& retry) {
+                 settle(retry, findings_);
+                 if (retry.is_awaited()) {
+                   ++retry.group->forgotten_retries;
+                 }
+               }),
       dead_letters_(most_dead_letters) {}
 
 bool RetryTracker::was_pulled_by(const Group& group, std::string_view id) const {
@@ -69,16 +75,21 @@ void RetryTracker::add_hand_back(const ExchangeView& request, std::string_view g
       }
     }
     if (leads_to_dead_letter(*group, request, delivery != nullptr ? delivery->attempt : 1) && accepted) {
-      retries_[key].delivery_seq = UINT64_MAX;
+      retries_[key].delivery_seq = UINT64_MAX;  // No retry is due.
       note_dead(*group, topic, message.id, request);
     }
   }
 }
 
-void RetryTracker::note_pulled(const Group& group, const ExchangeView& pull, const MessageView& message) {
+void RetryTracker::note_pulled(Group& group, const ExchangeView& pull, const MessageView& message) {
   const Key key = key_of(group.key, key_of(message.id));
+  const bool is_retry = pull.topic.starts_with(retry_prefix);
+  if (is_retry && group.forgotten_retries > 0 && retries_.find(key) == nullptr) {
+    --group.forgotten_retries;
+    return;
+  }
   // The poll that delivers a retry may have begun, and been added, before the send-back.
-  if (Retry* retry = pull.topic.starts_with(retry_prefix) ? &retries_[key] : retries_.find(key)) {
+  if (Retry* retry = is_retry ? &retries_[key] : retries_.find(key)) {
     retry->delivery_seq = std::max(retry->delivery_seq, pull.reply_seq);
   }
 }
@@ -91,7 +102,7 @@ void RetryTracker::note_dead(const Group& group, std::string_view topic, std::st
   }
   if (id.empty() || !std::exchange(dead_letters_[key], true)) {
     findings_.add({.cause = Cause::dead_letter,
-                   .sighting = exchange.sighting(),
+                   .sighting = exchange.reply_sighting(),
                    .topic = topic,
                    .group = group.name,
                    .message_id = id});

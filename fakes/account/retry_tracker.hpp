@@ -13,7 +13,7 @@ class RetryTracker {
 
   // A send-back, or the client's own send to its group's retry or dead-letter topic.
   void add_hand_back(const ExchangeView& request, std::string_view group_name);
-  void note_pulled(const Group& group, const ExchangeView& pull, const MessageView& message);
+  void note_pulled(Group& group, const ExchangeView& pull, const MessageView& message);
   void note_dead(const Group& group, std::string_view topic, std::string_view id, const ExchangeView& exchange);
 
   void conclude(FindingList& findings) const;
@@ -25,7 +25,7 @@ class RetryTracker {
  private:
   // The places of the latest events, so that it does not matter in which order they are added.
   struct Retry {
-    const Group* group = nullptr;
+    Group* group = nullptr;
     std::string id;
     std::string topic;
     uint64_t delivery_seq = 0;

@@ -270,7 +270,7 @@ void SendTracker::count_twice(MessageRecord& record, const ExchangeView& exchang
   record.counted_twice = true;
   Troubled& trouble = trouble_of(record, record.accepted ? record.seq : exchange.seq);
   trouble.duplicate = cause;
-  trouble.last = exchange.sighting();
+  trouble.last = exchange.reply_sighting();
   if (trouble.resends) {
     trouble.resends->counted_twice = true;
   }

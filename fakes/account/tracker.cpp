@@ -56,7 +56,7 @@ void Tracker::add(const ExchangeView& exchange) {
   }
   if (exchange.topic.empty()) {
     // A capture has cut off the request.
-    has_gaps_ = has_gaps_ || op == "send" || op == "receive" || op == "commit";
+    has_gaps_ = has_gaps_ || ((op == "receive" || op == "commit") && has(exchange.fields, "incomplete"));
   } else if (op == "send") {
     add_send(exchange);
   } else if (op == "receive") {
