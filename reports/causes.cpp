@@ -18,8 +18,9 @@ int rank_of(std::optional<Harm> harm) {
   return harm ? 2 * static_cast<int>(*harm) : (2 * static_cast<int>(Harm::minor)) - 1;
 }
 
-// The first thing seen, without the record that it quotes.
+// The first line of the first thing seen, without the record that it quotes.
 std::string_view first_observation(std::string_view saw) {
+  saw = saw.substr(0, saw.find('\n'));
   size_t end = saw.find(" [");
   // A list of values starts with a digit or a quote, and a record with its operation.
   while (end != std::string_view::npos && end + 2 < saw.size() &&
@@ -112,7 +113,7 @@ class CauseFinder {
                 .novelty = is_compared_ ? Novelty::is_new : Novelty::not_compared,
                 .is_failed_start = true,
                 .client = client_,
-                .text = fmt::format("{} (expected: {})", check.saw, check.expected),
+                .text = fmt::format("{} (expected: {})", first_observation(check.saw), check.expected),
                 .results = {typical}};
     // If hardly a start works, the other failures follow from that: some scenarios expect their start to fail.
     const bool explains_all = failed * 100 >= judged * 85;

@@ -161,15 +161,19 @@ std::string duration_text(int64_t duration_ms) {
                             : fmt::format("{:.1f} s", static_cast<double>(duration_ms) / 1000);
 }
 
-std::string clipped(std::string_view source, size_t max_bytes) {
-  if (source.size() <= max_bytes) {
-    return std::string(source);
-  }
-  size_t end = max_bytes;
-  while (end > 0 && (static_cast<unsigned char>(source[end]) & 0xc0U) == 0x80U) {
+std::string_view start_of(std::string_view source, size_t max_bytes) {
+  size_t end = std::min(max_bytes, source.size());
+  while (end > 0 && end < source.size() && (static_cast<unsigned char>(source[end]) & 0xc0U) == 0x80U) {
     --end;
   }
-  return fmt::format("{}... ({})", source.substr(0, end), counted(source.size() - end, "more byte"));
+  return source.substr(0, end);
+}
+
+std::string clipped(std::string_view source, size_t max_bytes) {
+  const std::string_view start = start_of(source, max_bytes);
+  return start.size() == source.size()
+             ? std::string(source)
+             : fmt::format("{}... ({})", start, counted(source.size() - start.size(), "more byte"));
 }
 
 }  // namespace rmqconform

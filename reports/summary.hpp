@@ -74,7 +74,8 @@ std::map<std::string, std::vector<std::string>> unsupported_by_reason(const Repo
 
 std::string with_link(const std::string& cause, const std::string& link);
 std::string duration_text(int64_t duration_ms);
-// Cuts between characters, and says how much is left out.
+// Both cut between characters. `clipped` also says how much is left out.
+std::string_view start_of(std::string_view source, size_t max_bytes);
 std::string clipped(std::string_view source, size_t max_bytes);
 
 }  // namespace rmqconform

@@ -67,7 +67,8 @@ std::string cause_lines(const Report& report, const Cause& cause, Painter paint,
   if (is_open && cause.novelty != Novelty::not_compared) {
     mark = cause.novelty == Novelty::is_new ? paint(sgr::red, "[new] ") : paint(sgr::cyan, "[published] ");
   }
-  const std::string words = verbose ? one_line(cause.text) : printable(clipped(cause.text, longest_cause));
+  const std::string_view start = start_of(cause.text, longest_cause);
+  const std::string words = verbose || start == cause.text ? one_line(cause.text) : printable(start) + "...";
   std::string out = fmt::format("{:>5}  {}{}{}{}\n", cause.results.size(), mark,
                                 cause.client.empty() ? "" : one_line(cause.client) + ": ", words,
                                 cause.link.empty() ? "" : " " + one_line(cause.link));

@@ -1,4 +1,4 @@
-const PROBLEMS_AT_FIRST = 6;
+const PROBLEMS_AT_FIRST = 4;
 
 /** @param {RunReport} report */
 function banner(report) {
