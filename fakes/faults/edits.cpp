@@ -55,11 +55,11 @@ void edit_body(wire::Frame& frame, std::string_view path, const Json& value) {
   if (path.empty() && (value.is_null() || value.is_string())) {
     frame.body = Bytes(std::string(as_text(value)));
   } else if (path.empty()) {
-    frame.body = Bytes(wire::write_loose_json(value));
+    frame.body = Bytes(wire::write_loose_json(value, wire::broker_ids_in(frame.body.view())));
   } else if (frame.body.view().starts_with('{')) {
     Json body = wire::parse_loose_json(frame.body.view());
     set_path(body, path, value);
-    frame.body = Bytes(wire::write_loose_json(body));
+    frame.body = Bytes(wire::write_loose_json(body, wire::broker_ids_in(frame.body.view())));
   }
 }
 

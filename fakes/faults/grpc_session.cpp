@@ -5,10 +5,10 @@
 namespace rmqconform::faults {
 namespace {
 
-class CallPassage final : public Passage {
+class FaultedCall final : public FaultedRequest {
  public:
-  CallPassage(std::shared_ptr<GrpcSession> session, Exchange exchange, std::shared_ptr<Call> call)
-      : Passage(std::move(session), std::move(exchange)), call_(std::move(call)) {}
+  FaultedCall(std::shared_ptr<GrpcSession> session, Exchange exchange, std::shared_ptr<Call> call)
+      : FaultedRequest(std::move(session), std::move(exchange)), call_(std::move(call)) {}
 
  private:
   void hand_over(const Exchange& request) override { call_->hand_over(request, shared_from_this()); }
@@ -84,7 +84,7 @@ std::optional<int64_t> Call::timeout_ms() const {
   return wire::grpc_timeout_ms(wire::metadata_value(metadata(), "grpc-timeout"));
 }
 
-void Call::hand_over(const Exchange& request, const std::shared_ptr<Passage>& /*passage*/) {
+void Call::hand_over(const Exchange& request, const std::shared_ptr<FaultedRequest>& /*faulted*/) {
   // Only once, because the back end may keep views into it.
   if (!std::exchange(known_to_back_end_, true)) {
     handed_metadata_ = request.metadata;
@@ -107,8 +107,8 @@ Exchange Call::new_exchange(Bytes request, std::string_view operation) const {
   return exchange;
 }
 
-std::shared_ptr<Passage> Call::new_passage(Exchange exchange) {
-  return std::make_shared<CallPassage>(session_, std::move(exchange), shared_from_this());
+std::shared_ptr<FaultedRequest> Call::new_request(Exchange exchange) {
+  return std::make_shared<FaultedCall>(session_, std::move(exchange), shared_from_this());
 }
 
 void Call::write_messages(const std::vector<Bytes>& messages, const Actions& spoiling) const {

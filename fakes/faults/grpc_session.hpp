@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "fakes/faults/passage.hpp"
+#include "fakes/faults/faulted_request.hpp"
 
 namespace rmqconform::faults {
 
@@ -53,8 +53,8 @@ class Call : public wire::GrpcCall, public std::enable_shared_from_this<Call> {
   // The stream was reset, or its connection has closed.
   virtual void lost(Outcome outcome, bool by_client) = 0;
 
-  // For the call's passages.
-  virtual void hand_over(const Exchange& request, const std::shared_ptr<Passage>& passage);
+  // For the call's requests.
+  virtual void hand_over(const Exchange& request, const std::shared_ptr<FaultedRequest>& faulted);
   virtual void return_reply(const Reply& reply, const Actions& spoiling) = 0;
   void reset(uint32_t http2_error);
 
@@ -62,7 +62,7 @@ class Call : public wire::GrpcCall, public std::enable_shared_from_this<Call> {
   GrpcSession& session() const { return *session_; }
   int32_t stream() const { return stream_; }
   Exchange new_exchange(Bytes request, std::string_view operation) const;
-  std::shared_ptr<Passage> new_passage(Exchange exchange);
+  std::shared_ptr<FaultedRequest> new_request(Exchange exchange);
   void write_messages(const std::vector<Bytes>& messages, const Actions& spoiling) const;
   // Forgets the stream, and returns false if that has happened before.
   bool set_over();

@@ -1,7 +1,7 @@
 #include <unordered_map>
 
 #include "base/errors.hpp"
-#include "fakes/faults/passage.hpp"
+#include "fakes/faults/faulted_request.hpp"
 
 namespace rmqconform::faults {
 namespace {
@@ -40,14 +40,14 @@ class RemotingSession final : public Session, public wire::FrameObserver, public
   }
 
   wire::RemotingService& service_;
-  std::unordered_map<int32_t, std::weak_ptr<Passage>> awaited_;  // Our own requests, by opaque.
+  std::unordered_map<int32_t, std::weak_ptr<FaultedRequest>> awaited_;  // Our own requests, by opaque.
   int32_t last_opaque_ = 0;
 };
 
-class ClientRequest final : public Passage {
+class ClientRequest final : public FaultedRequest {
  public:
   ClientRequest(std::shared_ptr<Session> session, Exchange exchange, wire::Frame request)
-      : Passage(std::move(session), std::move(exchange)),
+      : FaultedRequest(std::move(session), std::move(exchange)),
         decoded_(std::move(request)),
         decoded_from_(this->exchange().request),
         opaque_(decoded_.opaque) {}
@@ -80,10 +80,10 @@ class ClientRequest final : public Passage {
   int32_t opaque_;
 };
 
-class ServerRequest final : public Passage {
+class ServerRequest final : public FaultedRequest {
  public:
   ServerRequest(std::shared_ptr<Session> session, Exchange exchange, std::function<void(const wire::Frame&)> on_reply)
-      : Passage(std::move(session), std::move(exchange)), on_reply_(std::move(on_reply)) {}
+      : FaultedRequest(std::move(session), std::move(exchange)), on_reply_(std::move(on_reply)) {}
 
  private:
   void hand_over(const Exchange& request) override { session().link().write(request.request.view()); }
@@ -111,8 +111,8 @@ void RemotingSession::frame(Bytes bytes) {
     std::make_shared<ClientRequest>(shared_from_this(), std::move(exchange), std::move(frame))->begin();
   } else if (const auto awaited = awaited_.extract(frame.opaque)) {
     // Other replies are ignored, as by the real server: some clients answer oneway requests.
-    if (const auto passage = awaited.mapped().lock()) {
-      passage->answer({.messages = {std::move(bytes)}});
+    if (const auto faulted = awaited.mapped().lock()) {
+      faulted->answer({.messages = {std::move(bytes)}});
     }
   }
 }
@@ -124,11 +124,11 @@ void RemotingSession::send(wire::Frame request, std::function<void(const wire::F
   request.opaque = last_opaque_ = last_opaque_ == INT32_MAX ? 1 : last_opaque_ + 1;
   Exchange exchange = exchange_for(request, Bytes(wire::encode_frame(request)));
   exchange.from_server = true;
-  const auto passage = std::make_shared<ServerRequest>(shared_from_this(), std::move(exchange), std::move(on_reply));
+  const auto faulted = std::make_shared<ServerRequest>(shared_from_this(), std::move(exchange), std::move(on_reply));
   if (!request.oneway) {
-    awaited_[request.opaque] = passage;
+    awaited_[request.opaque] = faulted;
   }
-  passage->begin();
+  faulted->begin();
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "base/errors.hpp"
 #include "base/schema.hpp"
 #include "base/text.hpp"
+#include "fakes/faults/action_table.hpp"
 #include "fakes/faults/edits.hpp"
 #include "fakes/wire/status.hpp"
 
@@ -83,7 +84,8 @@ void read_each(const Json& one_or_many, Read read) {
 
 MessageEdit read_message_edit(const Json& changes) {
   MessageEdit edit{.changes = changes};
-  read_key(changes, "where", [&](const Json& where) { edit.where = Pattern(where); });
+  read_key(changes, "where",
+           [&](const Json& where) { edit.where = Pattern(where, {{&message_fields()}, {"receive"}}); });
   return edit;
 }
 
@@ -98,6 +100,7 @@ Actions read_actions(const Json& source, const std::vector<std::string_view>& op
   actions.edit_request = member(source, "edit_request");
   actions.edit_reply = member(source, "edit_reply");
   actions.push = member(source, "push");
+  actions.repeat = integer(source, "repeat");
   const auto needs_one_of = [&](std::initializer_list<std::string_view> wanted, const char* cause) {
     if (std::ranges::none_of(operations, [&](std::string_view name) { return is_among(name, wanted); })) {
       throw ValueError("", cause);
@@ -127,12 +130,18 @@ Actions read_actions(const Json& source, const std::vector<std::string_view>& op
   return actions;
 }
 
-void check_mutant_actions(const JsonObject& actions) {
-  const std::vector<std::string> allowed = {"drop",    "edit_messages", "edit_reply", "edit_request",
-                                            "entries", "remark",        "status"};
+void check_side_of_actions(const JsonObject& actions, Side side) {
+  const auto other_side = side == Side::mutant ? ActionKind::Sides::fault : ActionKind::Sides::mutant;
+  std::vector<std::string> allowed;
+  for (const ActionKind& action : action_kinds()) {
+    allowed.insert(allowed.end(), action.sides == other_side ? 0 : 1, std::string(action.key));
+  }
+  std::ranges::sort(allowed);
   for (const auto& action : actions) {
     if (std::ranges::find(allowed, std::string_view(action.key())) == allowed.end()) {
-      throw ValueError("/do/" + std::string(action.key()), "a mutant can only do: " + join(allowed, ", "));
+      throw ValueError("/do/" + std::string(action.key()), side == Side::mutant
+                                                               ? "a mutant can only do: " + join(allowed, ", ")
+                                                               : "only a mutant can do this");
     }
   }
 }
@@ -198,11 +207,12 @@ Rule::Rule(Json rule_source, Side rule_side) : source(std::move(rule_source)), s
       operations.emplace_back(name);
     }
   }
-  read_key(source, "where", [&](const Json& pattern) { where = Pattern(pattern); });
+  read_key(source, "where", [&](const Json& pattern) {
+    where =
+        Pattern(pattern, exchange_scope({operations.begin(), on_everything ? operations.begin() : operations.end()}));
+  });
   read_key(source, "do", [&](const Json& value) { actions = read_actions(value, operations); });
-  if (side == Side::mutant) {
-    check_mutant_actions(members(source, "do"));
-  }
+  check_side_of_actions(members(source, "do"), side);
   stage = stage_of(*this);
 }
 

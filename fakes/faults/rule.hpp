@@ -45,6 +45,7 @@ struct Actions {
   Json edit_reply;
   std::optional<MessageEdit> edit_messages;
   Json push;
+  int64_t repeat = 0;
 
   bool waits() const { return hold || delay_ms; }
   // With `status`, `close` comes after the reply.

@@ -31,10 +31,11 @@ TEST(RuleIndex, NeverHidesAPatternThatMatches) {
     }
     return object;
   };
+  const FieldTable untyped{"", {{"tag", FieldType::any}, {"queue", FieldType::any}, {"keys", FieldType::any}}};
   RuleIndex index;
   std::map<uint64_t, Pattern> patterns;
   for (uint64_t number = 0; number < 300; ++number) {
-    index.add(number, patterns[number] = Pattern(random_object()));
+    index.add(number, patterns[number] = Pattern(random_object(), {{&untyped}}));
     if (const uint64_t doomed = random() % 300; patterns.erase(doomed) != 0) {
       index.remove(doomed);
     }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "fakes/faults/passage.hpp"
+#include "fakes/faults/faulted_request.hpp"
 
 namespace rmqconform::faults {
 
@@ -43,11 +43,11 @@ void Session::note_malformed(std::string_view bytes, std::string_view reason) {
   tap_.journal.add(std::move(exchange));
 }
 
-void Session::track(uint64_t seq, std::shared_ptr<Passage> passage) {
+void Session::track(uint64_t seq, std::shared_ptr<FaultedRequest> faulted) {
   constexpr size_t max_open_requests = 65'536;
   constexpr size_t max_open_bytes = size_t{256} << 20U;
-  open_bytes_ += passage->request_bytes();
-  open_.emplace(seq, std::move(passage));
+  open_bytes_ += faulted->request_bytes();
+  open_.emplace(seq, std::move(faulted));
   if ((open_.size() > max_open_requests || open_bytes_ > max_open_bytes) && link_->is_open()) {
     note_malformed({}, fmt::format("{} requests of {} bytes are open on one connection; the limits are {} and {}",
                                    open_.size(), open_bytes_, max_open_requests, max_open_bytes));
@@ -66,8 +66,8 @@ void Session::end(bool by_client) {
     return;
   }
   tap_.sessions_.erase(id_);
-  for (const auto& [seq, passage] : std::exchange(open_, {})) {
-    passage->abandon(Outcome::closed);
+  for (const auto& [seq, faulted] : std::exchange(open_, {})) {
+    faulted->abandon(Outcome::closed);
   }
   leave(by_client);
   JsonObject event = new_event("disconnected");

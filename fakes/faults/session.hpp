@@ -8,7 +8,7 @@
 
 namespace rmqconform::faults {
 
-class Passage;
+class FaultedRequest;
 
 // One client connection in the tap: what both protocols share.
 class Session : public std::enable_shared_from_this<Session> {
@@ -31,7 +31,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void note_malformed(std::string_view bytes, std::string_view reason);
 
   // Open exchanges end with their connection.
-  void track(uint64_t seq, std::shared_ptr<Passage> passage);
+  void track(uint64_t seq, std::shared_ptr<FaultedRequest> faulted);
   void untrack(uint64_t seq);
   // Once the link has closed. Does nothing the second time.
   void end(bool by_client);
@@ -48,7 +48,7 @@ class Session : public std::enable_shared_from_this<Session> {
   wire::Protocol protocol_;
   std::shared_ptr<wire::Link> link_;
   std::shared_ptr<const Connection> connection_;
-  std::map<uint64_t, std::shared_ptr<Passage>> open_;
+  std::map<uint64_t, std::shared_ptr<FaultedRequest>> open_;
   size_t open_bytes_ = 0;
   bool silent_ = false;
   bool ended_ = false;

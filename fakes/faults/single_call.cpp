@@ -16,8 +16,8 @@ class SingleCall final : public Call {
     set_finished();
     reply_.grpc_status = grpc_status;
     reply_.grpc_message = message;
-    if (const auto passage = std::exchange(unanswered_, nullptr)) {
-      passage->answer(std::exchange(reply_, {}), grpc_status == unimplemented_status);
+    if (const auto faulted = std::exchange(unanswered_, nullptr)) {
+      faulted->answer(std::exchange(reply_, {}), grpc_status == unimplemented_status);
     }
   }
 
@@ -25,9 +25,9 @@ class SingleCall final : public Call {
     if (std::exchange(asked_, true)) {
       throw DecodeError(method() + " takes one message, and a second came");
     }
-    const auto passage = new_passage(new_exchange(std::move(message), wire::operation_of(method())));
-    passage_ = passage;
-    passage->begin();
+    const auto faulted = new_request(new_exchange(std::move(message), wire::operation_of(method())));
+    faulted_ = faulted;
+    faulted->begin();
   }
 
   void half_closed() override {
@@ -39,16 +39,16 @@ class SingleCall final : public Call {
   void lost(Outcome outcome, bool by_client) override {
     const auto alive = shared_from_this();
     set_over();
-    if (const auto passage = passage_.lock()) {
-      passage->abandon(outcome);
+    if (const auto faulted = faulted_.lock()) {
+      faulted->abandon(outcome);
     }
     unanswered_.reset();
     tell_ended(by_client);
   }
 
-  void hand_over(const Exchange& request, const std::shared_ptr<Passage>& passage) override {
-    unanswered_ = passage;
-    Call::hand_over(request, passage);
+  void hand_over(const Exchange& request, const std::shared_ptr<FaultedRequest>& faulted) override {
+    unanswered_ = faulted;
+    Call::hand_over(request, faulted);
   }
 
   void return_reply(const Reply& reply, const Actions& spoiling) override {
@@ -62,8 +62,8 @@ class SingleCall final : public Call {
   }
 
  private:
-  std::weak_ptr<Passage> passage_;
-  std::shared_ptr<Passage> unanswered_;  // While the back end has the request.
+  std::weak_ptr<FaultedRequest> faulted_;
+  std::shared_ptr<FaultedRequest> unanswered_;  // While the back end has the request.
   Reply reply_;
   bool asked_ = false;
 };

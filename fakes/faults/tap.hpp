@@ -30,7 +30,7 @@ class Tap {
   // Both act on a node's open connections.
   void close(std::string_view node);
   void silence(std::string_view node);
-  // So that their clients dial again.
+  // So that their clients connect again.
   void close_silenced();
 
   void note(JsonObject event);

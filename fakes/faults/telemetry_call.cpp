@@ -23,7 +23,7 @@ class TelemetryCall final : public Call {
       Exchange exchange = command_exchange(Bytes(std::move(message)), command.empty() ? "settings" : command);
       exchange.from_server = true;
       exchange.outcome = Outcome::oneway;
-      new_passage(std::move(exchange))->begin();
+      new_request(std::move(exchange))->begin();
     }
   }
 
@@ -42,10 +42,10 @@ class TelemetryCall final : public Call {
     const std::string_view command = wire::telemetry_command(message.view());
     Exchange exchange = command_exchange(std::move(message), command);
     exchange.outcome = command == "settings" ? Outcome::open : Outcome::oneway;
-    const auto passage = new_passage(std::move(exchange));
-    std::erase_if(passages_, [](const auto& earlier) { return earlier.expired(); });
-    passages_.push_back(passage);
-    passage->begin();
+    const auto faulted = new_request(std::move(exchange));
+    std::erase_if(commands_, [](const auto& earlier) { return earlier.expired(); });
+    commands_.push_back(faulted);
+    faulted->begin();
   }
 
   void half_closed() override {
@@ -61,16 +61,16 @@ class TelemetryCall final : public Call {
       return;
     }
     unanswered_.clear();
-    for (const auto& earlier : std::exchange(passages_, {})) {
-      if (const auto passage = earlier.lock()) {
-        passage->abandon(outcome);
+    for (const auto& earlier : std::exchange(commands_, {})) {
+      if (const auto faulted = earlier.lock()) {
+        faulted->abandon(outcome);
       }
     }
     note_end(by_client);
     tell_ended(by_client);
   }
 
-  void hand_over(const Exchange& request, const std::shared_ptr<Passage>& passage) override {
+  void hand_over(const Exchange& request, const std::shared_ptr<FaultedRequest>& faulted) override {
     if (!is_open()) {
       return;
     }
@@ -79,9 +79,9 @@ class TelemetryCall final : public Call {
       return;
     }
     if (request.outcome == Outcome::open) {
-      unanswered_.push_back(passage);
+      unanswered_.push_back(faulted);
     }
-    Call::hand_over(request, passage);
+    Call::hand_over(request, faulted);
   }
 
   void return_reply(const Reply& reply, const Actions& spoiling) override {
@@ -99,8 +99,8 @@ class TelemetryCall final : public Call {
     return exchange;
   }
 
-  std::shared_ptr<Passage> next_unanswered() {
-    std::shared_ptr<Passage> first;
+  std::shared_ptr<FaultedRequest> next_unanswered() {
+    std::shared_ptr<FaultedRequest> first;
     while (!first && !unanswered_.empty()) {
       first = unanswered_.front().lock();
       unanswered_.pop_front();
@@ -117,8 +117,8 @@ class TelemetryCall final : public Call {
     }
   }
 
-  std::vector<std::weak_ptr<Passage>> passages_;
-  std::deque<std::weak_ptr<Passage>> unanswered_;  // Settings that the back end has been given.
+  std::vector<std::weak_ptr<FaultedRequest>> commands_;
+  std::deque<std::weak_ptr<FaultedRequest>> unanswered_;  // Settings that the back end has been given.
   bool has_commands_ = false;
   bool end_noted_ = false;
 };

@@ -4,7 +4,9 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "fakes/journal/field_table.hpp"
 #include "fakes/journal/field_writers.hpp"
+#include "fakes/journal/trace_records.hpp"
 
 namespace rmqconform {
 namespace {
@@ -77,6 +79,7 @@ Json describe(const Exchange& exchange, Detail detail, boost::json::storage_ptr 
   } else {
     field_writers::describe_remoting(fields, exchange, detail);
   }
+  describe_traces(fields, exchange);
   if (exchange.request_cut) {
     forget_bodies(fields);
   }
@@ -84,9 +87,8 @@ Json describe(const Exchange& exchange, Detail detail, boost::json::storage_ptr 
 }
 
 void describe_body(JsonObject& message, std::string_view body) {
-  constexpr size_t longest_shown = 256;
   constexpr size_t hash_bytes = 8;
-  if (body.size() <= longest_shown && is_utf8(body)) {
+  if (body.size() <= longest_shown_body && is_utf8(body)) {
     message["body"] = body;
   }
   message["body_size"] = static_cast<int64_t>(body.size());
@@ -95,19 +97,15 @@ void describe_body(JsonObject& message, std::string_view body) {
 
 const std::vector<std::string>& exchange_field_names() {
   static const auto names = [] {
-    const auto all = split(
-        "access_key action address attempt attempt_id auto_renew batch body body_hash body_size born_ms broadcast "
-        "broker client_address client_id code command commit_offset compression connection consume_type consumers "
-        "delay_level deliver_at_ms entries expression faults filter flag from from_check gap granted group "
-        "grpc_status incomplete invisible_ms keys kind language latency_ms lite_topic lite_topics log_offset "
-        "malformed master max max_retries members message_group message_id messages metadata method mode name "
-        "namespace new_receipt_handle next_offset node nonce note offset offset_message_id offset_option op "
-        "original_topic outcome policy poll_ms priority producers properties protocol queue queue_offset queues "
-        "readable recall_handle receipt_handle receipts remark reply reply_seq request request_timeout_ms resolution "
-        "seq server_address start_from status status_code subscriptions suspend tag tail time_ms timeout_ms "
-        "timestamp_ms tls topic topics transaction_id transactional type types version writable",
-        ' ');
-    return std::vector<std::string>(all.begin(), all.end());
+    std::vector<std::string> all;
+    std::vector<const FieldTable*> tables = {&exchange_fields()};
+    for (size_t index = 0; index < tables.size(); ++index) {
+      for (const Field& field : tables[index]->fields) {
+        all.push_back(field.name);
+        tables.insert(tables.end(), field.inner != nullptr ? 1 : 0, field.inner);
+      }
+    }
+    return all;
   }();
   return names;
 }

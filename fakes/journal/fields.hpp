@@ -15,10 +15,11 @@ enum class Detail : uint8_t {
   raw,     // Also `request`, `reply` and `metadata`, in the protocol's own terms.
 };
 
-// An exchange as rules, checks and reports see it; docs/reference/exchanges.md lists the fields. Never throws: what
+// An exchange as rules, checks and reports see it; docs/reference/fields.md lists the fields. Never throws: what
 // cannot be decoded is named in `malformed`. The result and every copy of its parts need `memory` to outlive them.
 Json describe(const Exchange& exchange, Detail detail = Detail::fields, boost::json::storage_ptr memory = {});
 
+constexpr size_t longest_shown_body = 256;
 // Sets `body`, `body_size` and `body_hash`, so that the wire and the drivers describe a body alike.
 void describe_body(JsonObject& message, std::string_view body);
 

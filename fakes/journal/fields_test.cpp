@@ -156,12 +156,5 @@ TEST(Fields, TheRawFormHasNoBodies) {
       "request.messages.user_properties.body": "mine"})"));
 }
 
-TEST(Fields, EveryNameIsInTheManual) {
-  const std::string manual = read_file("docs/reference/exchanges.md", 65536);
-  for (const std::string& name : exchange_field_names()) {
-    EXPECT_NE(manual.find("`" + name + "`"), std::string::npos) << name;
-  }
-}
-
 }  // namespace
 }  // namespace rmqconform

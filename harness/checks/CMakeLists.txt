@@ -1,1 +1,1 @@
-rmqconform_folder(checks rmqconform_account rmqconform_reports)
+rmqconform_folder(checks rmqconform_account rmqconform_faults rmqconform_reports)

@@ -11,7 +11,7 @@ namespace {
 
 const Evidence& two_sends() {
   static const Evidence evidence = evidence_of(R"(
-      {'op': 'send', 'status': 'SYSTEM_BUSY', 'message_id': 'A', 'queue': 0},
+      {'op': 'send', 'status': 'SYSTEM_BUSY', 'message_id': 'A', 'queue': 0, 'request': {'messages': [{'topic': {'name': 'T'}}]}},
       {'event': 'step', 'step': 'later'},
       {'op': 'send', 'message_id': 'A', 'queue': 1},
       {'event': 'result', 'step': 'send', 'ok': true, 'message_id': 'A', 'queue': 1},
@@ -20,8 +20,8 @@ const Evidence& two_sends() {
 }
 
 Check check_of(const std::string& source) {
-  ReadingContext context{.steps = {"send", "later"}};
-  return {quoted_json(source), context};
+  ReadingContext context{.steps = {{"send", ApiCall::send}, {"later"}}};
+  return {quoted_json(source), {}, context};
 }
 
 TEST(Check, EachKindOfAssertionPassesAndItsMutantsAreCaught) {
@@ -36,7 +36,7 @@ TEST(Check, EachKindOfAssertionPassesAndItsMutantsAreCaught) {
         "{'result': 'send', 'agrees': {'wire': 'send'}, 'fields': {'queue': 'queue', 'broker': 'broker'}}",
         "{'either': [{'wire': 'send', 'count': 1}, {'result': '*', 'count': 1}, {'wire': 'ack', 'count': 1}]}"}) {
     const Check check = check_of(source);
-    EXPECT_EQ(check.judge(two_sends(), Verdict::fail).verdict, Verdict::pass) << source;
+    EXPECT_EQ(check.judge(two_sends()).verdict, Verdict::pass) << source;
     EXPECT_THAT(prove_on_journal(check, two_sends()), testing::Each(testing::Field(&Proof::caught, true))) << source;
   }
 }
@@ -57,10 +57,73 @@ TEST(Check, SaysWhatItSaw) {
         {"{'wire': 'ack', 'each': 'entries', 'is': {'lite_topic': 'a'}}", "lite_topic is absent"},
         {"{'result': 'send', 'agrees': {'wire': 'send'}, 'fields': {'broker': 'broker'}}",
          "it has none of the fields"}}) {
-    const CheckResult result = check_of(source).judge(two_sends(), Verdict::warn);
-    EXPECT_EQ(result.verdict, Verdict::warn) << source;
+    const CheckResult result = check_of(source).judge(two_sends());
+    EXPECT_EQ(result.verdict, Verdict::fail) << source;
     EXPECT_THAT(result.saw, testing::StartsWith(saw));
   }
+}
+
+TEST(Check, EveryAssertionReadsStatusesAndRawFieldsAlike) {
+  for (const char* source :
+       {"{'wire': 'send', 'values': {'status': ['too_many_requests', 'SEND_OK'], 'queue': [0.0, 1]}}",
+        "{'wire': 'send', 'set': {'status': ['SUCCESS', 'SYSTEM_BUSY']}}"}) {
+    EXPECT_EQ(check_of(source).judge(two_sends()).verdict, Verdict::pass) << source;
+  }
+  for (const char* assertion :
+       {"'same': 'request.messages.topic.name'", "'set': {'request.messages.topic.name': ['T']}",
+        "'values': {'request.messages.topic.name': ['T']}", "'distinct': {'metadata.x-mq-language': 1}",
+        "'agrees': {'wire': 'send'}, 'fields': {'queue': 'request.fields.e'}"}) {
+    ReadingContext context;
+    const Check check(quoted_json(std::string("{'wire': 'send', ") + assertion + "}"), {}, context);
+    EXPECT_TRUE(context.needs_raw) << assertion;
+  }
+}
+
+TEST(Check, ANegativeCheckWhoseFieldNoRecordHadIsAnErrorAndItsMutantSurvives) {
+  for (const char* source :
+       {"{'wire': 'send', 'not': {'request.fields.bogus': 'x'}}", "{'wire': 'send', 'not': {'code': 310}}",
+        "{'wire': 'send', 'is': {'name': {'not': 'SEND_MESSAGE'}}}",
+        "{'wire': 'send', 'where': {'code': 310}, 'count': 0}"}) {
+    const CheckResult result = check_of(source).judge(two_sends());
+    EXPECT_EQ(result.verdict, Verdict::error) << source;
+    EXPECT_THAT(result.saw, testing::StartsWith("no record had the field"));
+    EXPECT_THAT(prove_on_journal(check_of(source), two_sends()), testing::Each(testing::Field(&Proof::caught, false)))
+        << source;
+  }
+}
+
+TEST(Check, AbsenceMayBeWhatItChecks) {
+  for (const char* source :
+       {"{'wire': 'send', 'not': {'grpc_status': 'UNAVAILABLE'}}", "{'wire': 'send', 'is': {'tag': null}}",
+        "{'wire': 'send', 'not': {'request.fields.bogus': {'present': true}}}",
+        "{'result': 'send', 'not': {'status': 'SEND_OK'}}"}) {
+    EXPECT_EQ(check_of(source).judge(two_sends()).verdict, Verdict::pass) << source;
+  }
+}
+
+TEST(Check, AMutantChangesNothingThatIsNotTheClientsDoing) {
+  EXPECT_THAT(prove_on_journal(check_of("{'wire': 'send', 'not': {'protocol': 'remoting'}}"), two_sends()),
+              testing::ElementsAre(testing::Field(&Proof::caught, false)));
+}
+
+TEST(Check, SaysWhatItExpectsInWords) {
+  EXPECT_EQ(
+      check_of(
+          "{'wire': 'send', 'where': {'status': ['SEND_OK', 'SYSTEM_BUSY']}, 'count': 2, 'is': {'queue': {'max': 3}}}")
+          .expectation(),
+      R"(send requests where status is "OK" or "SYSTEM_BUSY": exactly 2; in each, queue is at most 3)");
+}
+
+TEST(Severity, OnlyMinorHarmWarnsAndAFileWithNoHarmKeepsItsLevel) {
+  const auto of = [](const char* scenario, const char* check = "{}") {
+    return Severity().overridden_by(quoted_json(scenario)).overridden_by(quoted_json(check)).on_failure();
+  };
+  EXPECT_EQ(of("{'harm': 'minor'}"), Verdict::warn);
+  EXPECT_EQ(of("{'harm': 'minor'}", "{'harm': 'loss'}"), Verdict::fail);
+  EXPECT_EQ(of("{'harm': 'loss'}", "{'harm': 'minor'}"), Verdict::warn);
+  EXPECT_EQ(of("{'level': 'should'}"), Verdict::warn);
+  EXPECT_EQ(of("{'level': 'should'}", "{'level': 'must'}"), Verdict::fail);
+  EXPECT_THROW(of("{'harm': 'loss', 'level': 'should'}"), ValueError);
 }
 
 TEST(Check, ARateNeedsAMaximum) {

@@ -3,42 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "harness/checks/invariants.hpp"
+#include "harness/checks/settlements.hpp"
 
 namespace rmqconform {
 namespace {
-
-// Calls `visit` with each exchange and message that a server delivered, or may have.
-template <class Visit>
-void for_each_delivery(const Evidence& evidence, Visit visit) {
-  for (const Json& exchange : evidence.exchanges) {
-    if (is(exchange, "op", "receive") || is(exchange, "op", "verify_message")) {
-      for (const Json& message : items(exchange, "messages")) {
-        visit(exchange, message);
-      }
-    }
-  }
-}
-
-// Calls `visit` with each exchange and entry that names a delivered message by its handle.
-template <class Visit>
-void for_each_handle_use(const Evidence& evidence, Visit visit) {
-  for (const Json& exchange : evidence.exchanges) {
-    if (lacks_request(exchange)) {
-      continue;
-    }
-    if (is(exchange, "op", "ack")) {
-      for (const Json& entry : items(exchange, "entries")) {
-        visit(exchange, entry);
-      }
-    } else if (is(exchange, "op", "change_invisible") || is(exchange, "op", "dead_letter")) {
-      visit(exchange, exchange);
-    }
-  }
-}
 
 std::string delivered_difference(Json application, const Json& wire) {
   // Clients round a delivery time, and some report none; scenarios about delay judge it.
@@ -59,97 +29,162 @@ std::string delivered_difference(Json application, const Json& wire) {
   return message_difference(application, wire, always);
 }
 
+// Groups whose position someone moved on purpose, or that the server told to move.
+std::set<std::string> repositioned_groups(const Evidence& evidence) {
+  std::set<std::string> groups = groups_that_seek(evidence);
+  for (const Json& exchange : evidence.exchanges) {
+    if (moves_its_group(exchange)) {
+      groups.insert(text(exchange, "group"));
+    }
+  }
+  return groups;
+}
+
+struct WireDelivery {
+  const Json* exchange;
+  const Json* message;
+};
+
+// Whether `earlier` had to be done before the listener got `later`. A proxy orders its replies itself, so a gRPC client
+// answers only for the order within one.
+bool must_come_first(const WireDelivery& earlier, const WireDelivery& later) {
+  const auto same = [&](const char* field) { return member(*earlier.message, field) == member(*later.message, field); };
+  const bool is_in_one_sequence =
+      is(*later.exchange, "protocol", "grpc")
+          ? earlier.exchange == later.exchange && same("message_group") && same("lite_topic") && same("queue")
+          : queue_key(*earlier.exchange) == queue_key(*later.exchange) && same("queue");
+  return is_in_one_sequence && integer(*earlier.message, "queue_offset") < integer(*later.message, "queue_offset");
+}
+
 }  // namespace
 
 void find_changed_deliveries(const Evidence& evidence, Findings& findings) {
   std::multimap<std::string, const Json*> on_wire;
-  for_each_delivery(evidence,
-                    [&](const Json&, const Json& message) { on_wire.emplace(text(message, "message_id"), &message); });
-  for (const Json& event : evidence.events) {
+  for (const Json& exchange : evidence.exchanges) {
+    for (const Json& message : delivered_by(exchange)) {
+      on_wire.emplace(text(message, "message_id"), &message);
+    }
+  }
+  // A client that retries locally may hand over the very object that the application changed.
+  std::set<std::string> edited;
+  for (const EventRecord& event : evidence.events) {
+    if (event.is_call(ApiCall::edit)) {
+      edited.insert(event.message_id);
+    }
     // A client that says a message is corrupted makes no claim about it.
-    if (!is(event, "event", "delivered") || flag(event, "corrupted")) {
+    if (event.kind != EventKind::delivered || flag(event.fields, "corrupted") || edited.contains(event.message_id)) {
       continue;
     }
     findings.judged();
-    std::string difference = "the server delivered no message with the id " + text(event, "message_id");
-    auto [candidate, end] = on_wire.equal_range(text(event, "message_id"));
+    std::string difference = "the server delivered no message with the id " + event.message_id;
+    auto [candidate, end] = on_wire.equal_range(event.message_id);
     for (; candidate != end && !difference.empty(); ++candidate) {
-      difference = delivered_difference(event, *candidate->second);
+      difference = delivered_difference(event.fields, *candidate->second);
     }
     if (!difference.empty()) {
-      findings.blame(event, difference);
+      findings.blame(event.seq, difference);
     }
   }
 }
 
-void find_missing_lite_topics(const Evidence& evidence, Findings& findings) {
-  std::unordered_map<std::string, std::string> lite_topic_by_handle;
-  for_each_delivery(evidence, [&](const Json&, const Json& message) {
-    if (has(message, "lite_topic") && has(message, "receipt_handle")) {
-      lite_topic_by_handle[text(message, "message_id") + text(message, "receipt_handle")] = text(message, "lite_topic");
-    }
-  });
-  // A plain group may read the parent topic, and then names no lite topic.
-  std::unordered_set<std::string> plain_groups;
-  std::unordered_set<std::string> lite_groups;
-  for (const Json& exchange : evidence.exchanges) {
-    // Where the group's Settings were missed, the server's refusal of an ack also gives it away.
-    if (text(exchange, "kind").starts_with("lite") || is(exchange, "op", "sync_lite") ||
-        (is(exchange, "op", "ack") && (has(exchange, "lite_topic") || is(exchange, "status", "SYSTEM_ERROR")))) {
-      lite_groups.insert(text(exchange, "group"));
-    }
-    if (has(exchange, "kind") && !text(exchange, "kind").starts_with("lite")) {
-      plain_groups.insert(text(exchange, "group"));
-    }
-  }
-  for_each_handle_use(evidence, [&](const Json& exchange, const Json& entry) {
-    const std::string id = text(entry, "message_id");
-    const auto delivered = lite_topic_by_handle.find(id + text(entry, "receipt_handle"));
-    if (delivered == lite_topic_by_handle.end() || !is(exchange, "protocol", "grpc") ||
-        plain_groups.contains(text(exchange, "group")) ||
-        (!evidence.whole && !lite_groups.contains(text(exchange, "group")))) {
-      return;
-    }
-    const std::string wanted = delivered->second;
+void find_lost_messages(const Evidence& evidence, Findings& findings) {
+  const Settlements settlements(evidence);
+  const std::set<std::string> repositioned = repositioned_groups(evidence);
+  std::map<std::string, std::map<int64_t, const Json*>> pulled;
+  std::map<std::string, const Json*> popped;
+  const auto judge = [&](const Json& message, const Json& request, std::string_view how) {
     findings.judged();
-    if (!is(entry, "lite_topic", wanted)) {
-      findings.blame(exchange,
-                     fmt::format("lite_topic is {}, but the message came from lite topic \"{}\"",
-                                 has(entry, "lite_topic") ? compact(member(entry, "lite_topic")) : "missing", wanted));
+    if (!settlements.settled_before(seq_of(request), message, request)) {
+      findings.blame(request,
+                     fmt::format("{} {}, which was neither processed nor sent back", how, message_label(message)));
     }
-    if (has(entry, "new_receipt_handle")) {
-      lite_topic_by_handle[id + text(entry, "new_receipt_handle")] = wanted;
+  };
+
+  for (const Json& exchange : evidence.exchanges) {
+    if (has(exchange, "commit_offset") && !repositioned.contains(text(exchange, "group"))) {
+      auto& waiting = pulled[queue_key(exchange)];
+      const int64_t offset = integer(exchange, "commit_offset");
+      for (; !waiting.empty() && waiting.begin()->first < offset; waiting.erase(waiting.begin())) {
+        judge(*waiting.begin()->second, exchange, fmt::format("the commit of offset {} passes", offset));
+      }
     }
-  });
+    if (is(exchange, "op", "query_offset") && granted(exchange)) {
+      // Another member has moved the group on, and a client that repeats that offset loses nothing.
+      auto& waiting = pulled[queue_key(exchange)];
+      waiting.erase(waiting.begin(), waiting.lower_bound(integer(exchange, "offset")));
+    } else if (is(exchange, "op", "receive")) {
+      for (const Json& message : items(exchange, "messages")) {
+        (has(message, "receipt_handle") ? popped[text(message, "receipt_handle")]
+                                        : pulled[queue_key(exchange)][integer(message, "queue_offset")]) = &message;
+      }
+    } else if (has(exchange, "new_receipt_handle")) {
+      if (const auto message = popped.find(text(exchange, "receipt_handle")); message != popped.end()) {
+        popped.emplace(text(exchange, "new_receipt_handle"), message->second);
+      }
+    } else if (is(exchange, "op", "ack")) {
+      for (const Json& entry : items(exchange, "entries")) {
+        if (const auto message = popped.find(text(entry, "receipt_handle")); message != popped.end()) {
+          judge(*message->second, exchange, "the client acked");
+        }
+      }
+    }
+  }
 }
 
-void find_stale_handles(const Evidence& evidence, Findings& findings) {
-  std::unordered_set<std::string> given;
-  for_each_delivery(evidence, [&](const Json&, const Json& message) { given.insert(text(message, "receipt_handle")); });
-  // A request that was already under way when its handle was replaced is not at fault. A driver makes one call at a
-  // time; of any other program we ask only that it notices within a few seconds.
-  const double grace_ms = evidence.has_application ? 0 : 5000;
-  std::unordered_map<std::string, double> replaced_at_ms;
-  for_each_handle_use(evidence, [&](const Json& exchange, const Json& entry) {
-    if (!is(exchange, "protocol", "grpc") || has(exchange, "malformed")) {
-      return;
+void find_disorder(const Evidence& evidence, Findings& findings) {
+  for (const ProgressMeasure& measure : evidence.measures.progress) {
+    findings.judged(measure.is_ordered ? measure.owed : 0);
+    if (!measure.disorder.empty()) {
+      findings.blame(measure.seq, measure.disorder);
     }
-    const std::string handle = text(entry, "receipt_handle");
-    const auto replaced = replaced_at_ms.find(handle);
-    findings.judged(handle.empty() || given.contains(handle) || evidence.has_application ? 1 : 0);
-    if (handle.empty()) {
-      findings.blame(exchange, "receipt_handle is empty");
-    } else if (replaced != replaced_at_ms.end() && real(exchange, "time_ms") > replaced->second + grace_ms) {
-      findings.blame(exchange, "receipt_handle was replaced by an earlier change of invisibility");
-    } else if (!given.contains(handle) && evidence.has_application) {
-      findings.blame(exchange, "receipt_handle is not one that the server gave");
+  }
+  if (std::ranges::none_of(evidence.clients, &StartedClient::is_ordered)) {
+    return;
+  }
+  const Settlements settlements(evidence);
+  const std::set<std::string> repositioned = repositioned_groups(evidence);
+  // A message that the listener never gets is filtered out or lost, and other checks judge that.
+  std::map<std::pair<std::string, std::string>, int64_t> first_delivery;
+  for (const EventRecord& event : evidence.events) {
+    if (event.kind == EventKind::delivered) {
+      first_delivery.emplace(std::pair(event.group, event.message_id), event.seq);
     }
-    if (const std::string next = text(entry, "new_receipt_handle");
-        granted(exchange) && !next.empty() && next != handle) {
-      given.insert(next);
-      replaced_at_ms.emplace(handle, real(exchange, "time_ms") + real(exchange, "latency_ms"));
+  }
+  std::vector<WireDelivery> deliveries;
+  for (const Json& exchange : evidence.exchanges) {
+    for (const Json& message : items(exchange, granted(exchange) && is(exchange, "op", "receive") ? "messages" : "")) {
+      deliveries.push_back({&exchange, &message});
     }
-  });
+  }
+  for (const EventRecord& event : evidence.events) {
+    const StartedClient* client = event.kind == EventKind::delivered ? evidence.client_of(event) : nullptr;
+    if (client == nullptr || !client->is_ordered || repositioned.contains(event.group)) {
+      continue;
+    }
+    const auto has_come = [&](const WireDelivery& one) {
+      return integer(*one.exchange, "reply_seq") < event.seq &&
+             same_resource(event.group, text(*one.exchange, "group"));
+    };
+    const auto own = std::find_if(deliveries.rbegin(), deliveries.rend(), [&](const WireDelivery& one) {
+      return is(*one.message, "message_id", event.message_id) && has_come(one);
+    });
+    if (own == deliveries.rend() || text(*own->exchange, "topic").starts_with('%')) {
+      continue;
+    }
+    findings.judged();
+    const auto overtaken = std::ranges::find_if(deliveries, [&](const WireDelivery& other) {
+      const auto first = first_delivery.find({event.group, text(*other.message, "message_id")});
+      if (first == first_delivery.end() || !must_come_first(other, *own) || !has_come(other)) {
+        return false;
+      }
+      const bool may_share_its_batch = integer(event.fields, "batch_size") > 1 && first->second < event.seq;
+      return !may_share_its_batch && !settlements.settled_before(event.seq, *other.message, *other.exchange);
+    });
+    if (overtaken != deliveries.end()) {
+      findings.blame(event.seq, fmt::format("the listener got {} before {} was done", message_label(event.fields),
+                                            message_label(*overtaken->message)));
+    }
+  }
 }
 
 }  // namespace rmqconform

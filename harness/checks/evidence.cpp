@@ -1,95 +1,99 @@
 #include "harness/checks/evidence.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-
-#include "base/counted.hpp"
-#include "base/text.hpp"
+#include <ranges>
 
 namespace rmqconform {
 namespace {
 
-std::string summarize_result(const Json& result) {
-  constexpr size_t longest_error = 300;
-  if (!flag(result, "ok")) {
-    return fmt::format("{} failed: {}", text(result, "call"), text(result, "error").substr(0, longest_error));
-  }
-  if (is(result, "call", "receive")) {
-    return "receive returned " + counted(items(result, "messages").size(), "message");
-  }
-  return fmt::format("{} returned {}", text(result, "call"), text(result, "status", "normally"));
+bool is_bulk_routine(const Json& exchange) {
+  const auto numerous = {"send", "receive", "ack", "commit"};
+  return !is(exchange, "outcome", "open") && std::ranges::find(numerous, text(exchange, "op")) != numerous.end();
 }
 
 }  // namespace
 
-void Evidence::catch_up(const Journal& journal, Detail detail) {
+bool Evidence::take_in(const Json& exchange, const std::function<void(const Json&)>& on_finished) {
+  if (account) {
+    account->add(exchange);
+  }
+  if (on_finished) {
+    on_finished(exchange);
+  }
+  return traffic.add(exchange);
+}
+
+void Evidence::catch_up(const Journal& journal, Detail detail, const std::function<void(const Json&)>& on_finished) {
+  constexpr size_t most_kept = 200'000;
   Journal::Changes changes = journal.since(last_seq);
+  std::ranges::stable_sort(changes.exchanges, {}, &Exchange::reply_seq);
   for (const Exchange& exchange : changes.exchanges) {
+    Json fields = describe(exchange, detail);
+    const bool is_blamed = exchange.reply_seq > last_seq && take_in(fields, on_finished);
     const auto place = std::ranges::lower_bound(exchanges, static_cast<int64_t>(exchange.seq), {}, seq_of);
-    (place == exchanges.end() ? exchanges.emplace_back() : *place) = describe(exchange, detail);
+    const bool is_known = place != exchanges.end() && seq_of(*place) == seq_of(fields);
+    if (is_bulk && !is_blamed && is_bulk_routine(fields)) {
+      exchanges.erase(place, place + (is_known ? 1 : 0));
+    } else if (is_known) {
+      *place = std::move(fields);
+    } else if (exchanges.size() >= most_kept && exchange.reply_seq != 0) {
+      ++not_kept;
+    } else {
+      exchanges.insert(place, std::move(fields));
+    }
   }
   for (Event& event : changes.events) {
     event.fields["seq"] = static_cast<int64_t>(event.seq);
     event.fields["time_ms"] = static_cast<double>(event.time_us) / 1000;
-    events.emplace_back(std::move(event.fields));
+    events.emplace_back(Json(std::move(event.fields)));
   }
   last_seq = changes.last_seq;
-  lost = changes.lost;
+  // A reset clears the journal's own count.
+  lost = std::max(lost, changes.lost);
 }
 
-const std::vector<std::string>& event_field_names() {
-  static const std::vector<std::string> names = {
-      "answer", "by",   "call", "call_seq", "client", "corrupted", "error", "error_code", "error_type",
-      "event",  "kind", "mode", "ok",       "ref",    "sent",      "step",  "batch_size"};
-  return names;
+void Evidence::finish(const std::function<void(const Json&)>& on_finished) {
+  for (const Json& exchange : exchanges) {
+    if (is(exchange, "outcome", "open")) {
+      take_in(exchange, on_finished);
+    }
+  }
+  if (account && lost > 0) {
+    account->note_gaps();
+  }
+  account_report = account ? account->report() : account_report;
 }
 
-std::string queue_key(const Json& exchange) {
-  return fmt::format("{} {} {} {}", text(exchange, "group"), text(exchange, "topic"), text(exchange, "broker"),
-                     integer(exchange, "queue"));
+void Evidence::add_finished(const Json& exchange) {
+  constexpr size_t most_kept = 1000;
+  if (take_in(exchange, {}) && exchanges.size() < most_kept) {
+    exchanges.insert(std::ranges::upper_bound(exchanges, seq_of(exchange), {}, seq_of), exchange);
+  }
 }
 
-bool wholly_granted(const Json& exchange) {
-  const auto is_refused = [](const Json& entry) { return text(entry, "status", "OK") != "OK"; };
-  return granted(exchange) && std::ranges::none_of(items(exchange, "receipts"), is_refused) &&
-         std::ranges::none_of(items(exchange, "entries"), is_refused);
+const StartedClient* Evidence::client_of(const EventRecord& event) const {
+  for (const StartedClient& client : std::views::reverse(clients)) {
+    if (client.name == event.client && client.start_seq <= event.seq) {
+      return &client;
+    }
+  }
+  return nullptr;
 }
 
-bool means_stored(const Json& send) {
-  return granted(send) || is(send, "status", "FLUSH_DISK_TIMEOUT") || is(send, "status", "FLUSH_SLAVE_TIMEOUT") ||
-         is(send, "status", "SLAVE_NOT_AVAILABLE");
+double Evidence::stalled_ms(double from_ms, double to_ms) const {
+  double stalled = 0;
+  for (const Stall& stall : stalls) {
+    stalled += std::max(0.0, std::min(stall.to_ms, to_ms) - std::max(stall.from_ms, from_ms));
+  }
+  return stalled;
 }
 
-std::string message_label(const Json& message) {
-  constexpr size_t longest_body = 40;
-  const std::string body = text(message, "body");
-  if (!body.empty() && body.size() <= longest_body) {
-    return fmt::format("message \"{}\"", body);
+double Evidence::running_ms(const EventRecord& from, int64_t to_seq, double to_ms) const {
+  double running = to_ms - from.time_ms - stalled_ms(from.time_ms, to_ms);
+  for (const auto& [seq, jump_ms] : clock_jumps) {
+    running -= seq >= from.seq && seq < to_seq ? static_cast<double>(jump_ms) : 0;
   }
-  return "message " + text(message, "message_id", "of " + counted(integer(message, "body_size"), "byte"));
-}
-
-std::string summarize_record(const Json& record) {
-  const std::string event = text(record, "event");
-  if (event.empty()) {
-    return summarize(record);
-  }
-  if (event == "result") {
-    return summarize_result(record);
-  }
-  if (event == "call") {
-    const JsonArray& sent = items(record, "sent");
-    return text(record, "call") + (sent.size() == 1 ? " " + message_label(sent[0]) : "");
-  }
-  if (event == "delivered") {
-    return fmt::format("{} delivered, attempt {}", message_label(record), integer(record, "attempt", 1));
-  }
-  if (has(record, "answer")) {
-    return fmt::format("{} {}: {}", event, has(record, "body_size") ? message_label(record) : "",
-                       text(record, "answer"));
-  }
-  return event + " " + text(record, event == "step" ? "step" : "node");
+  return running;
 }
 
 }  // namespace rmqconform

@@ -13,8 +13,10 @@ inline Json quoted_json(const std::string& source) {
 }
 
 // The records in order, numbered from 1 and a second apart. Exchanges are answered OK unless they say otherwise.
+// The call of a start may say that its client is `ordered` or `traced`.
 inline Evidence evidence_of(const std::string& records) {
-  Evidence evidence{.has_application = true};
+  Evidence evidence;
+  evidence.origin = Evidence::Origin::scenario;
   int64_t seq = 0;
   Json list = quoted_json("[" + records + "]");
   for (Json& record : list.as_array()) {
@@ -26,7 +28,13 @@ inline Evidence evidence_of(const std::string& records) {
       fields.insert(
           {{"reply_seq", seq}, {"outcome", "answered"}, {"status", "OK"}, {"protocol", "grpc"}, {"from", "client"}});
     }
-    (fields.contains("event") ? evidence.events : evidence.exchanges).push_back(record);
+    evidence.ended_ms = time_of(record);
+    if (!fields.contains("event")) {
+      evidence.exchanges.push_back(record);
+      evidence.traffic.add(record);
+    } else if (const EventRecord& event = evidence.events.emplace_back(record); event.is_call(ApiCall::start)) {
+      evidence.clients.push_back({event.client, event.seq, "main", flag(record, "ordered"), flag(record, "traced")});
+    }
   }
   return evidence;
 }

@@ -5,16 +5,30 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "fakes/journal/fields.hpp"
 
 namespace rmqconform {
 
+constexpr size_t most_blamed = 8;
+
 void Findings::blame(const Json& record, const std::string& why) {
-  constexpr size_t most_blamed = 8;
-  if (blamed_.size() < most_blamed) {
-    blamed_.push_back(static_cast<uint64_t>(seq_of(record)));
-  }
   // A report of a run shows the events around a failure anyway; an exchange may stand alone, as in a capture.
-  miss(has(record, "event") ? why : fmt::format("{} [{}]", why, summarize(record)));
+  blame(seq_of(record), has(record, "event") ? why : fmt::format("{} [{}]", why, summarize(record)));
+}
+
+void Findings::blame(int64_t seq, const std::string& why) {
+  if (blamed_.size() < most_blamed) {
+    blamed_.push_back(static_cast<uint64_t>(seq));
+  }
+  miss(why);
+}
+
+void Findings::add(const Findings& other) {
+  judged_ += other.judged_;
+  left_out_ += other.left_out_;
+  std::ranges::for_each(other.reasons_, [&](const std::string& reason) { miss(reason); });
+  blamed_.insert(blamed_.end(), other.blamed_.begin(), other.blamed_.end());
+  blamed_.resize(std::min(blamed_.size(), most_blamed));
 }
 
 void Findings::miss(const std::string& what) {

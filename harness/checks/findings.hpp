@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "harness/checks/evidence.hpp"
+#include "harness/checks/records.hpp"
 #include "reports/report.hpp"
 
 namespace rmqconform {
@@ -14,8 +14,10 @@ class Findings {
   void judged(size_t cases = 1) { judged_ += cases; }
   // A record that breaks the rule.
   void blame(const Json& record, const std::string& why);
+  void blame(int64_t seq, const std::string& why);
   // Something that should have happened and did not. Blames no record, since a run that was cut short looks the same.
   void miss(const std::string& what);
+  void add(const Findings& other);
 
   bool any() const { return !reasons_.empty(); }
   // `verdict` is what a finding makes of the check. One that judged nothing is `unsupported`.

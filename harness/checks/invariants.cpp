@@ -11,26 +11,59 @@ namespace {
 
 using Needs = Invariant::Needs;
 
+void find_crash(const Evidence& evidence, Findings& findings) {
+  findings.judged(evidence.early_end ? 0 : 1);
+  if (evidence.early_end && evidence.early_end->cause == EarlyEnd::Cause::crash) {
+    findings.judged();
+    findings.miss(evidence.early_end->reason);
+  }
+}
+
 constexpr auto all_invariants = std::to_array<Invariant>({
-    {"no-false-success", "a send, ack or renewal succeeds only if the server granted it", Needs::application,
+    {"no-false-success", Harm::false_success, "a call succeeds only if the server granted it", Needs::each_message,
      find_false_success},
-    {"receipts-agree", "every field of a send result agrees with the wire", Needs::application, find_wrong_receipts},
-    {"sent-intact", "each message on the wire is one that the application sent, unchanged", Needs::application,
-     find_changed_sends},
-    {"resend-keeps-id", "every attempt of one send has the same message id", Needs::application, find_changed_ids},
-    {"answered-once", "an asynchronous send calls back once", Needs::application, find_repeated_answers},
-    {"delivered-intact", "each message that the application gets is one that the server delivered, unchanged",
-     Needs::application, find_changed_deliveries},
-    {"no-loss", "no ack or commit passes a message that was neither processed nor sent back", Needs::application,
-     find_lost_messages},
-    {"lite-topic-kept", "a request about a lite message carries its lite_topic (liteTopic)", Needs::wire,
-     find_missing_lite_topics},
-    {"fresh-handles", "a request about a message carries its latest receipt handle", Needs::wire, find_stale_handles},
-    {"offsets-advance", "no commit moves a group back, and no pull starts below zero", Needs::application_to_fail,
-     find_offsets_moved_back},
-    {"no-hot-loop", "a refused request is not repeated again and again with no pause", Needs::application_to_fail,
-     find_hot_loops},
-    {"well-formed", "every request follows the protocol", Needs::wire, find_malformed_requests},
+    {"errors-agree", Harm::refused, "a call fails only for a cause that the wire shows, and with that cause's code",
+     Needs::each_message, find_wrong_errors},
+    {"receipts-agree", Harm::false_success, "every field of a send result agrees with the wire", Needs::each_message,
+     find_wrong_receipts},
+    {"sent-intact", Harm::loss, "each message on the wire is one that the application sent, unchanged",
+     Needs::each_message, find_changed_sends},
+    {"resend-keeps-id", Harm::duplicate, "every attempt of one send has the same message id", Needs::each_message,
+     find_changed_ids},
+    {"unique-ids", Harm::loss, "two different messages never have the same id", Needs::application, nullptr,
+     watch_for_repeated_ids},
+    {"answered-once", Harm::duplicate, "an asynchronous send calls back once", Needs::application,
+     find_repeated_answers},
+    {"delivered-intact", Harm::loss,
+     "each message that the application gets is one that the server delivered, unchanged", Needs::each_message,
+     find_changed_deliveries},
+    {"no-loss", Harm::loss, "no ack or commit passes a message that was neither processed nor sent back",
+     Needs::each_message, find_lost_messages},
+    {"in-order", Harm::disorder, "an ordered listener gets a message only when those before it are done",
+     Needs::application, find_disorder},
+    {"makes-progress", Harm::hang, "once the faults stop, every stored message is processed or dead-lettered",
+     Needs::application, find_unprocessed_messages},
+    {"traced-once", Harm::loss, "with tracing on, each send and each delivery is traced once", Needs::each_message,
+     find_wrong_traces},
+    {"silent-after-close", Harm::leak, "after a close or a failed start, there is no request and no callback",
+     Needs::application, find_life_after_close},
+    {"disconnects-after-close", Harm::leak, "after a close or a failed start, no connection stays open",
+     Needs::application, find_open_connections},
+    {"exits-by-itself", Harm::hang, "a process that has closed its clients ends by itself, with status 0",
+     Needs::application, find_bad_exits},
+    {"no-leak", Harm::leak, "threads, tasks, descriptors and the live heap level off", Needs::application, find_leaks},
+    {"no-spin", Harm::leak, "a client with nothing to do uses almost no CPU", Needs::application, find_spinning},
+    {crash_check, Harm::crash, "the process neither dies nor freezes", Needs::application, find_crash},
+    {"lite-topic-kept", Harm::hang, "a request about a lite message carries its lite_topic (liteTopic)", Needs::wire,
+     nullptr, watch_for_missing_lite_topics},
+    {"fresh-handles", Harm::duplicate, "a request about a message carries its latest receipt handle", Needs::wire,
+     nullptr, watch_for_stale_handles},
+    {"offsets-advance", Harm::duplicate, "no commit moves a group back, and no pull starts below zero",
+     Needs::application_to_fail, nullptr, watch_for_offsets_moved_back},
+    {"no-hot-loop", Harm::leak, "a refused request is not repeated again and again with no pause",
+     Needs::application_to_fail, nullptr, watch_for_hot_loops},
+    {"well-formed", Harm::refused, "every request follows the protocol", Needs::wire, nullptr,
+     watch_for_malformed_requests},
 });
 
 // Clients differ in whether an unset field is absent, empty or zero.
@@ -53,23 +86,76 @@ std::span<const Invariant> invariants() {
   return all_invariants;
 }
 
+const Invariant* find_invariant(std::string_view name) {
+  const auto* found = std::ranges::find(all_invariants, name, &Invariant::name);
+  return found == all_invariants.end() ? nullptr : found;
+}
+
+bool Invariant::reserves_name() const {
+  constexpr std::string_view of_first_release =
+      "no-false-success receipts-agree sent-intact resend-keeps-id answered-once delivered-intact no-loss no-crash "
+      "lite-topic-kept fresh-handles offsets-advance no-hot-loop well-formed";
+  return std::ranges::count(split(of_first_release, ' '), name) > 0;
+}
+
 CheckResult Invariant::judge(const Evidence& evidence) const {
+  const bool needs_driver = needs == Needs::application || needs == Needs::each_message;
+  const bool can_judge =
+      (evidence.has_application() || !needs_driver) && !(needs == Needs::each_message && evidence.is_bulk);
   Findings findings;
-  const bool can_judge = evidence.has_application || needs != Needs::application;
-  if (can_judge) {
+  if (can_judge && find != nullptr) {
     find(evidence, findings);
+  } else if (can_judge) {
+    findings = evidence.traffic.findings_of(name, evidence);
   }
-  const bool certain = evidence.has_application || needs == Needs::wire;
+  const bool is_certain = evidence.has_application() || needs == Needs::wire;
   CheckResult result =
-      findings.result(std::string(name), std::string(expected), certain ? Verdict::fail : Verdict::warn);
+      findings.result(std::string(name), std::string(expected), is_certain ? Verdict::fail : Verdict::warn);
+  result.harm = harm;
   if (!can_judge) {
     result.saw = "the wire alone does not show what the application saw";
   }
   return result;
 }
 
-bool same_resource(std::string_view application, std::string_view wire) {
-  return wire == application || wire.ends_with("%" + std::string(application));
+const JsonArray& delivered_by(const Json& exchange) {
+  return items(exchange, is(exchange, "op", "receive") || is(exchange, "op", "verify_message") ? "messages" : "");
+}
+
+std::set<std::string> groups_that_seek(const Evidence& evidence) {
+  std::set<std::string> groups;
+  for (const EventRecord& event : evidence.events) {
+    if (event.is_call(ApiCall::seek)) {
+      groups.insert(event.group);
+    }
+  }
+  return groups;
+}
+
+std::vector<const Json*> exchanges_during(const Evidence& evidence, const EventRecord& result,
+                                          std::string_view operation) {
+  std::vector<const Json*> found;
+  const auto start = std::ranges::upper_bound(evidence.exchanges, result.call_seq, {}, seq_of);
+  for (auto exchange = start; exchange != evidence.exchanges.end() && seq_of(*exchange) < result.seq; ++exchange) {
+    if (operation.empty() || is(*exchange, "op", operation)) {
+      found.push_back(&*exchange);
+    }
+  }
+  return found;
+}
+
+std::vector<const Json*> attempts_of(const Evidence& evidence, const EventRecord& result) {
+  std::vector<const Json*> attempts = exchanges_during(evidence, result, "send");
+  const JsonArray& sent = items(result.fields, "sent");
+  std::erase_if(attempts, [&](const Json* attempt) {
+    const JsonArray& messages = items(*attempt, "messages");
+    return sent.empty() || messages.empty() || member(messages[0], "body_hash") != member(sent[0], "body_hash");
+  });
+  return attempts;
+}
+
+bool answered_before(const Json& exchange, const EventRecord& result) {
+  return is(exchange, "outcome", "answered") && integer(exchange, "reply_seq") < result.seq;
 }
 
 std::string message_difference(const Json& application, const Json& wire, std::span<const std::string_view> always) {

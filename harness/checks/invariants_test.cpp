@@ -50,7 +50,43 @@ std::vector<Breach> breaches() {
                                                    'log_offset': 90}, {'message_id': 'C', 'queue_offset': 6}]},
       {'event': 'processed', 'message_id': 'A', 'answer': 'ok'}, {'op': 'send_back', 'log_offset': 90 },
       {'op': 'commit', 'commit_offset': 6})";
+  const std::string failed =
+      "{'event': 'call', " + sent + "}, {'op': 'send', 'status': 'SYSTEM_BUSY', 'receipts': [{}], " + message +
+      "}, {'event': 'result', 'call': 'send', 'call_seq': 1, 'ok': false, 'error_code': 42900, " + sent + "}";
+  const std::string started =
+      R"({'event': 'call', 'call': 'start', 'client': 'c', 'kind': 'push', 'ordered': true, 'traced': true},
+      {'event': 'result', 'call': 'start', 'client': 'c', 'kind': 'push', 'call_seq': 1, 'ok': true},
+      {'event': 'connected', 'connection': 1},)";
+  const std::string closed = started + R"(
+      {'event': 'call', 'call': 'close', 'client': 'c', 'kind': 'push'}, {'event': 'disconnected', 'connection': 1 },
+      {'event': 'result', 'call': 'close', 'client': 'c', 'kind': 'push', 'call_seq': 4, 'ok': true},
+      {'op': 'unregister'}, {'event': 'step' }, {'event': 'step'}, {'event': 'step'})";
+  const std::string ordered = started + R"(
+      {'op': 'receive', 'messages': [{'message_id': 'A', 'queue_offset': 0}, {'message_id': 'B', 'queue_offset': 1}]},
+      {'event': 'delivered', 'client': 'c', 'kind': 'push', 'message_id': 'A'},
+      {'event': 'processed', 'client': 'c', 'kind': 'push', 'message_id': 'A', 'answer': 'ok'},
+      {'event': 'delivered', 'client': 'c', 'kind': 'push', 'message_id': 'B'})";
+  const std::string traced = started + R"(
+      {'event': 'delivered', 'client': 'c', 'kind': 'push', 'message_id': 'A'},
+      {'event': 'processed', 'client': 'c', 'kind': 'push', 'message_id': 'A', 'answer': 'ok'},
+      {'event': 'call', 'call': 'close', 'client': 'c', 'kind': 'push'},
+      {'op': 'send', 'traces': [{'type': 'SubBefore', 'message_id': 'A'}]},
+      {'event': 'result', 'call': 'close', 'client': 'c', 'kind': 'push', 'call_seq': 6, 'ok': true},
+      {'event': 'step'}, {'event': 'step'})";
+  const std::string two_messages = R"({'op': 'send', 'messages': [{'message_id': 'A', 'body_hash': '1'}]},
+      {'op': 'send', 'messages': [{'message_id': 'B', 'body_hash': '2'}]})";
   return {
+      {"errors-agree", failed, "42900", "40402", "the error has the code 40402"},
+      {"errors-agree", failed, "'SYSTEM_BUSY', 'receipts': [{}]", "'OK', 'receipts': [{'status': 'OK'}]",
+       "the server granted it"},
+      {"unique-ids", two_messages, "'B'", "'A'", "the id of an earlier, different message"},
+      {"in-order", ordered, "'ok'}", "'fail'}", "got message B before message A was done"},
+      {"traced-once", traced, "SubBefore", "SubAfter", "has 0 trace records"},
+      {"silent-after-close", closed, "'event': 'step' ", "'op': 'heartbeat'", "a request came 2.0 s after the close"},
+      {"silent-after-close", closed, "'event': 'step' ", "'event': 'delivered', 'client': 'c', 'kind': 'push'",
+       "called the application"},
+      {"disconnects-after-close", closed, "'connection': 1 ", "'connection': 2",
+       "was still open 3.0 s after the close"},
       {"no-false-success", send, "{'status': 'OK' ,", "{'status': 'FLUSH_DISK_TIMEOUT',",
        "the application saw success"},
       {"no-false-success", send, "'op': 'send', 'message_id'", "'op': 'send', 'reply_seq': 9, 'message_id'",
@@ -82,7 +118,7 @@ std::vector<Breach> breaches() {
 }
 
 const Invariant& invariant_named(std::string_view name) {
-  return *std::ranges::find(invariants(), name, &Invariant::name);
+  return *find_invariant(name);
 }
 
 TEST(Invariants, EachPassesARightJournalAndFailsAWrongOne) {
@@ -98,7 +134,34 @@ TEST(Invariants, EachPassesARightJournalAndFailsAWrongOne) {
     EXPECT_THAT(broken.saw, testing::HasSubstr(breach.saw));
     tested.insert(breach.invariant);
   }
+  tested.insert({"no-crash", "no-leak", "no-spin", "exits-by-itself", "makes-progress"});  // Below, and in the runner.
   EXPECT_EQ(tested.size(), invariants().size());
+}
+
+TEST(Invariants, MeasuresOfTheProcessPassOrFail) {
+  const auto verdict_of = [](std::string_view name, ProcessMeasures measures) {
+    Evidence evidence = evidence_of("");
+    evidence.measures = std::move(measures);
+    return invariant_named(name).judge(evidence).verdict;
+  };
+  const auto threads = [](int64_t first, int64_t middle, int64_t last) {
+    return ProcessMeasures{.leaks = {{1, {{"threads", first}}, {{"threads", middle}}, {{"threads", last}}, 10}}};
+  };
+  EXPECT_EQ(verdict_of("no-leak", threads(20, 30, 40)), Verdict::fail);
+  EXPECT_EQ(verdict_of("no-leak", threads(20, 40, 41)), Verdict::pass);
+  EXPECT_EQ(verdict_of("no-spin", {.idle = {{1, 90}}}), Verdict::fail);
+  EXPECT_EQ(verdict_of("no-spin", {.idle = {{1, 3}}}), Verdict::pass);
+  EXPECT_EQ(verdict_of("exits-by-itself", {.exits = {{1, std::nullopt}}}), Verdict::fail);
+  EXPECT_EQ(verdict_of("exits-by-itself", {.exits = {{1, 1}}}), Verdict::fail);
+  EXPECT_EQ(verdict_of("exits-by-itself", {.exits = {{1, 0}}}), Verdict::pass);
+  EXPECT_EQ(verdict_of("makes-progress", {.progress = {{1, 2, {"one"}}}}), Verdict::fail);
+  EXPECT_EQ(verdict_of("makes-progress", {.progress = {{1, 2}}}), Verdict::pass);
+}
+
+TEST(Invariants, ALongPollThatEndsLateIsHeldAgainstWhatWasKnownAtItsStart) {
+  const Evidence evidence = evidence_of(R"({'op': 'commit', 'commit_offset': 9, 'time_ms': 2000},
+      {'op': 'commit', 'commit_offset': 9, 'time_ms': 20000}, {'op': 'receive', 'commit_offset': 1, 'time_ms': 1000})");
+  EXPECT_EQ(invariant_named("offsets-advance").judge(evidence).verdict, Verdict::pass);
 }
 
 TEST(Invariants, ARemotingCodeGrantsASendButAGrpcReplyNeedsAnEntry) {
@@ -111,13 +174,15 @@ TEST(Invariants, ARemotingCodeGrantsASendButAGrpcReplyNeedsAnEntry) {
 
 TEST(Invariants, NothingToJudgeIsNoPass) {
   for (const Invariant& invariant : invariants()) {
-    EXPECT_EQ(invariant.judge(evidence_of("")).verdict, Verdict::unsupported) << invariant.name;
+    EXPECT_EQ(invariant.judge(evidence_of("")).verdict,
+              invariant.name == crash_check ? Verdict::pass : Verdict::unsupported)
+        << invariant.name;
   }
 }
 
 TEST(Invariants, TheWireAloneCannotTellASeekFromABug) {
   Evidence evidence = evidence_of("{'op': 'query_offset', 'offset': 4}, {'op': 'commit', 'commit_offset': 1}");
-  evidence.has_application = false;
+  evidence.origin = Evidence::Origin::capture;
   EXPECT_EQ(invariant_named("offsets-advance").judge(evidence).verdict, Verdict::warn);
   EXPECT_EQ(invariant_named("no-loss").judge(evidence).verdict, Verdict::unsupported);
 }

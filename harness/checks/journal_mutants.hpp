@@ -13,8 +13,8 @@ struct Proof {
   std::string saw;  // What the check then said.
 };
 
-// For each assertion of a check that passed, edits the evidence as a faulty client would have left it, and judges
+// For each assertion of a check that passed, edits the records as a faulty client would have left them, and judges
 // again.
-std::vector<Proof> prove_on_journal(const Check& check, const Evidence& evidence);
+std::vector<Proof> prove_on_journal(const Check& check, const Records& records);
 
 }  // namespace rmqconform

@@ -5,89 +5,11 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "fakes/journal/trace_records.hpp"
 #include "harness/checks/invariants.hpp"
 
 namespace rmqconform {
 namespace {
-
-using Records = std::vector<const Json*>;
-
-// Exchanges of one operation that began while the call of `result` ran.
-Records during(const Evidence& evidence, const Json& result, std::string_view operation) {
-  Records found;
-  const auto start = std::ranges::upper_bound(evidence.exchanges, integer(result, "call_seq"), {}, seq_of);
-  for (auto exchange = start; exchange != evidence.exchanges.end() && seq_of(*exchange) < seq_of(result); ++exchange) {
-    if (is(*exchange, "op", operation)) {
-      found.push_back(&*exchange);
-    }
-  }
-  return found;
-}
-
-bool answered_before(const Json& exchange, const Json& result) {
-  return is(exchange, "outcome", "answered") && integer(exchange, "reply_seq") < seq_of(result);
-}
-
-// The wire's attempts at a send call's first message.
-Records attempts_of(const Evidence& evidence, const Json& result) {
-  Records attempts = during(evidence, result, "send");
-  const JsonArray& sent = items(result, "sent");
-  std::erase_if(attempts, [&](const Json* attempt) {
-    const JsonArray& messages = items(*attempt, "messages");
-    return sent.empty() || messages.empty() || member(messages[0], "body_hash") != member(sent[0], "body_hash");
-  });
-  return attempts;
-}
-
-bool is_send_result(const Json& event) {
-  return is(event, "event", "result") && is(event, "call", "send") && !is(event, "mode", "oneway");
-}
-
-bool is_ok(const Json& entry) {
-  return is(entry, "status", "OK");
-}
-
-void judge_send_success(const Evidence& evidence, const Json& result, Findings& findings) {
-  const JsonArray& receipts = items(result, "receipts");
-  if (!receipts.empty() && std::ranges::none_of(receipts, is_ok)) {
-    return;
-  }
-  findings.judged();
-  // A receipt for each message may tell the application which of them failed. On remoting the code alone grants.
-  const auto grants = [&](const Json* attempt) {
-    const JsonArray& entries = items(*attempt, "receipts");
-    const bool told_apart = !entries.empty() && std::ranges::equal(entries, receipts, {}, is_ok, is_ok);
-    return answered_before(*attempt, result) && (!entries.empty() || is(*attempt, "protocol", "remoting")) &&
-           (told_apart || (is_ok(*attempt) && std::ranges::all_of(entries, is_ok)));
-  };
-  const Records attempts = attempts_of(evidence, result);
-  if (std::ranges::none_of(attempts, grants)) {
-    findings.blame(result, "the application saw success, but " +
-                               (attempts.empty() ? "the message was never sent"
-                                                 : "the last attempt was " + summarize(*attempts.back())));
-  }
-}
-
-void judge_handle_success(const Evidence& evidence, const Json& result, Findings& findings) {
-  findings.judged();
-  const auto is_about_it = [&](const Json& entry) {
-    return member(entry, "message_id") == member(result, "message_id");
-  };
-  const auto grants = [&](const Json* request) {
-    const auto entry_grants = [&](const Json& entry) {
-      return is_about_it(entry) && is_ok(has(entry, "status") ? entry : *request);
-    };
-    return answered_before(*request, result) &&
-           (has(*request, "entries") ? std::ranges::any_of(items(*request, "entries"), entry_grants)
-                                     : entry_grants(*request));
-  };
-  const Records requests = during(evidence, result, text(result, "call"));
-  if (std::ranges::none_of(requests, grants)) {
-    findings.blame(result,
-                   "the application saw success, but " +
-                       (requests.empty() ? "no request was made" : "the request was " + summarize(*requests.back())));
-  }
-}
 
 // What the wire says of one field of a receipt. One receipt for a whole batch has its ids joined by commas.
 Json wire_value(const Json& attempt, std::string_view field, size_t index, bool whole_batch) {
@@ -148,49 +70,34 @@ std::string sent_difference(Json application, const Json& wire, bool remoting) {
 
 }  // namespace
 
-void find_false_success(const Evidence& evidence, Findings& findings) {
-  for (const Json& event : evidence.events) {
-    if (!is(event, "event", "result") || !flag(event, "ok")) {
-      continue;
-    }
-    if (is_send_result(event)) {
-      judge_send_success(evidence, event, findings);
-    } else if (is(event, "call", "ack") || is(event, "call", "change_invisible")) {
-      judge_handle_success(evidence, event, findings);
-    }
-  }
-}
-
 void find_wrong_receipts(const Evidence& evidence, Findings& findings) {
-  for (const Json& result : evidence.events) {
-    if (!is_send_result(result) || items(result, "receipts").empty()) {
+  for (const EventRecord& result : evidence.events) {
+    const JsonArray& receipts = items(result.fields, "receipts");
+    if (!result.is_result(ApiCall::send) || result.mode == SendMode::oneway || receipts.empty()) {
       continue;
     }
-    Records attempts = attempts_of(evidence, result);
+    std::vector<const Json*> attempts = attempts_of(evidence, result);
     std::erase_if(attempts, [&](const Json* attempt) { return !answered_before(*attempt, result); });
     if (attempts.empty()) {
       continue;
     }
     findings.judged();
-    const auto difference = [&](const Json* attempt) {
-      return receipt_difference(items(result, "receipts"), *attempt);
-    };
-    if (std::ranges::none_of(attempts, [&](const Json* attempt) { return difference(attempt).empty(); })) {
-      findings.blame(result, difference(attempts.back()));
+    if (std::ranges::none_of(attempts, [&](const Json* one) { return receipt_difference(receipts, *one).empty(); })) {
+      findings.blame(result.seq, receipt_difference(receipts, *attempts.back()));
     }
   }
 }
 
 void find_changed_sends(const Evidence& evidence, Findings& findings) {
   std::multimap<std::string, const Json*> sent_by_body;
-  for (const Json& event : evidence.events) {
-    for (const Json& message : items(event, "sent")) {
+  for (const EventRecord& event : evidence.events) {
+    for (const Json& message : items(event.fields, "sent")) {
       sent_by_body.emplace(text(message, "body_hash"), &message);
     }
   }
   for (const Json& exchange : evidence.exchanges) {
     // A consumer whose send-back fails sends to the retry topic itself.
-    if (!is(exchange, "op", "send") || text(exchange, "topic").starts_with('%')) {
+    if (!is(exchange, "op", "send") || text(exchange, "topic").starts_with('%') || is(exchange, "topic", trace_topic)) {
       continue;
     }
     for (const Json& message : items(exchange, "messages")) {
@@ -208,36 +115,26 @@ void find_changed_sends(const Evidence& evidence, Findings& findings) {
 }
 
 void find_changed_ids(const Evidence& evidence, Findings& findings) {
-  for (const Json& result : evidence.events) {
-    if (!is_send_result(result)) {
+  // Attempts cannot be told apart when the application sent one body twice.
+  std::map<std::string, int> calls_by_body;
+  const auto first_body = [](const EventRecord& event) {
+    const JsonArray& sent = items(event.fields, "sent");
+    return sent.empty() ? "" : text(sent[0], "body_hash");
+  };
+  for (const EventRecord& event : evidence.events) {
+    calls_by_body[first_body(event)] += event.kind == EventKind::call ? 1 : 0;
+  }
+  for (const EventRecord& result : evidence.events) {
+    if (!result.is_result(ApiCall::send) || result.mode == SendMode::oneway || calls_by_body[first_body(result)] > 1) {
       continue;
     }
-    // Attempts cannot be told apart when the application sent one body twice.
-    const auto sends_the_same = [&](const Json& event) {
-      return is(event, "event", "call") && member(event, "sent") == member(result, "sent");
-    };
-    const Records attempts = attempts_of(evidence, result);
-    if (attempts.size() < 2 || std::ranges::count_if(evidence.events, sends_the_same) > 1) {
-      continue;
-    }
-    findings.judged();
+    const std::vector<const Json*> attempts = attempts_of(evidence, result);
+    findings.judged(attempts.size() > 1 ? 1 : 0);
     for (const Json* attempt : attempts) {
       if (member(*attempt, "message_id") != member(*attempts.front(), "message_id")) {
         findings.blame(*attempt,
                        fmt::format("message_id is {}; the first attempt had {}", text(*attempt, "message_id", "absent"),
                                    text(*attempts.front(), "message_id", "none")));
-      }
-    }
-  }
-}
-
-void find_repeated_answers(const Evidence& evidence, Findings& findings) {
-  std::map<int64_t, int> answers;
-  for (const Json& event : evidence.events) {
-    if (is(event, "event", "result") && is(event, "mode", "async")) {
-      findings.judged();
-      if (++answers[integer(event, "call_seq")] > 1) {
-        findings.blame(event, "the callback fired again");
       }
     }
   }

@@ -1,54 +1,197 @@
 #include <fmt/format.h>
 
-#include <unordered_map>
+#include <algorithm>
+#include <map>
 
 #include "harness/checks/invariants.hpp"
+#include "harness/checks/recent_map.hpp"
 
 namespace rmqconform {
+namespace {
 
-void find_hot_loops(const Evidence& evidence, Findings& findings) {
-  // No client's bounded retries come near this many, and the shortest deliberate pause of any is 10 ms.
-  constexpr int most_hasty_repeats = 30;
-  constexpr double hasty_ms = 8;
-  struct Streak {
-    double ended_ms = 0;
-    int hasty_repeats = 0;
-  };
-  std::unordered_map<std::string, Streak> streaks;
-  for (const Json& exchange : evidence.exchanges) {
-    if (!is(exchange, "from", "client") || is(exchange, "outcome", "open") || is(exchange, "outcome", "oneway") ||
-        lacks_request(exchange)) {
-      continue;
+class HotLoops : public TrafficCheck {
+ public:
+  bool add(const Json& exchange) override {
+    // No client's bounded retries come near this many, and the shortest deliberate pause of any is 10 ms.
+    constexpr int most_hasty_repeats = 30;
+    constexpr double hasty_ms = 8;
+    const bool went_well = granted(exchange) || found_nothing(exchange) || lacks_status(exchange);
+    if ((went_well && streaks_.empty()) || !is(exchange, "from", "client") || is(exchange, "outcome", "open") ||
+        is(exchange, "outcome", "oneway") || lacks_request(exchange)) {
+      return false;
     }
     const std::string request = fmt::format("{} {} {} {} {} {} {}", text(exchange, "client_id"), text(exchange, "op"),
                                             text(exchange, "node"), text(exchange, "group"), text(exchange, "topic"),
                                             integer(exchange, "queue"), text(exchange, "message_id"));
-    if (granted(exchange) || found_nothing(exchange) || lacks_status(exchange)) {
-      streaks.erase(request);
-      continue;
+    if (went_well) {
+      streaks_.erase(request);
+      return false;
     }
-    findings.judged();
-    Streak& streak = streaks[request];
-    const double pause_ms = real(exchange, "time_ms") - streak.ended_ms;
-    streak.ended_ms = real(exchange, "time_ms") + real(exchange, "latency_ms");
-    if (pause_ms >= 0 && pause_ms < hasty_ms && ++streak.hasty_repeats == most_hasty_repeats) {
-      findings.blame(exchange, fmt::format("it was repeated {} times, each within {} ms of a refusal",
-                                           most_hasty_repeats, hasty_ms));
+    findings_.judged();
+    Streak& streak = streaks_[request];
+    const double pause_ms = time_of(exchange) - streak.ended_ms;
+    streak.ended_ms = time_of(exchange) + real(exchange, "latency_ms");
+    if (pause_ms < 0 || pause_ms >= hasty_ms || ++streak.hasty_repeats != most_hasty_repeats) {
+      return false;
     }
+    findings_.blame(exchange, fmt::format("it was repeated {} times, each within {} ms of a refusal",
+                                          most_hasty_repeats, hasty_ms));
+    return true;
   }
+
+  // In a bulk run the driver's own loop repeats the calls.
+  Findings findings(const Evidence& evidence) const override { return evidence.is_bulk ? Findings() : findings_; }
+
+ private:
+  struct Streak {
+    double ended_ms = 0;
+    int hasty_repeats = 0;
+  };
+  RecentMap<Streak> streaks_;
+  Findings findings_;
+};
+
+class MalformedRequests : public TrafficCheck {
+ public:
+  bool add(const Json& exchange) override {
+    if (!is(exchange, "from", "client") || lacks_request(exchange)) {
+      return false;
+    }
+    findings_.judged();
+    const bool is_malformed =
+        is(exchange, "outcome", "malformed") || as_text(member(exchange, "malformed")).starts_with("request");
+    if (is_malformed) {
+      findings_.blame(exchange, text(exchange, "malformed", "it could not be decoded"));
+    }
+    return is_malformed;
+  }
+
+  Findings findings(const Evidence& /*evidence*/) const override { return findings_; }
+
+ private:
+  Findings findings_;
+};
+
+class RepeatedIds : public TrafficCheck {
+ public:
+  bool add(const Json& exchange) override {
+    // A consumer's own copy for its retry topic may keep the id.
+    if (!is(exchange, "op", "send") || as_text(member(exchange, "topic")).starts_with('%')) {
+      return false;
+    }
+    bool is_repeated = false;
+    for (const Json& message : items(exchange, "messages")) {
+      if (!has(message, "message_id") || !has(message, "body_hash")) {
+        continue;
+      }
+      findings_.judged();
+      std::string& first_body = bodies_[text(message, "message_id")];
+      if (first_body.empty()) {
+        first_body = text(message, "body_hash");
+      } else if (!is(message, "body_hash", first_body)) {
+        findings_.blame(exchange, message_label(message) + " has the id of an earlier, different message");
+        is_repeated = true;
+      }
+    }
+    return is_repeated;
+  }
+
+  Findings findings(const Evidence& /*evidence*/) const override { return findings_; }
+
+ private:
+  RecentMap<std::string> bodies_;
+  Findings findings_;
+};
+
+class OffsetsMovedBack : public TrafficCheck {
+ public:
+  bool add(const Json& exchange) override {
+    if (moves_its_group(exchange)) {
+      moved_groups_.insert(text(exchange, "group"));
+    }
+    const bool starts_below_zero = is(exchange, "op", "receive") && integer(exchange, "offset") < 0;
+    if (starts_below_zero) {
+      negative_pulls_.blame(exchange, fmt::format("the pull starts at offset {}", integer(exchange, "offset")));
+    }
+    const bool is_answer = is(exchange, "op", "query_offset") && granted(exchange);
+    if (!is_answer && !has(exchange, "commit_offset")) {
+      return starts_below_zero;
+    }
+    // By connection, because two members of a group may fairly disagree during a rebalance.
+    Floors& floors = queues_[fmt::format("{} {}", integer(exchange, "connection"), queue_key(exchange))];
+    if (is_answer) {
+      floors = {{time_of(exchange), integer(exchange, "offset")}};
+      return false;
+    }
+    return add_commit(exchange, floors) || starts_below_zero;
+  }
+
+  Findings findings(const Evidence& evidence) const override {
+    std::set<std::string> moved = groups_that_seek(evidence);
+    moved.insert(moved_groups_.begin(), moved_groups_.end());
+    Findings all = negative_pulls_;
+    for (const auto& [group, findings] : by_group_) {
+      all.add(moved.contains(group) ? Findings() : findings);
+    }
+    return all;
+  }
+
+ private:
+  // From which time on no commit may go below which offset. A long poll ends long after it has committed.
+  using Floors = std::map<double, int64_t>;
+
+  static int64_t floor_at(const Floors& floors, double time_ms) {
+    const auto later = floors.upper_bound(time_ms);
+    return later == floors.begin() ? 0 : std::prev(later)->second;
+  }
+
+  bool add_commit(const Json& exchange, Floors& floors) {
+    // A client's threads race their commits by a little, so one is only held against what was known well before it.
+    constexpr double race_ms = 5000;
+    constexpr double remembered_ms = 60'000;
+    constexpr double finest_step_ms = 100;
+    const double now_ms = time_of(exchange);
+    const int64_t offset = integer(exchange, "commit_offset");
+    const int64_t floor = floor_at(floors, now_ms);
+    const bool is_too_close = !floors.empty() && floors.rbegin()->first + finest_step_ms > now_ms + race_ms;
+    if (offset > floor_at(floors, now_ms + race_ms) && !is_too_close) {
+      floors[now_ms + race_ms] = offset;
+    }
+    while (floors.size() > 1 && std::next(floors.begin())->first < now_ms - remembered_ms) {
+      floors.erase(floors.begin());
+    }
+    Findings& findings = by_group_[text(exchange, "group")];
+    findings.judged();
+    // Go commits -1 for a queue that it has read nothing from.
+    const bool goes_back = offset < floor && floor > 0;
+    if (goes_back) {
+      findings.blame(exchange, fmt::format("the commit of offset {} goes back from {}", offset, floor));
+    }
+    return goes_back;
+  }
+
+  RecentMap<Floors> queues_;
+  std::set<std::string> moved_groups_;
+  std::map<std::string, Findings> by_group_;
+  Findings negative_pulls_;
+};
+
+}  // namespace
+
+std::unique_ptr<TrafficCheck> watch_for_hot_loops() {
+  return std::make_unique<HotLoops>();
 }
 
-void find_malformed_requests(const Evidence& evidence, Findings& findings) {
-  findings.judged(evidence.left_out.requests);
-  for (const Json& exchange : evidence.exchanges) {
-    if (!is(exchange, "from", "client") || lacks_request(exchange)) {
-      continue;
-    }
-    findings.judged();
-    if (is(exchange, "outcome", "malformed") || text(exchange, "malformed").starts_with("request")) {
-      findings.blame(exchange, text(exchange, "malformed", "it could not be decoded"));
-    }
-  }
+std::unique_ptr<TrafficCheck> watch_for_malformed_requests() {
+  return std::make_unique<MalformedRequests>();
+}
+
+std::unique_ptr<TrafficCheck> watch_for_repeated_ids() {
+  return std::make_unique<RepeatedIds>();
+}
+
+std::unique_ptr<TrafficCheck> watch_for_offsets_moved_back() {
+  return std::make_unique<OffsetsMovedBack>();
 }
 
 }  // namespace rmqconform

@@ -1,35 +1,31 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "harness/checks/client_census.hpp"
+#include "harness/checks/verdict.hpp"
 
-#include "harness/checks/check.hpp"
-
-// Judging where no driver tells what the application saw: an unmodified program, or a capture.
+// TRANSITIONAL: until `capture check` calls judge() itself.
 namespace rmqconform {
 
-// Every invariant. Those that the wire cannot show are `unsupported`.
-std::vector<CheckResult> judge_invariants(const Evidence& evidence);
-// `unsupported` if the check refers to a step, a driver's report or a capability other than the protocol.
-CheckResult judge_on_wire(const Check& check, const Evidence& evidence, Verdict on_failure);
+inline Evidence replayed(const Evidence& evidence) {
+  Evidence fed;
+  fed.exchanges = evidence.exchanges;
+  fed.whole = evidence.whole;
+  for (const Json& exchange : evidence.exchanges) {
+    fed.traffic.add(exchange);
+  }
+  for (size_t count = 0; count < evidence.left_out.requests; ++count) {
+    fed.traffic.add(JsonObject{{"from", "client"}, {"outcome", "oneway"}});
+  }
+  return fed;
+}
 
-// Why the evidence cannot bear a pass; empty if it can. `rules` is what the "faults" command lists.
-std::string doubt_about(const Evidence& evidence, const Json& rules);
-// Names the first request that the fake does not implement; empty if there was none.
-std::string gap_in(const Evidence& evidence);
+inline std::vector<CheckResult> judge_invariants(const Evidence& evidence) {
+  return judge({}, {}, replayed(evidence)).checks;
+}
 
-// Sets the verdict, the reason and the trace from the checks. A `doubt` turns what is no failure into an error.
-void conclude_on_wire(ScenarioResult& result, const Evidence& evidence, const std::string& doubt = {});
-
-// Collects the kinds of client that made requests, each named by its language and protocol, such as "java-remoting".
-class ClientCensus {
- public:
-  void add(const Json& exchange);
-  // Sets `clients`, and `client` to the only one or to a count.
-  void write_to(Report& report) const;
-
- private:
-  std::vector<ClientBuild> seen_;
-};
+inline void conclude_on_wire(ScenarioResult& result, const Evidence& evidence) {
+  result.checks.erase(result.checks.begin(), result.checks.begin() + std::ssize(judge_invariants(evidence)));
+  result = judge(result, {}, replayed(evidence));
+}
 
 }  // namespace rmqconform

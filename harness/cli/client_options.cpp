@@ -3,17 +3,17 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <iostream>
-
 #include <cmath>
+
 #include "base/text.hpp"
 #include "harness/cli/cluster_flags.hpp"
+#include "harness/cli/report.hpp"
 #include "harness/clients/driver_sources.hpp"
 #include "harness/scenario/catalogue.hpp"
 
 namespace rmqconform::cli {
 
-void ClientOptions::add_to(CLI::App& command) {
+void ClientOptions::add_to(CLI::App& command, const std::string& seed_help) {
   CLI::Option* built_in = command.add_option("--client", client, "The client to judge: " + join(client_names(), ", "))
                               ->type_name("NAME[@VERSION|@PATH]");
   command.add_option("--driver", driver_command, "A driver of your own, run by the shell")
@@ -23,36 +23,47 @@ void ClientOptions::add_to(CLI::App& command) {
       ->type_name("DIR")
       ->needs(built_in);
   command.add_option("--jobs", jobs, "Scenarios at once")->check(CLI::Range(1, 1024))->capture_default_str();
-  command.add_option("--seed", settings.seed, "Seed of the rules' chance")
-      ->check(CLI::NonNegativeNumber)
-      ->capture_default_str();
+  command.add_option("--seed", settings.seed, seed_help)->check(CLI::NonNegativeNumber)->capture_default_str();
   command.add_option("--time-scale", settings.time_scale, "Multiplies every time limit, for a slow machine")
       ->check(CLI::Range(0.1, 100.0))
       ->check([](const std::string& given) {
         return std::isnan(std::strtod(given.c_str(), nullptr)) ? "not a number" : "";
       })
       ->capture_default_str();
-  add_upstream_flags(command, settings.upstream);
+  CLI::Option* real_cluster = add_upstream_flags(command, settings.upstream);
+  command
+      .add_option_function<std::string>(
+          "--server", [this](const std::string& name) { settings.server = server_version_named(name); },
+          "The RocketMQ release that the fake follows (default: 5.5)")
+      ->type_name("VERSION")
+      ->check(CLI::IsMember({"4.9", "5.5"}))
+      ->excludes(real_cluster);
 }
 
-DriverProgram ClientOptions::program() const {
-  if (!driver_command.empty()) {
-    return shell_driver(driver_command);
-  }
-  if (client.empty()) {
-    throw UserError("name the client to judge with --client (" + join(client_names(), ", ") + ") or --driver");
-  }
-  return build_driver(client, driver_source, [](const std::string& news) { std::cerr << printable(news) << '\n'; });
+void ClientOptions::add_peer_to(CLI::App& command) {
+  command.add_option("--with", peer, "A second client, which sends to the first or shares a group with it")
+      ->type_name("NAME[@VERSION|@PATH]");
+}
+
+std::vector<std::filesystem::path> ClientOptions::inputs() const {
+  return {client_path_in(client), client_path_in(peer), driver_source};
 }
 
 std::string ClientOptions::reproduce(const Scenario& scenario) const {
   const TrialSettings usual;
-  const std::string argument = argument_for(scenario);
-  std::string command = fmt::format(
-      "{} run {}{} {} {}", shell_quote(program_name()), argument.starts_with('-') ? "./" : "", shell_quote(argument),
-      client.empty() ? "--driver" : "--client", shell_quote(client.empty() ? driver_command : client));
+  const std::string argument = portable_path(argument_for(scenario));
+  std::string command =
+      fmt::format("{} run {}{} {} {}", shell_quote(portable_program()), argument.starts_with('-') ? "./" : "",
+                  shell_quote(argument), client.empty() ? "--driver" : "--client",
+                  shell_quote(client.empty() ? driver_command : portable_client(client)));
   if (!driver_source.empty()) {
-    command += " --driver-source " + shell_quote(driver_source);
+    command += " --driver-source " + shell_quote(portable_path(driver_source));
+  }
+  if (!peer.empty()) {
+    command += " --with " + shell_quote(portable_client(peer));
+  }
+  if (settings.server) {
+    command += fmt::format(" --server {}", name_of(*settings.server));
   }
   if (settings.seed != usual.seed) {
     command += fmt::format(" --seed {}", settings.seed);

@@ -1,27 +1,23 @@
 #pragma once
 
-#include <memory>
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "harness/cli/commands.hpp"
-#include "harness/runner/pool.hpp"
+#include "harness/runner/run.hpp"
 
 namespace rmqconform::cli {
 
-// What `run`, `prove` and `minimize` share: which client to judge, and how.
-struct ClientOptions {
-  std::string client;
-  std::string driver_command;
-  std::string driver_source;
-  int jobs = 48;
-  TrialSettings settings;
-
-  void add_to(CLI::App& command);
-  // Builds the driver if the cache lacks it.
-  DriverProgram program() const;
+// The flags that `run`, `prove`, `minimize` and `explore` share.
+struct ClientOptions : ClientChoice {
+  void add_to(CLI::App& command, const std::string& seed_help = "The seed of the rules' `chance`");
+  // --with.
+  void add_peer_to(CLI::App& command);
   // A shell command that runs one scenario again in the same way.
   std::string reproduce(const Scenario& scenario) const;
+  // What no output may overwrite.
+  std::vector<std::filesystem::path> inputs() const;
 };
 
 }  // namespace rmqconform::cli

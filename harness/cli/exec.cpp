@@ -7,7 +7,8 @@
 #include <mutex>
 
 #include "base/text.hpp"
-#include "harness/checks/wire_verdict.hpp"
+#include "harness/checks/client_census.hpp"
+#include "harness/checks/loss_warnings.hpp"
 #include "harness/cli/cluster_flags.hpp"
 #include "harness/cli/report.hpp"
 #include "harness/cli/served_cluster.hpp"
@@ -23,6 +24,7 @@ struct ExecOptions {
   ClusterFlags cluster{.free_ports = true};
   ReportPaths reports;
   std::vector<std::string> command;
+  bool strict = false;
 };
 
 Launch launch_against(const ServedCluster& served, std::vector<std::string> command) {
@@ -50,124 +52,134 @@ Launch launch_against(const ServedCluster& served, std::vector<std::string> comm
   return launch;
 }
 
-class Execution {
+// A web proxy cannot reach our loopback addresses, and gRPC and HTTP libraries would send them there.
+void exempt_from_web_proxy(Launch& launch, const ClusterFlags& flags) {
+  std::vector<std::string> hosts = {"127.0.0.1", "localhost", "::1", flags.listen};
+  for (const char* name : {"no_proxy", "NO_PROXY", "no_grpc_proxy"}) {
+    const char* given = std::getenv(name);
+    for (const std::string_view host : split(given != nullptr ? given : "", ',')) {
+      hosts.emplace_back(host);
+    }
+  }
+  std::ranges::sort(hosts);
+  hosts.erase(std::unique(hosts.begin(), hosts.end()), hosts.end());
+  for (const char* name : {"no_proxy", "NO_PROXY", "no_grpc_proxy"}) {
+    // Most libraries read a star only when it stands alone.
+    launch.environment[name] =
+        std::ranges::count(hosts, "*") > 0 && name != std::string_view("no_grpc_proxy") ? "*" : join(hosts, ",");
+  }
+}
+
+// One run of the program, and its evidence.
+class ProgramRun {
  public:
-  explicit Execution(const ExecOptions& options)
+  explicit ProgramRun(const ExecOptions& options)
       : options_(options),
         setting_(options.cluster.scenario.empty()
-                     ? Scenario("exec", JsonObject{{"title", "The program succeeds, and its traffic is sound"}})
+                     ? Scenario("exec", JsonObject{{"title", "The program succeeds, and loses no message"}})
                      : select_setting(options.cluster.scenario)),
         served_(options.cluster, setting_.source, [this] { collect(); }) {
     const std::lock_guard lock(mutex_);
-    rules_ = served_.cluster.command("faults");
+    evidence_.origin = Evidence::Origin::program;
+    evidence_.account.emplace(account::Options{.whole = !options.cluster.upstream});
+    evidence_.rules = served_.cluster.command("faults");
   }
 
-  ScenarioResult perform(Report& report) {
+  void perform(Report& report) {
+    constexpr std::chrono::milliseconds collect_interval{100};
     if (!setting_.steps.empty()) {
       std::cerr << "rmqconform: the command takes the place of the scenario's steps\n";
     }
     const auto began = std::chrono::steady_clock::now();
-    const int status = Child(launch_against(served_, options_.command)).wait();
-    collect();
+    Launch launch = launch_against(served_, options_.command);
+    exempt_from_web_proxy(launch, options_.cluster);
+    Child child(launch);
+    std::optional<int> status;
+    for (; !status; collect()) {
+      if (interrupted()) {
+        throw Interrupted();
+      }
+      status = child.wait_for(collect_interval);
+    }
     const std::lock_guard lock(mutex_);
-    ScenarioResult result = judge(status);
+    evidence_.exit_status = status;
+    evidence_.finish([this](const Json& exchange) { note(exchange); });
+    evidence_.doubt = setting_.check_of_unknown_name(description(), evidence_);
+    ScenarioResult result = setting_.blank_result();
+    // A send that was refused and tried again is no fault of a program. The account counts those that stayed refused.
+    std::ranges::copy_if(loss_warnings_.results(), std::back_inserter(result.checks),
+                         [](const CheckResult& check) { return check.name != "sends-ok"; });
     result.duration_ms = report.duration_ms = (std::chrono::steady_clock::now() - began) / std::chrono::milliseconds(1);
-    ClientCensus census;
-    std::ranges::for_each(evidence_.exchanges, [&](const Json& exchange) { census.add(exchange); });
-    census.write_to(report);
-    return result;
+    report.scenarios.push_back(judge(std::move(result), setting_, evidence_));
+    report.warnings = served_.cluster.settings_warnings();
+    report.server = options_.cluster.upstream ? "" : name_of(server_of(description()));
+    census_.write_to(report);
   }
 
  private:
+  // The scenario's cluster, with the names that the flags add.
+  Json description() const {
+    JsonObject described = setting_.cluster.is_object() ? setting_.cluster.get_object() : JsonObject();
+    for (const auto& [key, names] : {std::pair("topics", options_.cluster.topics),
+                                     {"groups", options_.cluster.groups},
+                                     {"brokers", options_.cluster.brokers}}) {
+      for (const std::string& name : names) {
+        described.emplace(key, JsonObject()).first->value().as_object()[name.substr(0, name.find(':'))] = JsonObject();
+      }
+    }
+    return described;
+  }
+
+  void note(const Json& exchange) {
+    census_.add(exchange);
+    loss_warnings_.add(exchange);
+  }
+
   // Also before each change through the control API, since a reset between two tests clears the journal.
   void collect() {
     const std::lock_guard lock(mutex_);
-    const uint64_t lost_before = evidence_.lost;
-    evidence_.catch_up(served_.cluster.journal(), setting_.needs_raw ? Detail::raw : Detail::fields);
-    evidence_.lost = std::max(evidence_.lost, lost_before);
-    for (const Json& current : as_list(served_.cluster.command("faults"))) {
-      for (Json& rule : rules_.as_array()) {
-        if (member(rule, "id") == member(current, "id") && integer(current, "hits") > 0) {
-          rule = current;
-        }
+    evidence_.catch_up(served_.cluster.journal(), setting_.needs_raw ? Detail::raw : Detail::fields,
+                       [this](const Json& exchange) { note(exchange); });
+    for (Json current : as_list(served_.cluster.command("faults"))) {
+      JsonArray& rules = evidence_.rules.as_array();
+      Json* known =
+          std::ranges::find_if(rules, [&](const Json& rule) { return member(rule, "id") == member(current, "id"); });
+      // Only the scenario's own rules must fire.
+      current.as_object()["optional"] = known == rules.end() || flag(*known, "optional");
+      if (integer(current, "hits") > 0) {
+        (known == rules.end() ? rules.emplace_back(nullptr) : *known) = std::move(current);
       }
     }
-  }
-
-  ScenarioResult judge(int status) const {
-    ScenarioResult result = setting_.blank_result();
-    for (const Check& check : setting_.checks) {
-      const bool warns = text(check.source, "level", setting_.level()) == "should";
-      result.checks.push_back(judge_on_wire(check, evidence_, warns ? Verdict::warn : Verdict::fail));
-    }
-    std::string doubt = evidence_.exchanges.empty() && !result.checks.empty() ? "no request came" : gap_in(evidence_);
-    if (doubt.empty() && !result.checks.empty() &&
-        std::ranges::none_of(result.checks, is_judged, &CheckResult::verdict)) {
-      doubt = "none of the scenario's checks can be judged on the wire alone";
-    }
-    for (CheckResult& check : judge_invariants(evidence_)) {
-      if (!has(member(setting_.source, "waive"), check.name)) {
-        result.checks.push_back(std::move(check));
-      }
-    }
-    // A status of 0 says nothing about a client, so it must not count as something judged.
-    if (status != 0) {
-      result.checks.push_back({.name = "command-succeeds",
-                               .verdict = Verdict::fail,
-                               .expected = "the command exits with status 0",
-                               .saw = fmt::format("it exited with status {}", status),
-                               .judged = 1});
-    }
-    conclude_on_wire(result, evidence_, doubt.empty() ? doubt_about(evidence_, rules_) : doubt);
-    return result;
   }
 
   const ExecOptions& options_;
   Scenario setting_;
   std::mutex mutex_;
   Evidence evidence_;
-  Json rules_ = JsonArray();  // The scenario's own.
-  ServedCluster served_;      // Last, as its threads use the others.
+  ClientCensus census_;
+  LossWarnings loss_warnings_;
+  ServedCluster served_;  // Last, as its threads use the others.
 };
 
-// The token stays out of reports.
+// The program's arguments stay out of reports, since any of them may be a secret.
 std::string reproduce_exec(const ExecOptions& options) {
-  const ClusterFlags& flags = options.cluster;
-  std::string line = shell_quote(program_name()) + " exec";
-  const auto add = [&](const char* name, const std::vector<std::string>& values) {
-    for (const std::string& value : values) {
-      line += value.empty() ? "" : fmt::format(" {} {}", name, shell_quote(value));
-    }
-  };
-  add("--scenario", {flags.scenario});
-  add("--cluster", {flags.cluster});
-  add("--broker", flags.brokers);
-  add("--topic", flags.topics);
-  add("--group", flags.groups);
-  add("--port", flags.ports);
-  add("--advertise", flags.advertised);
-  add("--ca-file", {flags.authority_file});
-  add("--seed", {flags.seed == 0 ? "" : std::to_string(flags.seed)});
-  line += flags.upstream ? upstream_flags(*flags.upstream) : "";
-  line +=
-      fmt::format("{}{} --", flags.auto_create ? " --auto-create" : "", flags.free_ports ? "" : " --standard-ports");
-  for (const std::string& word : options.command) {
-    line += " " + shell_quote(word);
-  }
-  return line;
+  return fmt::format("{} exec{} -- {}{}", shell_quote(portable_program()),
+                     options.cluster.as_flags({.free_ports = true}),
+                     shell_quote(portable_path(options.command.front())), options.command.size() > 1 ? R"( "$@")" : "");
 }
 
 int execute(const ExecOptions& options) {
   if (options.command.empty()) {
     throw UserError("name the command to run after --, as in: rmqconform exec --topic Orders -- mvn test");
   }
-  require_writable(options.reports, files_named_by({options.cluster.scenario}));
+  require_writable(options.reports, files_named_by({options.cluster.scenario, options.command.front()}));
   catch_interrupts();
   Report report = begin_report("exec");
+  report.strict = options.strict;
   report.seed = options.cluster.seed;
   ClientCensus().write_to(report);
   try {
-    report.scenarios.push_back(Execution(options).perform(report));
+    ProgramRun(options).perform(report);
   } catch (const std::exception& error) {
     write_failed_report(report, error.what(), options.reports);
     throw;
@@ -191,6 +203,7 @@ void add_exec(CLI::App& app, std::vector<std::string> words) {
   const auto options = std::make_shared<ExecOptions>();
   options->cluster.add_to(command);
   command.add_flag("!--standard-ports", options->cluster.free_ports, "Take 9876, 10911, 8081 and 8079, not free ports");
+  command.add_flag("--strict", options->strict, "Exit 1 on any warning too, such as a message that was never stored");
   add_report_options(command, options->reports);
   options->command = std::move(words);
   on_run(command, [options] { return execute(*options); });

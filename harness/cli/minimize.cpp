@@ -64,13 +64,13 @@ int minimize_scenario(const MinimizeOptions& options) {
   const Scenario& scenario = selected.front();
   rmqconform::require_writable(options.output);
   catch_interrupts();
-  TrialPool pool(options.client.program(), options.client.settings, options.client.jobs);
+  TrialPool pool(options.client.pool_options(options.client.build()));
   const import::Symptom symptom(results_on(pool, {&scenario}, 1)[0][0], options.check);
 
   const auto passes = [](const ScenarioResult& result) { return result.verdict == Verdict::pass; };
   std::optional<TrialPool> sound;
   if (!options.passes_on.empty()) {
-    sound.emplace(ClientOptions{.client = options.passes_on}.program(), options.client.settings, options.client.jobs);
+    sound.emplace(options.client.pool_options(ClientChoice{.client = options.passes_on}.build()));
     if (!passes(results_on(*sound, {&scenario}, 1)[0][0])) {
       throw UserError("the scenario does not pass on " + options.passes_on);
     }

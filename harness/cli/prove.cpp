@@ -48,6 +48,7 @@ std::map<std::string, Attempt> attempt_proofs(const std::vector<Scenario>& scena
       }
     }
   }
+  pool.replace_shared_driver();
   progress.add_work(mutated.size());
   std::map<size_t, CheckProof> judged;
   pool.run(mutated, [&](size_t index, const TrialOutcome& outcome) {
@@ -84,7 +85,7 @@ size_t print_attempt(const std::string& id, const Attempt& attempt, bool verbose
 int prove(const ProveOptions& options) {
   const ScenarioSelection selection = select_scenarios(options.scenarios, options.slow);
   catch_interrupts();
-  TrialPool pool(options.client.program(), options.client.settings, options.client.jobs);
+  TrialPool pool(options.client.pool_options(options.client.build()));
   size_t mutants = 0;
   size_t survivors = 0;
   std::map<Verdict, size_t> scenarios;
@@ -115,6 +116,7 @@ void add_prove(CLI::App& app) {
   const auto options = std::make_shared<ProveOptions>();
   command.add_option("scenarios", options->scenarios, "Globs over ids, files or folders (default: the catalogue)");
   options->client.add_to(command);
+  options->client.add_peer_to(command);
   command.add_flag("--slow", options->slow, "Add the slow tier");
   command.add_flag("--verbose", options->verbose, "Show each mutant, and what the check that caught it said");
   on_run(command, [options] { return prove(*options); });

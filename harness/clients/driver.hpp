@@ -1,23 +1,14 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <functional>
-#include <map>
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "base/json.hpp"
-#include "harness/clients/driver_build.hpp"
 #include "harness/clients/lag_meter.hpp"
-#include "harness/clients/line_link.hpp"
-#include "harness/process/child.hpp"
-#include "harness/process/scratch.hpp"
+#include "harness/process/usage.hpp"
 
 namespace rmqconform {
 
@@ -27,63 +18,60 @@ struct Hello {
   std::vector<std::string> capabilities;
 };
 
+struct CallAnswer {
+  enum class Kind : uint8_t { result, error, unsupported, driver_error };
+
+  Kind kind = Kind::result;
+  JsonObject result;
+  std::string message;  // Of the other kinds.
+  Json error_type;
+  Json error_code;
+};
+
+// The client has called the application. A `driver_error` says that the driver's own code failed there.
+struct Callback {
+  enum class Kind : uint8_t { consume, execute, check, sent, driver_error };
+
+  Kind kind = Kind::consume;
+  int64_t id = 0;
+  JsonArray messages;
+  std::string message;
+};
+
 // Why a driver is no longer usable.
 struct Breakdown {
   std::string cause;
-  bool broke_protocol = false;  // The driver's own fault, where a crash or hang may be its client's.
+  bool is_drivers_fault = false;  // Otherwise it died or froze, which may be its client's fault.
 };
 
-// One running driver process; docs/drivers.md has the protocol. Safe from any thread. Handlers run on its reader.
+// A driver as the runner uses it; docs/drivers.md has the protocol. Safe from any thread. Handlers run on a thread of
+// the driver's own, and live as long as it does.
 class Driver {
  public:
-  using Handler = std::function<void(const Json&)>;
+  virtual ~Driver() = default;
 
-  // Returns once it has greeted. Throws a UserError with its output if it does not.
-  Driver(const DriverProgram& program, const std::string& authority_pem, std::chrono::milliseconds patience);
-  ~Driver();
-  Driver(const Driver&) = delete;
-  Driver& operator=(const Driver&) = delete;
-
-  const Hello& hello() const { return hello_; }
+  virtual const Hello& hello() const = 0;
   // A name for a new client object, whose callbacks go to `on_callback`.
-  std::string add_client(Handler on_callback);
+  virtual std::string add_client(std::function<void(const Callback&)> on_callback) = 0;
   // `on_answer` gets every answer to the call, even a second.
-  void call(JsonObject request, Handler on_answer);
-  void answer(int64_t callback, JsonObject outcome);
+  virtual void call(JsonObject request, std::function<void(const CallAnswer&)> on_answer) = 0;
+  virtual void answer(int64_t callback, JsonObject outcome) = 0;
 
-  // Pings the process when that is due, so the meter is current only while somebody keeps asking.
-  const LagMeter& lag_meter();
-  // Asks whether the process still answers at all, and ends it as hung if not.
-  void check_alive(std::chrono::milliseconds patience);
-  std::optional<Breakdown> breakdown() const;
-  std::string output(size_t bytes = std::string::npos) const { return child_->output(bytes); }
+  // Pings the process if that is due. The meter is current only while somebody keeps calling this.
+  virtual void measure_lag() = 0;
+  virtual const LagMeter& lag_meter() const = 0;
+  // Asks whether the process still answers at all, and ends it as frozen if not.
+  virtual void check_alive(std::chrono::milliseconds patience) = 0;
+  virtual std::optional<Breakdown> breakdown() const = 0;
+  virtual std::string output(size_t most_bytes) const = 0;
 
- private:
-  void greet(std::chrono::milliseconds patience);
-  void read_lines();
-  void dispatch(const Json& line);
-  void write_lines();
-  void send(const Json& line);
-  void ping(Handler on_answer);
-  void break_down(Breakdown breakdown);
-  void stop();
-
-  ScratchFolder home_;
-  LineLink link_;
-  std::unique_ptr<Child> child_;
-  Hello hello_;
-  LagMeter lag_meter_;
-
-  mutable std::mutex mutex_;
-  std::condition_variable changed_;
-  bool greeted_ = false;
-  std::optional<Breakdown> breakdown_;
-  std::map<int64_t, Handler> calls_;
-  std::map<std::string, Handler> clients_;
-  uint64_t lines_read_ = 0;
-  std::string outgoing_;
-  std::thread reader_;
-  std::thread writer_;
+  // Nothing if the driver has not said which process it is.
+  virtual std::optional<ProcessUsage> usage() const = 0;
+  // Makes the call `exit`. From then on the end of the process is no breakdown.
+  virtual void ask_to_exit() = 0;
+  virtual std::optional<int> exit_status() = 0;
+  // As SIGKILL does. That is a breakdown.
+  virtual void kill() = 0;
 };
 
 }  // namespace rmqconform

@@ -1,8 +1,9 @@
-// A driver's bytes, in pieces whose size the first one gives, read as Driver reads them.
+// A driver's bytes, in pieces whose size the first one gives, read as DriverProcess reads them.
 #include "base/errors.hpp"
 #include "base/fuzzing.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "harness/clients/driver_lines.hpp"
 #include "harness/clients/line_link.hpp"
 
 namespace rmqconform {
@@ -13,6 +14,10 @@ void read_line(const std::string& line) {
   Json value;
   try {
     value = parse_json(valid_utf8(line));
+    read_call_answer(value);
+    if (has(value, "callback")) {
+      read_callback(value);
+    }
   } catch (const DecodeError&) {
     return;
   }

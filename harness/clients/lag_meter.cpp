@@ -25,7 +25,10 @@ bool LagMeter::begin_ping(Instant now) {
 
 void LagMeter::end_ping(Instant now) {
   const std::lock_guard lock(mutex_);
-  answered_lag_ += lateness(asked_, now);
+  if (const Duration late = lateness(asked_, now); late > Duration::zero()) {
+    answered_lag_ += late;
+    late_pings_.emplace_back(*asked_, now);
+  }
   asked_.reset();
   next_ping_ = now + ping_pause;
 }
@@ -33,6 +36,11 @@ void LagMeter::end_ping(Instant now) {
 LagMeter::Duration LagMeter::lag(Instant now) const {
   const std::lock_guard lock(mutex_);
   return answered_lag_ + lateness(asked_, now);
+}
+
+std::vector<std::pair<LagMeter::Instant, LagMeter::Instant>> LagMeter::late_pings(size_t skipped) const {
+  const std::lock_guard lock(mutex_);
+  return {late_pings_.begin() + static_cast<ptrdiff_t>(skipped), late_pings_.end()};
 }
 
 LagMeter::Instant LagMeter::working_time(Instant now) const {

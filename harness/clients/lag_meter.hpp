@@ -3,6 +3,8 @@
 #include <chrono>
 #include <mutex>
 #include <optional>
+#include <utility>
+#include <vector>
 
 namespace rmqconform {
 
@@ -22,12 +24,15 @@ class LagMeter {
   // The time on a clock that runs at as little as a quarter of its speed while the driver lags. It loses nothing for an
   // open ping, so a frozen driver runs out of time as usual.
   Instant working_time(Instant now) const;
+  // The pings that were answered late, each from when it was asked, after the first `skipped`.
+  std::vector<std::pair<Instant, Instant>> late_pings(size_t skipped) const;
 
  private:
   mutable std::mutex mutex_;
   std::optional<Instant> asked_;
   Instant next_ping_;
   Duration answered_lag_{};
+  std::vector<std::pair<Instant, Instant>> late_pings_;
 };
 
 }  // namespace rmqconform

@@ -2,7 +2,7 @@
 #include <iostream>
 
 #include "base/text.hpp"
-#include "harness/runner/pool.hpp"
+#include "harness/runner/run.hpp"
 #include "harness/scenario/catalogue.hpp"
 #include "harness/scenario/known_list.hpp"
 #include "reports/terminal.hpp"
@@ -15,23 +15,20 @@ namespace {
 struct RegisteredSuite {
   ScenarioSuite options;
   ScenarioSelection selection;
-  std::optional<KnownFailures> known;
-  std::optional<DriverProgram> built;
 
-  const DriverProgram& program() {
-    if (!built) {
-      built = options.client.empty()
-                  ? shell_driver(options.driver)
-                  : build_driver(options.client, {}, [](const std::string& news) { std::cout << news << '\n'; });
-    }
-    return *built;
-  }
-
-  std::string reproduce(const Scenario& scenario) const {
-    return "rmqconform run " + shell_quote(argument_for(scenario)) +
-           (options.client.empty() ? " --driver " + shell_quote(options.driver)
-                                   : " --client " + shell_quote(options.client)) +
-           (options.seed == 0 ? "" : " --seed " + std::to_string(options.seed));
+  RunRequest request_for(const Scenario& scenario) const {
+    const std::string command = "rmqconform run " + shell_quote(argument_for(scenario)) +
+                                (options.client.empty() ? " --driver " + shell_quote(options.driver)
+                                                        : " --client " + shell_quote(options.client)) +
+                                (options.seed == 0 ? "" : " --seed " + std::to_string(options.seed));
+    return {.selection = {{scenario}},
+            .existing_ids = existing_ids(selection),
+            .client = {.client = options.client,
+                       .driver_command = options.driver,
+                       .settings = {.seed = options.seed, .time_scale = options.time_scale}},
+            .known_failures = options.known_failures,
+            .required = options.require,
+            .reproduce = [command](const Scenario&) { return command; }};
   }
 };
 
@@ -42,39 +39,21 @@ class ScenarioTest : public testing::Test {
 
  private:
   void TestBody() override {
-    const ScenarioResult result = judge();
-    const std::string story = result_line(result, false) + failure_details(result, false);
+    Report report;
+    run_scenarios(suite_->request_for(scenario_), report);
+    std::ranges::for_each(report.failures, [&](const std::string& failure) { add_failure(failure); });
+    const ScenarioResult& result = report.scenarios.at(0);
+    const std::string details = result_line(result, false) + failure_details(result, false);
     if (result.verdict == Verdict::fail || result.verdict == Verdict::error) {
-      complain(story);
+      add_failure(details);
     } else if (result.verdict == Verdict::warn) {
-      std::cout << story;
+      std::cout << details;
     } else if (result.verdict != Verdict::pass && !HasFailure()) {  // CTest takes any word of a skip over a failure.
-      GTEST_SKIP() << story;
+      GTEST_SKIP() << details;
     }
   }
 
-  ScenarioResult judge() const {
-    const ScenarioSuite& options = suite_->options;
-    TrialPool pool(suite_->program(), {.seed = options.seed, .time_scale = options.time_scale}, 1);
-    for (const std::string& capability : options.require) {
-      if (!missing_capability(Json(capability), pool.hello().capabilities).empty()) {
-        complain("the client lacks the required capability " + capability);
-      }
-    }
-    ScenarioResult result = scenario_.blank_result();
-    pool.run({{&scenario_}}, [&](size_t, TrialOutcome outcome) { result = std::move(outcome.result); });
-    result.reproduce = suite_->reproduce(scenario_);
-    if (const auto& known = suite_->known) {
-      known->require_client(options.client.empty() ? pool.hello().client : client_name_in(options.client));
-      known->apply(result);
-      for (const std::string& stale : known->stale({result}, existing_ids(suite_->selection))) {
-        complain(stale);
-      }
-    }
-    return result;
-  }
-
-  void complain(const std::string& complaint) const { ADD_FAILURE_AT(scenario_.id.c_str(), -1) << complaint; }
+  void add_failure(const std::string& failure) const { ADD_FAILURE_AT(scenario_.id.c_str(), -1) << failure; }
 
   std::shared_ptr<RegisteredSuite> suite_;
   const Scenario& scenario_;
@@ -92,8 +71,9 @@ void RegisterScenarios(const ScenarioSuite& suite) {
   if (suite.client.empty() == suite.driver.empty()) {
     throw UserError("the suite " + suite.name + " needs either a client or a driver");
   }
-  const auto shared = std::make_shared<RegisteredSuite>(
-      RegisteredSuite{suite, select_scenarios(suite.scenarios, suite.slow), read_known_failures(suite.known_failures)});
+  const auto shared =
+      std::make_shared<RegisteredSuite>(RegisteredSuite{suite, select_scenarios(suite.scenarios, suite.slow)});
+  read_known_failures(suite.known_failures);  // So that a bad list throws now.
   if (shared->selection.scenarios.empty()) {
     throw UserError("the suite " + suite.name + " would have no tests, as all its scenarios are slow; set `slow`");
   }

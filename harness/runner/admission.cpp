@@ -5,9 +5,11 @@
 
 namespace rmqconform {
 
-StartingPlace Admission::take(int& free_places) {
+StartingPlace Admission::take(int& free_places, const std::stop_token& stop) {
   std::unique_lock lock(places_mutex_);
-  place_freed_.wait(lock, [&] { return free_places > 0; });
+  if (!place_freed_.wait(lock, stop, [&] { return free_places > 0; })) {
+    return nullptr;
+  }
   --free_places;
   return {&free_places, [this](int* places) {
             const std::lock_guard freeing(places_mutex_);
@@ -16,13 +18,13 @@ StartingPlace Admission::take(int& free_places) {
           }};
 }
 
-StartingPlace Admission::on_shared_driver(const std::function<LagMeter::Duration()>& lag) {
+StartingPlace Admission::on_shared_driver(const std::function<LagMeter::Duration()>& lag, const std::stop_token& stop) {
   constexpr std::chrono::milliseconds start_interval{25};
   constexpr std::chrono::seconds longest_holding_back{1};
   constexpr int lag_weight = 3;
   const std::lock_guard lock(turn_);
-  StartingPlace place = take(shared_places_);
-  while (true) {
+  StartingPlace place = take(shared_places_, stop);
+  while (!stop.stop_requested()) {
     const auto now = std::chrono::steady_clock::now();
     const LagMeter::Duration so_far = lag();
     const auto holding_back =
@@ -34,10 +36,11 @@ StartingPlace Admission::on_shared_driver(const std::function<LagMeter::Duration
     }
     std::this_thread::sleep_for(start_interval / 5);
   }
+  return nullptr;
 }
 
-StartingPlace Admission::on_own_driver() {
-  return take(own_places_);
+StartingPlace Admission::on_own_driver(const std::stop_token& stop) {
+  return take(own_places_, stop);
 }
 
 }  // namespace rmqconform

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <stop_token>
 
 #include "harness/clients/lag_meter.hpp"
 
@@ -13,18 +14,19 @@ namespace rmqconform {
 // A place among the few trials that may be starting at once. Dropping it lets the next one start.
 using StartingPlace = std::shared_ptr<void>;
 
-// Lets trials start no faster than the machine gets through them. Both calls block until it is the caller's turn.
+// Lets trials start no faster than the machine gets through them. Both calls block until it is the caller's turn,
+// or until it is told to stop.
 class Admission {
  public:
   // `lag` gives the lag so far of whichever driver is the shared one.
-  StartingPlace on_shared_driver(const std::function<LagMeter::Duration()>& lag);
-  StartingPlace on_own_driver();
+  StartingPlace on_shared_driver(const std::function<LagMeter::Duration()>& lag, const std::stop_token& stop = {});
+  StartingPlace on_own_driver(const std::stop_token& stop = {});
 
  private:
-  StartingPlace take(int& free_places);
+  StartingPlace take(int& free_places, const std::stop_token& stop);
 
   std::mutex places_mutex_;
-  std::condition_variable place_freed_;
+  std::condition_variable_any place_freed_;
   int shared_places_ = 3;
   int own_places_ = 2;
   std::mutex turn_;

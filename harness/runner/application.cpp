@@ -1,28 +1,16 @@
+// The application's calls. application_callbacks.cpp answers its clients' callbacks.
 #include "harness/runner/application.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "fakes/journal/fields.hpp"
 #include "fakes/wire/status.hpp"
-#include "harness/checks/evidence.hpp"
 
 namespace rmqconform {
 namespace {
-
-using SteadyClock = std::chrono::steady_clock;
-
-// A driver's messages in the fields that the wire's have.
-JsonArray described(const JsonArray& messages) {
-  JsonArray all;
-  for (const Json& message : messages) {
-    JsonObject fields = message.is_object() ? message.get_object() : JsonObject();
-    describe_body(fields, from_base64(text(message, "body_base64")).value_or(""));
-    fields.erase("body_base64");
-    all.push_back(std::move(fields));
-  }
-  return all;
-}
 
 void add_receipts(JsonObject& result, const JsonArray& receipts) {
   JsonArray named;
@@ -43,25 +31,40 @@ void add_receipts(JsonObject& result, const JsonArray& receipts) {
 
 }  // namespace
 
-int64_t Application::record(const Client& client, std::string_view event, JsonObject fields) {
+JsonArray describe_messages(const JsonArray& messages) {
+  JsonArray all;
+  for (const Json& message : messages) {
+    JsonObject fields = message.is_object() ? message.get_object() : JsonObject();
+    describe_body(fields, from_base64(text(message, "body_base64")).value_or(""));
+    fields.erase("body_base64");
+    all.push_back(std::move(fields));
+  }
+  return all;
+}
+
+Application::Application(std::shared_ptr<Cluster> cluster, const Mutant* mutant)
+    : cluster_(std::move(cluster)), mutant_(mutant != nullptr ? std::optional(*mutant) : std::nullopt) {}
+
+int64_t Application::record(const Client& client, EventKind event, JsonObject fields) {
   if (shut_down_) {
     return 0;
   }
-  fields["event"] = event;
-  fields["client"] = client.start.client;
-  fields["kind"] = client.start.kind;
-  fields["group"] = member(client.start.source, "group");
-  return static_cast<int64_t>(cluster_->journal().add(std::move(fields), cluster_->now_us()));
+  fields["event"] = event_kinds.of(event);
+  fields["client"] = client.name;
+  fields["kind"] = client_kinds.of(client.kind);
+  fields["group"] = client.start.group;
+  return note(std::move(fields));
 }
 
-void Application::note(JsonObject event) {
-  cluster_->journal().add(std::move(event), cluster_->now_us());
+int64_t Application::note(JsonObject event) {
+  return static_cast<int64_t>(cluster_->journal().add(std::move(event), cluster_->now_us()));
 }
 
-std::shared_ptr<Application::Client> Application::add_client(const Step& start) {
-  auto client =
-      std::make_shared<Client>(Client{.start = start, .listener_uses = std::vector<int64_t>(start.listener.size())});
-  client->handle = driver_.add_client([self = shared_from_this(), client](const Json& callback) {
+std::shared_ptr<Application::Client> Application::add_client(const Step& step, Driver& driver) {
+  const StartClient& start = *step.get<StartClient>();
+  auto client = std::make_shared<Client>(Client{step.client, step.name, step.kind, start, &driver});
+  client->listener_uses.resize(start.listener.size());
+  client->handle = driver.add_client([self = shared_from_this(), client](const Callback& callback) {
     const std::lock_guard lock(self->mutex_);
     self->on_callback(client, callback);
   });
@@ -69,168 +72,175 @@ std::shared_ptr<Application::Client> Application::add_client(const Step& start) 
   return client;
 }
 
-int64_t Application::call(const Step& step, JsonObject arguments, JsonObject facts) {
+bool Application::mutant_strikes(const std::string& step, Mutant::CallFault fault) {
+  const bool strikes = mutant_ && mutant_->step == step && mutant_->fault == fault;
+  mutant_acted_ = mutant_acted_ || strikes;
+  return strikes;
+}
+
+int64_t Application::call(const Step& step, Driver& driver, Call call) {
   const std::lock_guard lock(mutex_);
   std::shared_ptr<Client>& client = by_name_[step.client];
-  if (step.verb == "start") {
-    client = add_client(step);
-  } else if (!client) {
-    throw std::runtime_error("step \"" + step.name + "\" calls a client whose start was skipped");
+  if (step.call == ApiCall::start) {
+    client = add_client(step, driver);
+  } else if (!client || client->driver != &driver) {
+    throw std::runtime_error("step \"" + step.name +
+                             "\" calls a client that was not started, or whose process has ended");
   }
-  client->closed = client->closed || step.verb == "close";
-  client->resolution = text(step.source, "resolve", step.verb == "send" ? "commit" : client->resolution);
-
-  facts["step"] = step.name;
-  facts["call"] = step.verb;
-  if (const Json* messages = arguments.if_contains(step.verb == "request" ? "message" : "messages")) {
-    facts["sent"] = described(as_list(*messages));
-    facts["mode"] = text(step.source, "mode", "sync");
+  call.facts["step"] = step.name;
+  call.facts["call"] = api_calls.of(*step.call);
+  if (const auto* send = step.get<SendMessages>()) {
+    client->resolution = send->resolution;
+    client->callbacks_to_hold += send->holds_callback ? 1 : 0;
+    call.facts["sent"] =
+        describe_messages(as_list(call.arguments[step.call == ApiCall::request ? "message" : "messages"]));
+    call.facts["mode"] = send_modes.of(send->mode);
   }
-  const int64_t call_seq = record(*client, "call", facts);
-  facts["call_seq"] = call_seq;
-  arguments["call"] = step.verb;
-  arguments["client"] = client->handle;
-  driver_.call(std::move(arguments),
-               [self = shared_from_this(), client, facts, start = SteadyClock::now()](const Json& answer) {
-                 JsonObject timed = facts;
-                 timed["latency_ms"] = std::chrono::duration<double, std::milli>(SteadyClock::now() - start).count();
-                 const std::lock_guard answer_lock(self->mutex_);
-                 self->on_answer(*client, std::move(timed), answer);
-               });
+  const int64_t call_seq = record(*client, EventKind::call, call.facts);
+  call.facts["call_seq"] = call_seq;
+  if (mutant_strikes(step.name, Mutant::CallFault::skip)) {
+    on_answer(*client, *step.call, call.facts, {}, {});
+    return call_seq;
+  }
+  if (mutant_strikes(step.name, Mutant::CallFault::crash)) {
+    driver.kill();
+  }
+  client->is_closed = client->is_closed || step.call == ApiCall::close;
+  const int answers = mutant_strikes(step.name, Mutant::CallFault::answer_twice) ? 2 : 1;
+  auto handler = [self = shared_from_this(), client, kind = *step.call, facts = std::move(call.facts), answers,
+                  bulk_arguments = step.call == ApiCall::send_many ? call.arguments : JsonObject(),
+                  start = std::chrono::steady_clock::now()](const CallAnswer& answer) {
+    JsonObject timed = facts;
+    timed["latency_ms"] = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    const std::lock_guard answer_lock(self->mutex_);
+    for (int count = 0; count < answers; ++count) {
+      self->on_answer(*client, kind, timed, bulk_arguments, answer);
+    }
+  };
+  call.arguments["call"] = api_calls.of(*step.call);
+  call.arguments["client"] = client->handle;
+  if (call.inside) {
+    call.arguments["inside"] = *call.inside;
+  }
+  driver.call(std::move(call.arguments), std::move(handler));
   return call_seq;
 }
 
-void Application::on_answer(const Client& client, JsonObject facts, const Json& answer) {
-  const Json& result = member(answer, "result");
-  const Json& error = member(answer, "error");
-  if (!answered_calls_.insert(facts.at("call_seq").as_int64()).second && !is(facts, "mode", "async")) {
-    facts["error"] = "it answered one call twice";
-    record(client, "driver_error", std::move(facts));
+void Application::on_answer(Client& client, ApiCall call, JsonObject facts, const JsonObject& arguments,
+                            const CallAnswer& answer) {
+  using enum CallAnswer::Kind;
+  const bool is_repeated = !answered_calls_.insert(integer(facts, "call_seq")).second && !is(facts, "mode", "async");
+  if (is_repeated || answer.kind == driver_error) {
+    trouble_ = trouble_.value_or(
+        EarlyEnd{EarlyEnd::Cause::our_fault,
+                 fmt::format("the driver, not the client, failed in step \"{}\": {}", text(facts, "step"),
+                             is_repeated ? "it answered one call twice" : answer.message)});
     return;
   }
-  if (result.is_object() == error.is_object()) {
-    const bool unsupported = has(answer, "unsupported");
-    facts["error"] =
-        text(answer, unsupported ? "unsupported" : "driver_error", "it gave neither a result nor an error");
-    record(client, unsupported ? "unsupported" : "driver_error", std::move(facts));
+  if (answer.kind == unsupported) {
+    trouble_ = trouble_.value_or(EarlyEnd{EarlyEnd::Cause::unsupported, answer.message});
     return;
   }
-  facts["ok"] = result.is_object();
-  if (error.is_object()) {
-    facts["error"] = text(error, "message");
-    facts["error_type"] = member(error, "type");
-    facts["error_code"] = member(error, "code");
+  facts["ok"] = answer.kind == result;
+  if (answer.kind == error) {
+    client.failed_to_start = client.failed_to_start || call == ApiCall::start;
+    facts.insert({{"error", answer.message}, {"error_type", answer.error_type}, {"error_code", answer.error_code}});
   }
   for (const char* key : {"message_id", "queues"}) {
-    if (has(result, key)) {
-      facts[key] = member(result, key);
+    if (const Json* value = answer.result.if_contains(key); value != nullptr && !value->is_null()) {
+      facts[key] = *value;
     }
   }
-  if (has(result, "receipts")) {
-    add_receipts(facts, items(result, "receipts"));
+  if (const Json* receipts = answer.result.if_contains("receipts"); receipts != nullptr && receipts->is_array()) {
+    add_receipts(facts, receipts->get_array());
   }
-  if (has(result, "messages")) {
-    JsonArray messages = described(items(result, "messages"));
-    for (size_t index = 0; facts.at("call") == "receive" && index < messages.size(); ++index) {
-      record(client, "delivered", messages[index].get_object());
+  if (const Json* received = answer.result.if_contains("messages"); received != nullptr && received->is_array()) {
+    JsonArray messages = describe_messages(received->get_array());
+    for (size_t index = 0; call == ApiCall::receive && index < messages.size(); ++index) {
+      record(client, EventKind::delivered, messages[index].get_object());
     }
     facts["messages"] = std::move(messages);
   }
-  record(client, "result", std::move(facts));
+  if (answer.kind == result && (call == ApiCall::send_many || call == ApiCall::drain)) {
+    add_bulk_result(client, arguments, answer.result, facts);
+  }
+  record(client, EventKind::result, std::move(facts));
 }
 
-void Application::on_callback(const std::shared_ptr<Client>& client, const Json& callback) {
-  const std::string kind = text(callback, "callback");
-  WaitingListener listener{client, integer(callback, "id"), JsonObject(), described(items(callback, "messages"))};
-  if (kind != "consume") {
-    JsonObject fields = listener.messages.empty() ? JsonObject() : listener.messages[0].get_object();
-    const std::string outcome =
-        kind == "execute" ? client->resolution : text(client->start.source, "check_back", "commit");
-    fields["answer"] = outcome;
-    record(*client, kind == "execute" ? "execute" : "check", std::move(fields));
-    driver_.answer(listener.callback, {{"outcome", outcome}});
+void Application::add_bulk_result(const Client& client, const JsonObject& arguments, const JsonObject& result,
+                                  JsonObject& facts) {
+  const Json reported = result;
+  for (const Json& body : items(reported, "bodies")) {
+    bulk_.processed_by_group[client.start.group].emplace_back(as_text(body));
+  }
+  if (arguments.empty()) {
     return;
   }
-
-  for (Json& message : listener.messages) {
-    message.get_object()["batch_size"] = listener.messages.size();
-    record(*client, "delivered", message.get_object());
+  std::set<int64_t> failed;
+  for (const Json& failure : items(reported, "failed")) {
+    failed.insert(integer(failure, "index"));
+    facts.emplace("error", text(failure, "error", text(failure, "status")));
   }
-  for (size_t index = 0; index < client->start.listener.size() && !shut_down_; ++index) {
-    const ListenerRule& rule = client->start.listener[index];
-    const auto matches = [&](const Json& message) { return rule.where.matches(message); };
-    if (client->listener_uses[index] < integer(rule.source, "times", INT64_MAX) &&
-        std::ranges::any_of(listener.messages, matches)) {
-      ++client->listener_uses[index];
-      listener.rule = rule.source;
-      break;
+  facts["failed"] = failed.size();
+  facts["ok"] = failed.empty();
+  facts["repeated"] = items(reported, "repeated").size();
+  const Json asked = arguments;
+  std::vector<std::string>& sent = bulk_.sent_by_topic[text(member(asked, "message"), "topic")];
+  for (int64_t index = 0; index < integer(asked, "count"); ++index) {
+    if (!failed.contains(index)) {
+      sent.push_back(text(asked, "prefix") + std::to_string(index));
     }
-  }
-  if (flag(listener.rule, "hold") || has(listener.rule, "delay_ms")) {
-    listener.due = flag(listener.rule, "hold")
-                       ? SteadyClock::time_point::max()
-                       : SteadyClock::now() + std::chrono::milliseconds(integer(listener.rule, "delay_ms"));
-    waiting_.push_back(std::move(listener));
-  } else {
-    finish_listening(listener);
   }
 }
 
-// Journalled before the client hears of it, so that its ack or commit comes later in the journal too.
-void Application::finish_listening(const WaitingListener& listener) {
-  const std::string outcome = text(listener.rule, "do", "ok");
-  const int64_t accepted = integer(listener.rule, "accept", 1);
-  int64_t position = 0;
-  for (const Json& message : listener.messages) {
-    JsonObject fields = message.get_object();
-    fields["answer"] = outcome;
-    if (outcome == "partial") {
-      fields["answer"] = position++ < accepted ? "ok" : "fail";
-    }
-    record(*listener.client, "processed", std::move(fields));
-  }
-  driver_.answer(
-      listener.callback,
-      {{"outcome", outcome}, {"accept", accepted}, {"suspend_ms", integer(listener.rule, "suspend_ms", 1000)}});
-}
-
-void Application::answer_due() {
+void Application::forget_closed_clients() {
   const std::lock_guard lock(mutex_);
-  std::erase_if(waiting_, [&](const WaitingListener& listener) {
-    const bool is_due = shut_down_ || listener.due <= SteadyClock::now();
-    if (is_due) {
-      finish_listening(listener);
+  std::erase_if(started_, [&](const std::shared_ptr<Client>& client) {
+    const bool is_over = client->is_closed || client->failed_to_start;
+    if (is_over) {
+      client->driver->call({{"call", "forget"}, {"client", client->handle}}, [](const CallAnswer&) {});
     }
-    return is_due;
+    return is_over;
   });
 }
 
-void Application::unblock(const std::string& client) {
-  {
-    const std::lock_guard lock(mutex_);
-    for (WaitingListener& listener : waiting_) {
-      if (listener.client->start.client == client) {
-        listener.due = {};
-      }
-    }
-  }
-  answer_due();
+void Application::abandon(const Driver& driver) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(started_, [&](const std::shared_ptr<Client>& client) { return client->driver == &driver; });
+  std::erase_if(waiting_, [&](const WaitingCallback& waiting) { return waiting.client->driver == &driver; });
+}
+
+std::optional<EarlyEnd> Application::trouble() const {
+  const std::lock_guard lock(mutex_);
+  return trouble_;
+}
+
+bool Application::mutant_acted() const {
+  const std::lock_guard lock(mutex_);
+  return mutant_acted_;
+}
+
+void Application::read_bulk_totals(const std::function<void(const BulkTotals&)>& read) const {
+  const std::lock_guard lock(mutex_);
+  read(bulk_);
 }
 
 void Application::shut_down() {
-  std::unique_lock lock(mutex_);
-  shut_down_ = true;
-  for (const auto& client : started_) {
-    if (!std::exchange(client->closed, true)) {
-      ++closing_;
-      driver_.call({{"call", "close"}, {"client", client->handle}}, [self = shared_from_this()](const Json&) {
-        const std::lock_guard closed_lock(self->mutex_);
-        --self->closing_;
-      });
+  {
+    const std::lock_guard lock(mutex_);
+    shut_down_ = true;
+    for (const auto& client : started_) {
+      if (!std::exchange(client->is_closed, true)) {
+        ++closing_;
+        client->driver->call({{"call", "close"}, {"client", client->handle}},
+                             [self = shared_from_this()](const CallAnswer&) {
+                               const std::lock_guard closed_lock(self->mutex_);
+                               --self->closing_;
+                             });
+      }
     }
   }
-  lock.unlock();
-  answer_due();
+  stop_listener_rules();
 }
 
 bool Application::all_closed() const {

@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "captures/writing/writer.hpp"
+#include "reports/outputs.hpp"
 
 namespace rmqconform {
 
@@ -24,8 +25,8 @@ void write_artifacts(const std::filesystem::path& folder, const TrialOutcome& ou
   prepare_artifacts(own);
 
   std::map<int64_t, std::string> lines;
-  for (const Json& event : outcome.evidence.events) {
-    lines[seq_of(event)] = compact(event);
+  for (const EventRecord& event : outcome.records.events) {
+    lines[event.seq] = compact(event.fields);
   }
   for (const Exchange& exchange : outcome.exchanges) {
     lines[static_cast<int64_t>(exchange.seq)] = compact(describe(exchange, Detail::raw));
@@ -34,9 +35,10 @@ void write_artifacts(const std::filesystem::path& folder, const TrialOutcome& ou
   for (const auto& line : lines) {
     journal.append(line.second).append("\n");
   }
-  write_file(own / "journal.jsonl", journal);
-  write_file(own / "client.log", outcome.driver_output);
-  write_file(own / "traffic.pcap", captures::write_capture(outcome.exchanges));
+  // They hold tokens, signatures and message bodies.
+  write_output(own / "journal.jsonl", journal, true);
+  write_output(own / "client.log", outcome.driver_output, true);
+  write_output(own / "traffic.pcap", captures::write_capture(outcome.exchanges), true);
 }
 
 }  // namespace rmqconform

@@ -15,10 +15,6 @@ JsonObject with_defaults(JsonObject given, const JsonObject& defaults) {
   return given;
 }
 
-JsonObject subscription(const Json& given) {
-  return with_defaults(given.as_object(), {{"expression", "*"}, {"filter", "tag"}});
-}
-
 JsonObject message_to_send(const Step& step, const Json& given, const std::string& label, const Cluster& cluster) {
   JsonObject message = with_defaults(given.as_object(), {{"topic", step.topic}});
   std::string body = text(given, "body", label);
@@ -41,58 +37,57 @@ Json with_round(const Json& value, int64_t round) {
   return parse_json(boost::replace_all_copy(compact(value), "{n}", std::to_string(round)));
 }
 
-JsonObject start_arguments(const Step& step, const Cluster& cluster, double time_scale) {
+JsonObject start_arguments(const Step& step, const StartClient& start, const Cluster& cluster, double time_scale) {
   constexpr double request_timeout_seconds = 10;
-  JsonObject options = members(step.source, "options");
+  JsonObject options = start.options;
   options.emplace("request_timeout_ms", std::llround(std::ceil(request_timeout_seconds * time_scale)) * second_ms);
-  if (step.kind.ends_with("simple")) {
+  if (is_simple(step.kind)) {
     // Some clients make this the call's deadline too. A quick proxy ends the poll after a second all the same.
     options.emplace("await_ms", 6 * second_ms);
   }
   const std::string proxies = cluster.proxy();
-  JsonObject arguments{{"kind", step.kind},
-                       {"nameserver", cluster.nameserver()},
-                       {"proxy", flag(step.source, "all_proxies") ? proxies : proxies.substr(0, proxies.find(';'))},
-                       {"group", member(step.source, "group")},
-                       {"timers", with_defaults(members(step.source, "timers"),
-                                                {{"route_ms", 500}, {"heartbeat_ms", 1000}, {"persist_ms", 300}})},
-                       {"options", std::move(options)}};
-  if (step.kind == "producer") {
-    arguments["topics"] = member(step.source, "topic");
+  JsonObject arguments{
+      {"kind", client_kinds.of(step.kind)},
+      {"nameserver", cluster.nameserver()},
+      {"proxy", start.names_all_proxies ? proxies : proxies.substr(0, proxies.find(';'))},
+      {"group", start.group},
+      {"timers", with_defaults(start.timers, {{"route_ms", 500}, {"heartbeat_ms", 1000}, {"persist_ms", 300}})},
+      {"options", std::move(options)}};
+  if (step.kind == ClientKind::producer) {
+    arguments["topics"] = JsonArray(start.topics.begin(), start.topics.end());
     return arguments;
   }
   JsonArray& subscriptions = arguments["subscriptions"].emplace_array();
-  for (const Json& given : items(step.source, "subscriptions")) {
-    subscriptions.push_back(subscription(given));
+  for (const Subscription& one : start.subscriptions) {
+    subscriptions.push_back(
+        JsonObject{{"topic", one.topic}, {"expression", one.expression}, {"filter", one.is_sql ? "sql" : "tag"}});
   }
   return arguments;
 }
 
-JsonObject call_arguments(const Step& step, int64_t round, const Cluster& cluster) {
-  const Json given = with_round(step.argument(), round);
-  if (step.verb == "send" || step.verb == "request") {
-    JsonArray messages;
-    for (const Json& message : as_list(given)) {
-      const std::string label = step.name + "." + std::to_string(round) + "." + std::to_string(messages.size() + 1);
-      messages.push_back(message_to_send(step, message, label, cluster));
-    }
-    if (step.verb == "request") {
-      return {{"message", messages.front()}, {"timeout_ms", integer(step.source, "within_ms", 10 * second_ms) / 2}};
-    }
-    return {{"mode", text(step.source, "mode", "sync")}, {"messages", std::move(messages)}};
+JsonObject send_arguments(const Step& step, const SendMessages& send, int64_t round, const Cluster& cluster) {
+  JsonArray messages;
+  for (const Json& message : send.messages) {
+    const std::string label = step.name + "." + std::to_string(round) + "." + std::to_string(messages.size() + 1);
+    messages.push_back(message_to_send(step, with_round(message, round), label, cluster));
   }
-  JsonObject arguments = given.as_object();
-  if (step.verb == "receive") {
-    arguments.erase("count");
-    arguments.erase("until");
-    return with_defaults(std::move(arguments), step.kind == "pull"
-                                                   ? JsonObject{{"timeout_ms", 200}}
-                                                   : JsonObject{{"max", 16}, {"invisible_ms", 60 * second_ms}});
+  if (step.call == ApiCall::request) {
+    return {{"message", messages.front()}, {"timeout_ms", step.within_ms.value_or(10 * second_ms) / 2}};
   }
-  if (step.verb == "seek" || step.verb == "queues" || step.verb == "unsubscribe") {
-    arguments.emplace("topic", step.topic);
+  JsonObject arguments{{"mode", send_modes.of(send.mode)}, {"messages", std::move(messages)}};
+  if (send.reuses_message) {
+    arguments["reuse"] = true;
   }
-  return step.verb == "subscribe" ? subscription(given) : arguments;
+  if (send.holds_callback && send.mode == SendMode::async) {
+    arguments["ask"] = true;
+  }
+  return arguments;
+}
+
+JsonObject receive_arguments(ClientKind kind, JsonObject given) {
+  return with_defaults(std::move(given), kind == ClientKind::pull
+                                             ? JsonObject{{"timeout_ms", 200}}
+                                             : JsonObject{{"max", 16}, {"invisible_ms", 60 * second_ms}});
 }
 
 }  // namespace rmqconform

@@ -3,12 +3,14 @@
 #include "fakes/cluster/cluster.hpp"
 #include "harness/scenario/step.hpp"
 
-// What a step's call looks like in the driver protocol, with the defaults filled in.
+// Turns steps into the arguments of driver calls.
 namespace rmqconform {
 
-JsonObject start_arguments(const Step& step, const Cluster& cluster, double time_scale);
-// For a call that names no earlier message or receipt. `round` counts a step's repeats from 1, and replaces "{n}".
-JsonObject call_arguments(const Step& step, int64_t round, const Cluster& cluster);
+// With each {n} in its texts filled in.
 Json with_round(const Json& value, int64_t round);
+
+JsonObject start_arguments(const Step& step, const StartClient& start, const Cluster& cluster, double time_scale);
+JsonObject send_arguments(const Step& step, const SendMessages& send, int64_t round, const Cluster& cluster);
+JsonObject receive_arguments(ClientKind kind, JsonObject given);
 
 }  // namespace rmqconform

@@ -7,6 +7,7 @@
 #include <future>
 #include <map>
 
+#include "harness/clients/driver_process.hpp"
 #include "harness/process/interrupt.hpp"
 
 namespace rmqconform {
@@ -15,7 +16,7 @@ namespace {
 using Instant = std::chrono::steady_clock::time_point;
 
 constexpr std::chrono::seconds just_finished{3};
-constexpr size_t most_suspects_at_once = 4;
+constexpr size_t most_reruns_at_once = 8;
 
 void in_parallel(size_t count, size_t width, const std::function<void(size_t)>& work) {
   std::atomic<size_t> next = 0;
@@ -42,9 +43,16 @@ void allow_many_descriptors() {
 
 Trial same_trial_of(const Scenario& adapted, const Trial& trial) {
   if (trial.mutant == nullptr) {
-    return {&adapted};
+    return {&adapted, nullptr, trial.stop};
   }
-  return {&adapted, &adapted.mutants.at(static_cast<size_t>(trial.mutant - trial.scenario->mutants.data()))};
+  return {&adapted, &adapted.mutants.at(static_cast<size_t>(trial.mutant - trial.scenario->mutants.data())),
+          trial.stop};
+}
+
+std::vector<CheckResult> failures_in(const ScenarioResult& result) {
+  std::vector<CheckResult> failures;
+  std::ranges::copy_if(result.checks, std::back_inserter(failures), is_broken, &CheckResult::verdict);
+  return failures;
 }
 
 // A second run must not hide what a client did wrong in the first.
@@ -63,63 +71,93 @@ void keep_failures(const std::vector<CheckResult>& first_run, ScenarioResult& re
 
 }  // namespace
 
-// A trial's stay on a shared driver.
-struct TrialPool::Visit {
+// A trial's run on a shared driver.
+struct TrialPool::SharedRun {
   std::shared_ptr<Driver> driver;
   Instant ended;
   bool cut_short = false;
   std::vector<CheckResult> failures;
 };
 
-TrialPool::TrialPool(DriverProgram program, TrialSettings settings, int jobs)
-    : program_(std::move(program)), settings_(std::move(settings)), jobs_(static_cast<size_t>(jobs)) {
+DriverStarter starter_of(DriverProgram program, double time_scale) {
+  const auto patience = std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(60 * time_scale));
+  return [program = std::move(program), patience](std::shared_ptr<ScratchFolder> home) {
+    return std::make_shared<DriverProcess>(program, std::move(home), certificate_authority_pem(), patience);
+  };
+}
+
+TrialPool::TrialPool(PoolOptions options) : options_(std::move(options)) {
   allow_many_descriptors();
-  if (settings_.upstream) {
-    tenancy_.emplace(*settings_.upstream);
-    settings_.time_scale *= upstream_time_scale;
+  TrialSettings& settings = options_.settings;
+  if (settings.upstream) {
+    upstream_names_.emplace(*settings.upstream);
+    settings.time_scale *= upstream_time_scale;
   }
   hello_ = shared_driver()->hello();
-  if (settings_.upstream && !settings_.upstream->proxy && missing_capability("grpc", hello_.capabilities).empty()) {
-    throw UserError("a gRPC client needs the real cluster's proxy: give --upstream NAMESERVER,PROXY");
+  if (options_.peer) {
+    peer_hello_ = peer_driver()->hello();
+  }
+  if (missing_capability({"grpc"}, hello_.capabilities).empty()) {
+    if (settings.upstream && !settings.upstream->proxy) {
+      throw UserError("a gRPC client needs the real cluster's proxy: give --upstream NAMESERVER,PROXY");
+    }
+    if (settings.server == ServerVersion::v4_9) {
+      throw UserError("RocketMQ 4.9 has no gRPC proxy, so this client cannot use it; choose a remoting client");
+    }
   }
 }
 
-std::shared_ptr<Driver> TrialPool::start_driver() const {
-  const auto patience = std::chrono::duration<double>(60 * settings_.time_scale);
-  return std::make_shared<Driver>(program_, certificate_authority_pem(),
-                                  std::chrono::ceil<std::chrono::milliseconds>(patience));
-}
-
-std::shared_ptr<Driver> TrialPool::shared_driver() {
+std::shared_ptr<Driver> TrialPool::shared_driver(size_t new_trials) {
   const std::lock_guard lock(driver_mutex_);
-  if (!driver_ || driver_->breakdown()) {
-    driver_ = start_driver();
+  if (!driver_ || driver_->breakdown() || (new_trials > 0 && trials_on_driver_ >= options_.trials_per_driver)) {
+    driver_ = options_.client(std::make_shared<ScratchFolder>());
+    trials_on_driver_ = 0;
   }
+  trials_on_driver_ += new_trials;
   return driver_;
 }
 
-TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visit) {
-  TrialOutcome outcome{.result = trial.scenario->blank_result()};
-  if (auto unsupported = unsupported_result(*trial.scenario, hello_)) {
-    outcome.result = std::move(*unsupported);
-    return outcome;
+std::shared_ptr<Driver> TrialPool::peer_driver() {
+  const std::lock_guard lock(driver_mutex_);
+  if (options_.peer && (!peer_ || peer_->breakdown())) {
+    peer_ = options_.peer(std::make_shared<ScratchFolder>());
   }
+  return peer_;
+}
+
+void TrialPool::replace_shared_driver() {
+  const std::lock_guard lock(driver_mutex_);
+  driver_.reset();
+}
+
+TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedRun& shared_run) {
+  TrialOutcome outcome{.result = trial.scenario->blank_result()};
+  const bool is_shared = placement == Placement::shared;
   try {
-    auto adapted = tenancy_ ? std::optional(tenancy_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
+    if (const std::string lack = why_unsupported(*trial.scenario, hello(), peer_hello(), options_.settings);
+        !lack.empty()) {
+      throw NeedsFake("", lack);
+    }
+    auto adapted =
+        upstream_names_ ? std::optional(upstream_names_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
     const auto lag = [this] { return shared_driver()->lag_meter().lag(std::chrono::steady_clock::now()); };
-    StartingPlace place = company == Company::shared ? admission_.on_shared_driver(lag) : admission_.on_own_driver();
-    if (interrupted()) {
+    StartingPlace place = trial.skips_queue ? nullptr
+                          : is_shared       ? admission_.on_shared_driver(lag, trial.stop)
+                                            : admission_.on_own_driver(trial.stop);
+    if (interrupted() || trial.stop.stop_requested()) {
       throw Interrupted();
     }
-    const auto driver = company == Company::shared ? shared_driver() : start_driver();
-    outcome =
-        run_trial(adapted ? same_trial_of(*adapted, trial) : trial, *driver, company, settings_, std::move(place));
+    const auto start = [this, home = is_shared ? nullptr : std::make_shared<ScratchFolder>()] {
+      return options_.client(home);
+    };
+    const auto driver = is_shared ? shared_driver(1) : start();
+    TrialProcesses processes({driver, is_shared, trial.scenario->has_peer ? peer_driver() : nullptr, start});
+    outcome = run_trial(adapted ? same_trial_of(*adapted, trial) : trial, std::move(processes), options_.settings,
+                        std::move(place), placement == Placement::suspect);
     outcome.adapted = std::move(adapted);
-    if (company == Company::shared) {
-      visit = {driver, std::chrono::steady_clock::now(), outcome.breakdown.has_value()};
-      std::ranges::copy_if(outcome.result.checks, std::back_inserter(visit.failures), [](const CheckResult& check) {
-        return check.verdict == Verdict::fail || check.verdict == Verdict::warn;
-      });
+    if (is_shared) {
+      shared_run = {driver, std::chrono::steady_clock::now(), outcome.broke_down && driver->breakdown(),
+                    failures_in(outcome.result)};
     }
   } catch (const NeedsFake& lack) {
     outcome.result.verdict = Verdict::unsupported;
@@ -131,57 +169,83 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Company company, Visit& visi
 }
 
 void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) {
-  std::vector<Visit> visits(trials.size());
-  in_parallel(trials.size(), jobs_, [&](size_t index) {
-    const bool alone = flag(trials[index].scenario->source, "isolated");
-    TrialOutcome outcome = run_one(trials[index], alone ? Company::alone : Company::shared, visits[index]);
-    if (!visits[index].cut_short) {
-      const std::lock_guard lock(mutex_);
-      listener(index, std::move(outcome));
+  std::mutex mutex;
+  std::map<size_t, TrialOutcome> delayed;
+  const auto report = [&](size_t index, TrialOutcome outcome) {
+    const std::lock_guard lock(mutex);
+    delayed.erase(index);
+    outcome.lag_may_explain ? void(delayed.emplace(index, std::move(outcome))) : listener(index, std::move(outcome));
+  };
+  std::vector<SharedRun> runs(trials.size());
+  in_parallel(trials.size(), options_.jobs, [&](size_t index) {
+    const Trial& trial = trials[index];
+    const bool kills = trial.mutant != nullptr && trial.mutant->fault == Mutant::CallFault::crash;
+    TrialOutcome outcome =
+        run_one(trial, trial.scenario->is_isolated || kills ? Placement::alone : Placement::shared, runs[index]);
+    if (!runs[index].cut_short) {
+      report(index, std::move(outcome));
     }
   });
-  run_again(trials, visits, listener);
-  driver_.reset();
+  run_again_after_breakdowns(trials, runs, report);
+  // By now the machine is as quiet as it will get.
+  in_parallel(delayed.size(), std::min(options_.jobs, most_reruns_at_once), [&](size_t place) {
+    auto& [index, first] = *std::next(delayed.begin(), static_cast<ptrdiff_t>(place));
+    TrialOutcome outcome = run_again_after_lag(trials[index], std::move(first));
+    const std::lock_guard lock(mutex);
+    listener(index, std::move(outcome));
+  });
 }
 
-void TrialPool::run_again(const std::vector<Trial>& trials, std::vector<Visit>& visits, const Listener& listener) {
-  std::map<std::shared_ptr<Driver>, Visit*> last_visits;
-  for (Visit& visit : visits) {
-    if (visit.driver && visit.driver->breakdown()) {
-      Visit*& last = last_visits.emplace(visit.driver, &visit).first->second;
-      last = visit.ended > last->ended ? &visit : last;
+TrialOutcome TrialPool::run_again_after_lag(const Trial& trial, TrialOutcome first) {
+  // A failure that comes twice stands. A pass that stays in doubt is an error.
+  constexpr int most_reruns = 2;
+  for (int rerun = 0;
+       rerun < most_reruns && first.lag_may_explain && (rerun == 0 || first.result.verdict == Verdict::error);
+       ++rerun) {
+    SharedRun unshared;
+    first = run_one(trial, Placement::alone, unshared);
+  }
+  return first;
+}
+
+void TrialPool::run_again_after_breakdowns(const std::vector<Trial>& trials, std::vector<SharedRun>& runs,
+                                           const Listener& report) {
+  std::map<std::shared_ptr<Driver>, SharedRun*> last_runs;
+  for (SharedRun& run : runs) {
+    if (run.driver && run.driver->breakdown()) {
+      SharedRun*& last = last_runs.emplace(run.driver, &run).first->second;
+      last = run.ended > last->ended ? &run : last;
     }
   }
-  for (const auto& [driver, last] : last_visits) {
+  for (const auto& [driver, last] : last_runs) {
     // If none was in flight, the last one answers for the breakdown.
     last->cut_short = true;
     std::vector<size_t> suspects;
-    for (size_t index = 0; index < visits.size(); ++index) {
-      if (visits[index].driver == driver &&
-          (visits[index].cut_short || visits[index].ended + just_finished > last->ended)) {
+    for (size_t index = 0; index < runs.size(); ++index) {
+      if (runs[index].driver == driver && (runs[index].cut_short || runs[index].ended + just_finished > last->ended)) {
         suspects.push_back(index);
       }
     }
     std::vector<TrialOutcome> outcomes(suspects.size());
-    in_parallel(suspects.size(), std::min(jobs_, most_suspects_at_once), [&](size_t place) {
-      Visit unshared;
-      outcomes[place] = run_one(trials[suspects[place]], Company::suspect, unshared);
+    in_parallel(suspects.size(), std::min(options_.jobs, most_reruns_at_once), [&](size_t place) {
+      SharedRun unshared;
+      outcomes[place] = run_one(trials[suspects[place]], Placement::suspect, unshared);
     });
-    const bool recurred =
-        std::ranges::any_of(outcomes, [](const TrialOutcome& outcome) { return outcome.breakdown.has_value(); });
+    const bool recurred = std::ranges::any_of(outcomes, &TrialOutcome::broke_down);
     for (size_t place = 0; place < suspects.size(); ++place) {
-      const Visit& first = visits[suspects[place]];
+      const SharedRun& first = runs[suspects[place]];
       ScenarioResult& result = outcomes[place].result;
-      if (result.id.empty() || (!first.cut_short && !outcomes[place].breakdown)) {
+      if (result.id.empty() || (!first.cut_short && !outcomes[place].broke_down)) {
         continue;
       }
       if (!recurred) {
-        note_breakdown("the driver broke down (" + driver->breakdown().value_or(Breakdown()).cause +
+        note_breakdown("the driver stopped working (" + driver->breakdown().value_or(Breakdown()).cause +
                            "), but not when its scenarios ran again alone",
-                       *driver, result);
+                       driver->output(reported_log_bytes), result);
       }
       keep_failures(first.failures, result);
-      listener(suspects[place], std::move(outcomes[place]));
+      outcomes[place].lag_may_explain = outcomes[place].lag_may_explain && recurred && first.failures.empty();
+      report(suspects[place], std::move(outcomes[place]));
     }
   }
 }

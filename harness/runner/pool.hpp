@@ -5,40 +5,66 @@
 #include <mutex>
 #include <vector>
 
-#include "harness/runner/tenancy.hpp"
+#include "harness/clients/driver_build.hpp"
+#include "harness/process/scratch.hpp"
 #include "harness/runner/trial.hpp"
+#include "harness/runner/upstream_names.hpp"
 
 namespace rmqconform {
+
+// Starts a driver with this home folder. Throws a UserError.
+using DriverStarter = std::function<std::shared_ptr<Driver>(std::shared_ptr<ScratchFolder> home)>;
+DriverStarter starter_of(DriverProgram program, double time_scale);
+
+struct PoolOptions {
+  DriverStarter client;
+  DriverStarter peer;  // Empty if there is no second client.
+  TrialSettings settings;
+  size_t jobs = 48;
+  // A cluster keeps its thread and ports until its driver exits, so a long search replaces the shared driver.
+  size_t trials_per_driver = SIZE_MAX;
+};
 
 // Runs trials side by side on one driver process, and alone those that need it or may have broken that process.
 class TrialPool {
  public:
-  // Called for each trial, one call at a time. A trial that has to run again is reported again.
+  // Called for each trial, one call at a time. A trial that has to run again may be reported again.
   using Listener = std::function<void(size_t index, TrialOutcome outcome)>;
 
   // Starts the driver, to learn what it can do. Throws a UserError.
-  TrialPool(DriverProgram program, TrialSettings settings, int jobs);
+  explicit TrialPool(PoolOptions options);
 
   const Hello& hello() const { return hello_; }
-  // Trials start in the given order. After an interruption, those not yet started are not reported.
+  const Hello& peer_hello() const { return peer_hello_ ? *peer_hello_ : hello_; }
+  // Trials start in the given order. After an interruption, those not yet started are not reported. Several threads
+  // may call it at once.
   void run(const std::vector<Trial>& trials, const Listener& listener);
+  // Later trials get a new process.
+  void replace_shared_driver();
 
  private:
-  struct Visit;
+  enum class Placement : uint8_t {
+    shared,
+    alone,
+    suspect,  // Alone after a breakdown, and watched through its teardown to see whether that recurs.
+  };
+  struct SharedRun;
 
-  std::shared_ptr<Driver> start_driver() const;
-  std::shared_ptr<Driver> shared_driver();
-  TrialOutcome run_one(const Trial& trial, Company company, Visit& visit);
-  void run_again(const std::vector<Trial>& trials, std::vector<Visit>& visits, const Listener& listener);
+  std::shared_ptr<Driver> shared_driver(size_t new_trials = 0);
+  std::shared_ptr<Driver> peer_driver();
+  TrialOutcome run_one(const Trial& trial, Placement placement, SharedRun& shared_run);
+  void run_again_after_breakdowns(const std::vector<Trial>& trials, std::vector<SharedRun>& runs,
+                                  const Listener& report);
+  TrialOutcome run_again_after_lag(const Trial& trial, TrialOutcome first);
 
-  DriverProgram program_;
-  TrialSettings settings_;
-  std::optional<Tenancy> tenancy_;  // Outlives the drivers.
-  size_t jobs_;
+  PoolOptions options_;
+  std::optional<UpstreamNames> upstream_names_;  // Outlives the drivers.
   std::mutex driver_mutex_;
   std::shared_ptr<Driver> driver_;
+  std::shared_ptr<Driver> peer_;
+  size_t trials_on_driver_ = 0;
   Hello hello_;
-  std::mutex mutex_;
+  std::optional<Hello> peer_hello_;
   Admission admission_;
 };
 

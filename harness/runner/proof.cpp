@@ -1,7 +1,5 @@
 #include "harness/runner/proof.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace rmqconform {
@@ -12,7 +10,7 @@ std::vector<CheckProof> prove_checks(const Scenario& scenario, const TrialOutcom
     if (std::ranges::count(passed.result.checks, check.name, &CheckResult::name) == 0) {
       continue;
     }
-    for (Proof& proof : prove_on_journal(check, passed.evidence)) {
+    for (Proof& proof : prove_on_journal(check, passed.records)) {
       proof.mutant = "in the journal, " + proof.mutant;
       proofs.push_back({check.name, std::move(proof)});
     }
@@ -21,8 +19,7 @@ std::vector<CheckProof> prove_checks(const Scenario& scenario, const TrialOutcom
 }
 
 CheckProof judge_mutant(const Mutant& mutant, const TrialOutcome& outcome) {
-  Proof proof{fmt::format("on the wire, {} gets {}", as_text(member(mutant.rule, "on"), "a request"),
-                          compact(member(mutant.rule, "do")))};
+  Proof proof{mutant.description};
   const auto check = std::ranges::find(outcome.result.checks, mutant.trips, &CheckResult::name);
   if (outcome.result.verdict == Verdict::error) {
     proof.saw = outcome.result.reason;

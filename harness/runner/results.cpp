@@ -10,9 +10,13 @@ namespace rmqconform {
 namespace {
 
 int64_t likely_duration_ms(const Scenario& scenario) {
-  int64_t duration_ms = scenario.slow() ? 60'000 : 0;
+  int64_t duration_ms = scenario.is_slow ? 60'000 : 0;
   for (const Step& step : scenario.steps) {
-    duration_ms += integer(step.source, "quiet_ms") + (step.verb == "wait" || step.verb == "start" ? 500 : 0);
+    const auto* quiet = step.get<StayQuiet>();
+    const bool measures =
+        step.get<Loop>() != nullptr || step.get<MeasureIdle>() != nullptr || step.get<SendMany>() != nullptr;
+    duration_ms += quiet != nullptr ? quiet->duration_ms : 0;
+    duration_ms += measures ? 3000 : step.get<WaitFor>() != nullptr || step.call == ApiCall::start ? 500 : 0;
   }
   return duration_ms;
 }
@@ -47,6 +51,9 @@ std::vector<ScenarioResult> ResultTable::worst() const {
       results.push_back(std::ranges::max_element(rounds->second, {}, [](const auto& round) {
                           return severity(round.second.verdict);
                         })->second);
+      for (const auto& round : rounds->second.size() > 1 ? rounds->second : std::map<int, ScenarioResult>()) {
+        ++results.back().repeats[round.second.verdict];
+      }
     } else {
       results.push_back(scenario.blank_result());
       results.back().reason = "interrupted";

@@ -2,11 +2,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
 #include "fakes/cluster/cluster.hpp"
-#include "harness/clients/driver.hpp"
 #include "harness/runner/admission.hpp"
+#include "harness/runner/processes.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace rmqconform {
@@ -17,39 +18,38 @@ struct TrialSettings {
   uint64_t seed = 0;
   double time_scale = 1;
   std::optional<Upstream> upstream;
+  std::optional<ServerVersion> server;  // For the scenarios that name none.
 };
 
 // One run of one scenario, maybe with a mutant.
 struct Trial {
   const Scenario* scenario = nullptr;
   const Mutant* mutant = nullptr;
+  std::stop_token stop;      // Ends it as an `error`.
+  bool skips_queue = false;  // It starts at once, however many others are starting.
 };
 
 struct TrialOutcome {
   ScenarioResult result;
-  Evidence evidence;
-  std::optional<Scenario> adapted;  // On a real cluster, with the names that the evidence has.
+  Records records;
+  std::optional<Scenario> adapted;  // On a real cluster, with the names that the records have.
   std::vector<Exchange> exchanges;  // As they were on the wire; only for a result that is no pass.
   std::string driver_output;        // Likewise.
-  bool finished_steps = false;
   bool mutant_acted = false;
-  std::optional<Breakdown> breakdown;  // Also one during teardown, for a suspect.
+  bool broke_down = false;  // Its driver did, maybe only while it was watched after the last step.
+  bool lag_may_explain = false;
 };
 
-enum class Company : uint8_t {
-  shared,  // Other scenarios use the driver too, so its breakdown says nothing about this one.
-  alone,
-  suspect,  // Alone after a breakdown, and watched through its teardown to see whether that recurs.
-};
-
-// Never throws: our own faults and an interruption give the verdict `error`.
-TrialOutcome run_trial(const Trial& trial, Driver& driver, Company company, const TrialSettings& settings,
-                       StartingPlace place);
+// Never throws: our own faults and an interruption give the verdict `error`. With `watches_teardown` it waits for the
+// clients to close, to see whether a breakdown recurs.
+TrialOutcome run_trial(const Trial& trial, TrialProcesses processes, const TrialSettings& settings, StartingPlace place,
+                       bool watches_teardown = false);
 
 // For a breakdown that no scenario is blamed for. It makes the verdict `error`, unless that is `fail`.
-void note_breakdown(const std::string& reason, const Driver& driver, ScenarioResult& result);
+void note_breakdown(const std::string& reason, std::string log, ScenarioResult& result);
 
-// The result for a client that lacks something that the scenario needs.
-std::optional<ScenarioResult> unsupported_result(const Scenario& scenario, const Hello& hello);
+// What the scenario needs and these clients or the server lack; empty if nothing.
+std::string why_unsupported(const Scenario& scenario, const Hello& client, const Hello& peer,
+                            const TrialSettings& settings);
 
 }  // namespace rmqconform

@@ -137,7 +137,7 @@ ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bo
   for (const std::string& argument : arguments.empty() ? std::vector<std::string>{"*"} : arguments) {
     for (Scenario& scenario : named_by(argument, true)) {
       const bool named_alone = argument == scenario.file || argument == argument_for(scenario);
-      wanted[scenario.id] |= slow || named_alone || !scenario.slow();
+      wanted[scenario.id] |= slow || named_alone || !scenario.is_slow;
       const auto [first, added] = chosen.emplace(scenario.id, scenario);
       if (!added && first->second.source != scenario.source) {
         throw UserError(fmt::format("two different scenarios have the id \"{}\"; rename one", scenario.id));
@@ -147,6 +147,25 @@ ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bo
   ScenarioSelection selection;
   for (auto& [id, scenario] : chosen) {
     wanted[id] ? selection.scenarios.push_back(std::move(scenario)) : selection.left_in_slow_tier.push_back(id);
+  }
+  return selection;
+}
+
+ScenarioSelection select_by_id(const std::vector<std::string>& ids, const std::vector<std::string>& arguments) {
+  std::vector<std::string> wanted = arguments;
+  for (const std::string& id : arguments.empty() ? ids : std::vector<std::string>()) {
+    // The id of a variant is that of its file, and then its name.
+    const std::vector<std::string> files = {id + std::string(extension),
+                                            id.substr(0, id.rfind('/')) + std::string(extension)};
+    const auto file = std::ranges::find_if(files, [](const std::string& path) { return fs::is_regular_file(path); });
+    const bool is_ours = std::ranges::count(catalogue_entries(), id, &CatalogueEntry::id) > 0;
+    wanted.push_back(is_ours || file == files.end() ? id : *file);
+  }
+  ScenarioSelection selection = select_scenarios(wanted, true);
+  std::erase_if(selection.scenarios,
+                [&](const Scenario& scenario) { return std::ranges::count(ids, scenario.id) == 0; });
+  if (selection.scenarios.empty()) {
+    throw UserError("none of the report's failed scenarios is among those that you named");
   }
   return selection;
 }

@@ -30,6 +30,10 @@ struct ScenarioSelection {
 // argument that matches nothing, or that is both an id and a folder of scenarios.
 ScenarioSelection select_scenarios(const std::vector<std::string>& arguments, bool slow);
 
+// The scenarios with these ids, from among those that `arguments` select. With no arguments, each id is looked up in
+// the catalogue and as a file. Throws UserError.
+ScenarioSelection select_by_id(const std::vector<std::string>& ids, const std::vector<std::string>& arguments);
+
 // The files that such arguments may read.
 std::vector<std::filesystem::path> files_named_by(const std::vector<std::string>& arguments);
 

@@ -55,6 +55,27 @@ TEST(Scenario, EachMistakeNamesItsLineAndCause) {
       {"'not'", "'count': {'min': 3, 'max': 1}, 'not'", "s.json:6: \"min\" is 3, which is more than"},
       {"'not'", "'distinct': {'queue': {'min': 3, 'max': 1}}, 'not'", "s.json:6: \"min\" is 3"},
       {"'not'", "'where'", "s.json:6: this check asserts nothing"},
+      {"'not'", "'count': {'min': 0}, 'where'", "s.json:6: this check asserts nothing"},
+      {"'not'", "'count': 0, 'not'", "s.json:6: a count of 0 leaves no record"},
+      {"'not'", "'after': 'first', 'before': 'producer', 'not'", "s.json:6: nothing is after"},
+      {"'not'", "'each': 'entries', 'not'", "s.json:6: unknown field \"entries\""},
+      {"'not'", "'level': 'should', 'harm': 'loss', 'not'", "s.json:6: only the harm \"minor\""},
+      {"{'status': 'SEND_OK'}", "{'topic': 't'}", "s.json:6: nothing in this scenario has this name: unknown topic"},
+      {"{'status': 'SEND_OK'}", "{'topic': {'like': 'X*'}}", "s.json:6: nothing in this scenario has this name"},
+      {"{'status': 'SEND_OK'}", "{'broker': 'broker-b'}", "s.json:6: nothing in this scenario has this name"},
+      {"{'status': 'SEND_OK'}", "{'sent.body': 'onee'}", "s.json:6: nothing in this scenario has this name"},
+      {"{'status': 'SEND_OK'}", "{'client': 'prodcuer'}", "s.json:6: unknown client"},
+      {"{'status': 'SEND_OK'}", "{'attempt': 2}", "s.json:6: the result of send never has the field"},
+      {"'result': 'first', 'not': {'status': 'SEND_OK'}", "'wire': 'send', 'not': {'node': 'proxy-2'}",
+       "s.json:6: nothing in"},
+      {"'result': 'first', 'not': {'status': 'SEND_OK'}", "'wire': 'send', 'not': {'faults': 'fault-2'}",
+       "s.json:6: nothing in"},
+      {"'result': 'first', 'not': {'status': 'SEND_OK'}", "'wire': 'ack', 'count': 0",
+       "s.json:6: this check can never fail"},
+      {"'result': 'first', 'not': {'status': 'SEND_OK'}", "'wire': 'send', 'where': {'op': 'route'}, 'count': 0",
+       "s.json:6: only send"},
+      {"'as': 'first'}", "'as': 'first'}, {'exit': 'main'}", "s.json:5: close the client \"producer\" first"},
+      {"'as': 'first'}", "'as': 'first'}, {'loop': [{'sned': {}}]}", "s.json:5: unknown key \"sned\""},
       {"'name': 'seen'", "'name': 'no-loss'", "s.json:6: the name \"no-loss\" is taken"},
       {"'trips': 'seen'", "'trips': 'sean'", "s.json:7: unknown check \"sean\""},
       {"'cluster'", "'schema': 2, 'cluster'", "s.json:2: this scenario was written for a later rmqconform"},
@@ -65,6 +86,20 @@ TEST(Scenario, EachMistakeNamesItsLineAndCause) {
     EXPECT_THAT([&] { read_edited(mistake[0], mistake[1]); },
                 testing::ThrowsMessage<UserError>(testing::StartsWith(mistake[2])));
   }
+}
+
+TEST(Scenario, NamesThatFollowFromItsOwnAreKnown) {
+  for (const char* where :
+       {"{'topic': ['T', 'TBW102', '%RETRY%Producers']}", "{'topic': {'like': '%DLQ%*'}}", "{'node': 'broker-a'}",
+        "{'body': {'like': 'o*'}}", "{'tag': 'undefined'}", "{'faults': 'fault-1'}"}) {
+    EXPECT_NO_THROW(
+        read_edited("'result': 'first', 'not': {'status': 'SEND_OK'}", std::string("'wire': 'send', 'not': ") + where))
+        << where;
+  }
+}
+
+TEST(Scenario, AStoredCheckKeepsANameThatANewerInvariantHas) {
+  EXPECT_NO_THROW(read_edited("'checks': [", "'checks': [{'name': 'in-order', 'wire': 'send', 'count': 1}, "));
 }
 
 TEST(Scenario, VariantsAreEveryCombinationWithTypedParameters) {
@@ -82,8 +117,9 @@ TEST(Catalogue, EveryScenarioHasATitleASourceAndAClusterThatStarts) {
   for (const Scenario& scenario : select_scenarios({}, true).scenarios) {
     SCOPED_TRACE(scenario.id);
     EXPECT_TRUE(has(scenario.source, "title"));
-    EXPECT_FALSE(scenario.sources().empty());
-    for (const std::string& source : scenario.sources()) {
+    EXPECT_TRUE(scenario.severity.harm);
+    EXPECT_FALSE(scenario.sources.empty());
+    for (const std::string& source : scenario.sources) {
       EXPECT_TRUE(source.starts_with("https://") || std::filesystem::exists(source)) << source;
     }
     EXPECT_NO_THROW(Cluster(ClusterOptions{.description = member(scenario.source, "cluster")}));
@@ -98,10 +134,10 @@ TEST(Catalogue, ASlowScenarioRunsOnlyWhenAskedFor) {
 }
 
 bool has_check_named(const Scenario& scenario, const std::string& name) {
-  const auto is_its_step = [&](const Step& step) { return std::string(step_check_prefix) + step.name == name; };
-  return name == crash_check || std::ranges::count(invariants(), name, &Invariant::name) > 0 ||
+  const auto is_its_step = [&](const Step* step) { return std::string(step_check_prefix) + step->name == name; };
+  return find_invariant(name) != nullptr || name.starts_with("no-skipped") ||
          std::ranges::count(scenario.checks, name, &Check::name) > 0 ||
-         std::ranges::any_of(scenario.steps, is_its_step);
+         std::ranges::any_of(flattened(scenario.steps), is_its_step);
 }
 
 TEST(Catalogue, EveryKnownFailureNamesACheckThatExistsAndACause) {

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What the steps `idle_ms`, `loop`, `exit` and `settle` measure. Each has the `seq` of the event that shows it.
+namespace rmqconform {
+
+struct IdleMeasure {
+  int64_t seq = 0;
+  double cpu_percent = 0;  // Of one core, in the quietest of the periods that were measured.
+
+  // An idle client with short timers uses 1 to 4 per cent, and a busy loop 100.
+  bool spins() const { return cpu_percent > 15; }
+};
+
+// "threads", "tasks", "descriptors" and "heap_bytes", as far as they are known.
+using Usage = std::map<std::string, int64_t>;
+
+// Three samples: after the warm-up, and after each of two equal numbers of rounds.
+struct LeakMeasure {
+  int64_t seq = 0;
+  Usage first;
+  Usage middle;
+  Usage last;
+  int64_t rounds = 0;    // Between two samples.
+  int64_t requests = 0;  // Likewise.
+
+  // Says what grew steadily; empty if all levelled off.
+  std::string growth() const;
+};
+
+struct ExitMeasure {
+  int64_t seq = 0;
+  std::optional<int> status;  // Nothing if it kept running.
+  std::string limit;          // "within 15 s"
+};
+
+struct ProgressMeasure {
+  int64_t seq = 0;
+  size_t owed = 0;                   // Messages that a group had to process.
+  std::vector<std::string> missing;  // Each says which message a group did not process.
+  std::string limit;
+  // In a bulk run, where no event shows the order.
+  bool is_ordered = false;
+  std::string disorder;
+};
+
+struct ProcessMeasures {
+  std::vector<IdleMeasure> idle;
+  std::vector<LeakMeasure> leaks;
+  std::vector<ExitMeasure> exits;
+  std::vector<ProgressMeasure> progress;
+};
+
+}  // namespace rmqconform

@@ -1,0 +1,151 @@
+// The steps that look at the client's process.
+#include <algorithm>
+
+#include "harness/runner/step_player.hpp"
+
+namespace rmqconform {
+namespace {
+
+double milliseconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+}
+
+// On a busy machine a spinning thread gets little CPU time, but it is never asleep.
+bool has_restless_thread(const ProcessUsage& before, const ProcessUsage& after, double cpu_ms, double period_ms) {
+  constexpr double least_share = 0.85;
+  constexpr double clock_tick_ms = 20;
+  return std::ranges::any_of(after.threads, [&](const auto& thread) {
+    const auto earlier = before.threads.find(thread.first);
+    if (earlier == before.threads.end()) {
+      return false;
+    }
+    const double running_ms = thread.second.running_ms - earlier->second.running_ms;
+    // A thread that ran for longer than the driver counts is one that it leaves out, such as a compiler.
+    return running_ms <= cpu_ms + clock_tick_ms && running_ms > clock_tick_ms &&
+           running_ms + thread.second.ready_ms - earlier->second.ready_ms > least_share * period_ms;
+  });
+}
+
+}  // namespace
+
+Usage StepPlayer::sample_usage(const Step& step, bool collects) {
+  struct Shared {
+    std::mutex mutex;
+    std::optional<CallAnswer> answer;
+  };
+  const auto shared = std::make_shared<Shared>();
+  Driver& driver = context_.processes.named(step.process);
+  driver.call({{"call", "usage"}, {"collect", collects}}, [shared](const CallAnswer& answer) {
+    const std::lock_guard lock(shared->mutex);
+    shared->answer = shared->answer.value_or(answer);
+  });
+  const auto has_come = [&] {
+    const std::lock_guard lock(shared->mutex);
+    return shared->answer.has_value();
+  };
+  if (!context_.wait_until(context_.now() + limit_of({}), has_come)) {
+    fail_unless_frozen("the process says what it uses", "it did not answer");
+  }
+  const std::optional<ProcessUsage> process = driver.usage();
+  if (shared->answer->kind != CallAnswer::Kind::result || !process) {
+    throw EarlyEnd{EarlyEnd::Cause::our_fault, "the driver could not measure its process: " +
+                                                   (process ? shared->answer->message : "its pid is wrong")};
+  }
+  Usage usage{{"threads", process->threads.size()}, {"descriptors", process->descriptors}};
+  for (const auto& [name, value] : shared->answer->result) {
+    usage[name] = as_integer(value);
+  }
+  usage.emplace("cpu_ms", static_cast<int64_t>(process->cpu_ms));
+  return usage;
+}
+
+int64_t StepPlayer::note_usage(const Step& step, JsonObject figures) {
+  figures.insert({{"event", "usage"}, {"step", step.name}});
+  return context_.application->note(std::move(figures));
+}
+
+// A client may be busy for a moment. One that spins is busy in each of three periods.
+bool StepPlayer::perform(const Step& step, const MeasureIdle& idle) {
+  constexpr int most_periods = 3;
+  const Driver& driver = context_.processes.named(step.process);
+  IdleMeasure measure{.cpu_percent = std::numeric_limits<double>::max()};
+  context_.measures_lag = false;
+  for (int period = 0; period < most_periods && measure.spins(); ++period) {
+    const int64_t cpu_before_ms = sample_usage(step, false).at("cpu_ms");
+    const ProcessUsage before = driver.usage().value_or(ProcessUsage());
+    const auto began = Clock::now();
+    context_.pause(std::chrono::milliseconds(idle.duration_ms));
+    const ProcessUsage after = driver.usage().value_or(ProcessUsage());
+    const double period_ms = milliseconds_since(began);
+    const auto cpu_ms = static_cast<double>(sample_usage(step, false).at("cpu_ms") - cpu_before_ms);
+    const double percent = std::max(100 * cpu_ms / milliseconds_since(began),
+                                    has_restless_thread(before, after, cpu_ms, period_ms) ? 100.0 : 0.0);
+    measure.cpu_percent = std::min(measure.cpu_percent, percent);
+  }
+  context_.measures_lag = true;
+  measure.seq = note_usage(step, {{"cpu_percent", measure.cpu_percent}});
+  context_.evidence.measures.idle.push_back(measure);
+  return !measure.spins();
+}
+
+bool StepPlayer::perform(const Step& step, const EndProcess& end) {
+  const std::shared_ptr<Driver> driver = context_.processes.retire(step.process);
+  context_.application->abandon(*driver);
+  ExitMeasure measure{.limit = limit_in_words(step)};
+  end.is_killed ? driver->kill() : driver->ask_to_exit();
+  context_.wait_until(deadline_, [&] { return (measure.status = driver->exit_status()).has_value(); });
+  measure.seq = static_cast<int64_t>(context_.evidence.events.back().seq);
+  driver->kill();
+  for (StartedClient& client : context_.evidence.clients) {
+    if (client.process == step.process && client.killed_seq == 0) {
+      client.killed_seq = measure.seq;
+      consumers_.forget(client.name);
+    }
+  }
+  if (!end.is_killed) {
+    context_.evidence.measures.exits.push_back(measure);
+  }
+  return end.is_killed || measure.status == 0;
+}
+
+bool StepPlayer::perform(const Step& step, const Loop& loop) {
+  constexpr std::chrono::milliseconds pause_before_sample{150};
+  LeakMeasure measure{.rounds = step.repeat / 3};
+  const auto sample = [&](std::chrono::milliseconds pause) {
+    current_ = &step;
+    context_.pause(pause);
+    Usage usage = sample_usage(step, true);
+    usage.erase("cpu_ms");
+    measure.seq = note_usage(step, {usage.begin(), usage.end()});
+    return usage;
+  };
+  for (loop_round_ = 1; loop_round_ <= step.repeat; ++loop_round_) {
+    loop_round_seq_ = static_cast<int64_t>(context_.evidence.last_seq);
+    std::ranges::for_each(loop.steps, [&](const Step& inner) { play(inner); });
+    if (!loop.measures_leaks) {
+      continue;
+    }
+    context_.application->forget_closed_clients();
+    if (loop_round_ == step.repeat - 2 * measure.rounds) {
+      measure.first = sample(pause_before_sample);
+      measure.requests = -context_.evidence.traffic.requests();
+    } else if (loop_round_ == step.repeat - measure.rounds) {
+      measure.middle = sample(pause_before_sample);
+      measure.requests += context_.evidence.traffic.requests();
+    }
+  }
+  loop_round_ = loop_round_seq_ = 0;
+  if (!loop.measures_leaks) {
+    return true;
+  }
+  // What a timer frees later is no leak.
+  const auto waiting_ends = context_.now() + limit_of(step);
+  measure.last = sample(pause_before_sample);
+  while (!measure.growth().empty() && context_.now() < waiting_ends) {
+    measure.last = sample(std::chrono::seconds(2));
+  }
+  context_.evidence.measures.leaks.push_back(measure);
+  return measure.growth().empty();
+}
+
+}  // namespace rmqconform

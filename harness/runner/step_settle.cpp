@@ -1,0 +1,102 @@
+// The step `settle`: the faults stop, and the consumers get time to catch up.
+#include <algorithm>
+
+#include "harness/runner/call_arguments.hpp"
+#include "harness/runner/owed_messages.hpp"
+#include "harness/runner/step_player.hpp"
+
+namespace rmqconform {
+namespace {
+
+// A call that the application makes on its own during `settle`.
+Step call_within(const Step& settle, const ConsumerState& consumer, ApiCall call) {
+  return {.name = settle.name,
+          .call = call,
+          .client = consumer.start->client,
+          .kind = consumer.start->kind,
+          .process = consumer.start->process};
+}
+
+}  // namespace
+
+void StepPlayer::stop_faults() {
+  context_.command("lift");
+  context_.command("release");
+  for (const Json& node : as_list(context_.command("nodes"))) {
+    if (!flag(node, "running")) {
+      context_.command("start", JsonObject{{"node", member(node, "name")}});
+    }
+  }
+  for (Json& silent : std::exchange(silent_members_, {})) {
+    silent.as_object()["present"] = false;
+    context_.command("member", silent);
+  }
+  context_.application->stop_listener_rules();
+}
+
+// A consumer with no listener makes progress only while its application polls.
+void StepPlayer::keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls) {
+  for (const auto& [name, consumer] : consumers_.running()) {
+    const bool is_bulk = consumer.settings().is_bulk;
+    const EventRecord* result = open_calls.contains(name) ? result_of(open_calls[name]) : nullptr;
+    if ((has_listener(consumer.start->kind) && !is_bulk) || (open_calls.contains(name) && result == nullptr)) {
+      continue;
+    }
+    const JsonArray received = result != nullptr ? items(result->fields, "messages") : JsonArray();
+    if (consumer.start->kind == ClientKind::pull && !received.empty()) {
+      begin_call(call_within(step, consumer, ApiCall::commit), {});
+    }
+    for (const Json& message : is_simple(consumer.start->kind) ? received : JsonArray()) {
+      begin_call(call_within(step, consumer, ApiCall::ack),
+                 {{{"ref", member(message, "ref")}}, {{"message_id", member(message, "message_id")}}});
+    }
+    open_calls[name] = begin_call(
+        call_within(step, consumer, is_bulk ? ApiCall::drain : ApiCall::receive),
+        {is_bulk ? JsonObject{{"wait_ms", 300}, {"threads", 4}} : receive_arguments(consumer.start->kind, {})});
+  }
+}
+
+bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
+  using std::chrono::milliseconds;
+  stop_faults();
+  for (const auto& [name, consumer] : consumers_.running()) {
+    if (consumer.is_paused) {
+      const Step resume = call_within(step, consumer, ApiCall::resume);
+      await_result(step, begin_call(resume, {}));
+    }
+  }
+  // A lost reply hides its messages for a minute. Freeing them costs each an attempt, so it happens only while the
+  // consumers stand still, and ever more rarely.
+  milliseconds patience{700};
+  auto last_change = Clock::now();
+  std::map<std::string, int64_t> open_calls;
+  ProgressMeasure measure = find_owed_messages(consumers_, context_);
+  while (!measure.missing.empty() && has_time(deadline_)) {
+    keep_consumers_working(step, open_calls);
+    context_.pause(Clock::now() - last_change > milliseconds(2000) ? milliseconds(250) : milliseconds(50));
+    const size_t missing_before = measure.missing.size();
+    measure = find_owed_messages(consumers_, context_);
+    last_change = measure.missing.size() != missing_before ? Clock::now() : last_change;
+    if (Clock::now() - last_change > patience && !context_.clock_is_real) {
+      context_.command("end_invisibility");
+      patience *= 3;
+    }
+  }
+  for (Driver* driver : measure.missing.empty() ? std::vector<Driver*>() : context_.processes.running()) {
+    driver->check_alive(limit_of({}));
+  }
+  // A poll that outlived its step would take the messages of later ones.
+  deadline_ = context_.now() + limit_of(step);
+  for (const auto& [name, call_seq] : measure.missing.empty() ? open_calls : std::map<std::string, int64_t>()) {
+    await_result(step, call_seq);
+  }
+  const std::vector<EventRecord>& events = context_.evidence.events;
+  measure.seq = std::find_if(events.rbegin(), events.rend(), [&](const EventRecord& event) {
+                  return event.kind == EventKind::step && event.step == step.name;
+                })->seq;
+  measure.limit = limit_in_words(step);
+  context_.evidence.measures.progress.push_back(measure);
+  return measure.missing.empty();
+}
+
+}  // namespace rmqconform

@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <map>
+
+#include "harness/scenario/step.hpp"
+
+namespace rmqconform {
+namespace {
+
+// By a verb, a mode, an option, a message's field, a listener's answer or a kind of filter.
+const std::map<std::string_view, std::string_view>& implied_capabilities() {
+  static const std::map<std::string_view, std::string_view> implied = {{"access_key", "credentials"},
+                                                                       {"async", "send_async"},
+                                                                       {"attempt_timeout_ms", "attempt_timeout"},
+                                                                       {"batch", "send_batch"},
+                                                                       {"broadcast", "broadcast"},
+                                                                       {"bulk", "bulk"},
+                                                                       {"default_identity", "default_identity"},
+                                                                       {"delay_level", "delay_level"},
+                                                                       {"deliver_at_ms", "delay_time"},
+                                                                       {"deliver_in_ms", "delay_time"},
+                                                                       {"edit", "acting"},
+                                                                       {"exit", "exit"},
+                                                                       {"hold_callback", "acting"},
+                                                                       {"idle_ms", "usage"},
+                                                                       {"inside", "acting"},
+                                                                       {"lite_topic", "lite_send"},
+                                                                       {"measure", "usage"},
+                                                                       {"namespace", "namespace"},
+                                                                       {"oneway", "send_oneway"},
+                                                                       {"orderly", "orderly"},
+                                                                       {"partial", "partial_batch"},
+                                                                       {"pop", "pop"},
+                                                                       {"priority", "priority"},
+                                                                       {"recall", "recall"},
+                                                                       {"request", "request_reply"},
+                                                                       {"retry_not_stored", "retry_not_stored"},
+                                                                       {"reuse", "acting"},
+                                                                       {"send_many", "bulk"},
+                                                                       {"shared_instance", "shared_instance"},
+                                                                       {"sql", "sql_filter"},
+                                                                       {"suspend", "suspend"},
+                                                                       {"tls", "tls"},
+                                                                       {"trace", "trace"},
+                                                                       {"transaction", "transaction"},
+                                                                       {"transactions", "transaction"},
+                                                                       {"vip", "vip"}};
+  return implied;
+}
+
+}  // namespace
+
+std::vector<std::string> capabilities_for(const Step& step) {
+  if (!step.when.empty()) {
+    return {};
+  }
+  std::vector<std::string> words;
+  const auto add_keys = [&](const JsonObject& object) {
+    for (const auto& entry : object) {
+      words.emplace_back(entry.value() == false ? "" : entry.key());
+    }
+  };
+  add_keys(step.source.as_object());
+  add_keys(members(step.source, "options"));
+  for (const Json& message : as_list(member(step.source, "send"))) {
+    add_keys(message.as_object());
+  }
+  for (const std::string_view path :
+       {"mode", "send_many.mode", "listener.do", "subscriptions.filter", "subscribe.filter"}) {
+    for (const Json* word : values_at(step.source, path)) {
+      words.emplace_back(as_text(*word));
+    }
+  }
+  std::vector<std::string> capabilities(step.call == ApiCall::start ? 1 : 0, std::string(client_kinds.of(step.kind)));
+  for (const std::string& word : words) {
+    if (const auto found = implied_capabilities().find(word); found != implied_capabilities().end()) {
+      capabilities.emplace_back(found->second);
+    }
+  }
+  return capabilities;
+}
+
+}  // namespace rmqconform
