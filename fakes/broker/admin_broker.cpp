@@ -1,42 +1,58 @@
-// A broker's settings (25, 26) and figures (28, 315).
-// Differences: only the settings that the fake has are listed, and only brokerPermission can be changed; rates,
+// A broker's settings (25, 26), its figures (28, 315) and its cleaning (306, 316).
+// Differences: only the settings that the fake follows are listed and changed, and a change holds at once; rates,
 // latencies and thread pools are not measured, and are given as 0.
 #include <fmt/core.h>
 
+#include "base/errors.hpp"
+#include "base/java_properties.hpp"
 #include "base/text.hpp"
 #include "fakes/broker/attributes.hpp"
 #include "fakes/broker/handlers.hpp"
 
 namespace rmqconform::broker {
+namespace {
 
 Answer broker_config(Request& request) {
   const Node& node = request.node;
-  const model::Settings& settings = request.broker.model.settings;
+  std::string lines = fmt::format(
+      "brokerClusterName={}\nbrokerIP1={}\nbrokerId={}\nbrokerName={}\nbrokerRole={}\nflushDiskType=ASYNC_"
+      "FLUSH\nlistenPort={}\n",
+      request.broker.model.settings.cluster_name, node.address().host, node.id, request.broker.name,
+      node.is_slave() ? "SLAVE" : "ASYNC_MASTER", node.address().port);
+  for (const auto& [key, value] : request.broker.settings.list(request.dialect().server)) {
+    lines += fmt::format("{}={}\n", key, value);
+  }
   wire::Frame answer = request.success();
-  answer.body = Bytes(fmt::format(
-      "autoCreateSubscriptionGroup={}\nautoCreateTopicEnable={}\nbrokerClusterName={}\n"
-      "brokerIP1={}\nbrokerId={}\nbrokerName={}\nbrokerPermission={}\nbrokerRole={}\ndefaultTopicQueueNums=8\n"
-      "enableLmq=true\nenableMultiDispatch=true\nenablePropertyFilter=true\nflushDiskType=ASYNC_FLUSH\nlistenPort={}\n"
-      "maxMessageSize={}\nmessageDelayLevel=1s 5s 10s 30s 1m 2m 3m 4m 5m 6m 7m 8m 9m 10m 20m 30m 1h 2h\n"
-      "recallMessageEnable=true\nslaveReadEnable=true\ntimerMaxDelaySec=259200\ntimerWheelEnable=true\n"
-      "transactionCheckMax=15\nuseServerSideResetOffset=true\n",
-      settings.auto_create_groups, settings.auto_create_topics, settings.cluster_name, node.address().host, node.id,
-      request.broker.name, request.broker.permission, node.is_slave() ? "SLAVE" : "ASYNC_MASTER", node.address().port,
-      settings.limits.max_body_size));
-  return answer.set("version", compact(data_version(node.started_ms)));
+  answer.body = Bytes(std::move(lines));
+  return answer.set("version", compact(data_version(request, node.started_ms)));
 }
 
+// Like the real broker, this passes over a key or a value that it cannot use.
 Answer update_broker_config(Request& request) {
-  constexpr std::string_view prefix = "brokerPermission=";
-  int32_t permission = request.broker.permission;
-  for (const std::string_view line : split(request.frame.body.view(), '\n')) {
-    const auto bits = line.starts_with(prefix) ? to_integer(line.substr(prefix.size())) : std::nullopt;
-    if (!bits) {
-      throw model::Refusal(model::Code::not_supported, "only brokerPermission can be changed");
+  model::Broker& broker = request.broker;
+  const std::vector<JavaProperty> changes = parse_java_properties(request.frame.body.view());
+  for (const JavaProperty& change : changes) {
+    if (change.key == "brokerConfigPath" || change.key == "rocketmqHome" || change.key == "configBlackList") {
+      throw model::Refusal(model::Code::no_permission, "Can not update config in black list.");
     }
-    permission = static_cast<int32_t>(*bits);
   }
-  request.broker.permission = permission;
+  for (const JavaProperty& change : changes) {
+    try {
+      if (!broker.settings.set(request.dialect().server, change.key, change.value)) {
+        broker.model.warn_once(
+            fmt::format("a client changed the broker setting {:.100}, which the fake ignores", valid_utf8(change.key)));
+      }
+    } catch (const UserError&) {
+      broker.model.warn_once(
+          fmt::format("a client gave the broker setting {} a bad value, which the fake ignores", change.key));
+    }
+  }
+  broker.apply_settings();
+  return request.success();
+}
+
+// A deleted topic's messages go with it, and no file expires, so there is never anything to clean.
+Answer clean_store(Request& request) {
   return request.success();
 }
 
@@ -59,7 +75,8 @@ Answer broker_status(Request& request) {
             "0");
   }
   set_all("timerEnqueueTps timerDequeueTps putLatency99 putLatency999", "0.0");
-  set_all("putTps getFoundTps getMissTps getTotalTps getTransferredTps", "0.0 0.0 0.0");
+  set_all(fmt::format("putTps getFoundTps getMissTps getTotalTps {}", request.dialect().transferred_rate_key),
+          "0.0 0.0 0.0");
   set_all("msgPutTotalTodayNow putMessageTimesTotal", std::to_string(store.appended()));
   set_all("commitLogMaxOffset putMessageSizeTotal", std::to_string(store.log_end()));
   const auto limit_bytes = static_cast<double>(request.broker.model.settings.limits.store_bytes);
@@ -70,8 +87,14 @@ Answer broker_status(Request& request) {
   table["earliestMessageTimeStamp"] = std::to_string(oldest ? oldest->stored_ms : -1);
   table["bootTimestamp"] = std::to_string(request.node.started_ms);
   table["brokerActive"] = request.node.is_slave() ? "false" : "true";
-  table["brokerVersionDesc"] = "V5_5_1";
-  return request.success(JsonObject{{"table", std::move(table)}});
+  table["brokerVersionDesc"] = request.dialect().release;
+  return request.success(JsonObject{
+      {"table",
+       request.in_dialect(std::move(table),
+                          {"brokerActive", "timerReadBehind", "timerOffsetBehind", "timerCongestNum", "timerEnqueueTps",
+                           "timerDequeueTps", "litePullThreadPoolQueueSize", "litePullThreadPoolQueueCapacity",
+                           "litePullThreadPoolQueueHeadWaitTimeMills", "ackThreadPoolQueueSize",
+                           "ackThreadPoolQueueCapacity", "ackThreadPoolQueueHeadWaitTimeMills"})}});
 }
 
 Answer traffic_stats(Request& request) {
@@ -84,6 +107,19 @@ Answer traffic_stats(Request& request) {
   }
   const JsonObject idle{{"avgpt", 0.0}, {"sum", 0}, {"tps", 0.0}};
   return request.success(JsonObject{{"statsDay", idle}, {"statsHour", idle}, {"statsMinute", idle}});
+}
+
+}  // namespace
+
+Handlers admin_broker_handlers() {
+  return {
+      {wire::code_of("UPDATE_BROKER_CONFIG"), update_broker_config},
+      {wire::code_of("GET_BROKER_CONFIG"), broker_config},
+      {wire::code_of("GET_BROKER_RUNTIME_INFO"), broker_status},
+      {wire::code_of("VIEW_BROKER_STATS_DATA"), traffic_stats},
+      {wire::code_of("CLEAN_EXPIRED_CONSUMEQUEUE"), clean_store},
+      {wire::code_of("CLEAN_UNUSED_TOPIC"), clean_store},
+  };
 }
 
 }  // namespace rmqconform::broker

@@ -26,22 +26,6 @@ JsonArray connections_as_json(const model::SortedByName<Client>& clients) {
   return connections;
 }
 
-JsonObject subscription_as_json(std::string_view topic, const Subscription& subscription) {
-  JsonArray tags;
-  JsonArray codes;
-  for (const std::string& tag : subscription.filter ? subscription.filter->tag_names() : std::vector<std::string>()) {
-    tags.emplace_back(tag);
-    codes.emplace_back(model::java_hash(tag));
-  }
-  return {{"classFilterMode", false},
-          {"codeSet", std::move(codes)},
-          {"expressionType", subscription.type},
-          {"subString", subscription.expression},
-          {"subVersion", subscription.version},
-          {"tagsSet", std::move(tags)},
-          {"topic", topic}};
-}
-
 // The consumer's reply becomes ours.
 Answer pass_on(Request& request, wire::Frame question) {
   const std::string_view group = request.text("consumerGroup");
@@ -54,7 +38,7 @@ Answer pass_on(Request& request, wire::Frame question) {
   const Peer peer = client->peer;
   const wire::Frame timed_out =
       request.refusal({model::Code::consumer_timeout, fmt::format("consumer <{}> <{}> Timeout", group, client_id)});
-  call(request.broker.model.timeline, *peer, std::move(question),
+  call(request.broker.model, *peer, std::move(question),
        [timed_out, reply = std::move(request.reply)](const wire::Frame* outcome) {
          wire::Frame answer = outcome != nullptr ? *outcome : timed_out;
          answer.opaque = timed_out.opaque;
@@ -73,8 +57,6 @@ Json reported_offsets(const wire::Frame* outcome) {
     return {};  // As for a consumer that does not answer.
   }
 }
-
-}  // namespace
 
 Answer consumer_connections(Request& request) {
   const std::string_view group = request.text("consumerGroup");
@@ -128,7 +110,7 @@ Answer group_subscription(Request& request) {
 }
 
 Answer ask_running_info(Request& request) {
-  return pass_on(request, {.code = client_request::running_info, .fields = request.frame.fields});
+  return pass_on(request, {.code = wire::code_of("GET_CONSUMER_RUNNING_INFO"), .fields = request.frame.fields});
 }
 
 Answer ask_to_consume(Request& request) {
@@ -168,7 +150,7 @@ Answer ask_consumer_status(Request& request) {
   const auto survey = std::make_shared<Survey>(
       Survey{wire::reply_to(request.frame, 0, unset_remark), std::move(request.reply), asked.size() + 1});
   for (const Client& client : asked) {
-    call(request.broker.model.timeline, *client.peer, question, [survey, id = client.id](const wire::Frame* outcome) {
+    call(request.broker.model, *client.peer, question, [survey, id = client.id](const wire::Frame* outcome) {
       if (Json offsets = reported_offsets(outcome); !offsets.is_null()) {
         survey->by_client[id] = std::move(offsets);
       }
@@ -177,6 +159,36 @@ Answer ask_consumer_status(Request& request) {
   }
   survey->count_one();
   return std::nullopt;
+}
+
+}  // namespace
+
+JsonObject subscription_as_json(std::string_view topic, const Subscription& subscription) {
+  JsonArray tags;
+  JsonArray codes;
+  for (const std::string& tag : subscription.filter ? subscription.filter->tag_names() : std::vector<std::string>()) {
+    tags.emplace_back(tag);
+    codes.emplace_back(model::java_hash(tag));
+  }
+  return {{"classFilterMode", false},
+          {"codeSet", std::move(codes)},
+          {"expressionType", subscription.type},
+          {"subString", subscription.expression},
+          {"subVersion", subscription.version},
+          {"tagsSet", std::move(tags)},
+          {"topic", topic}};
+}
+
+Handlers admin_clients_handlers() {
+  return {
+      {wire::code_of("GET_CONSUMER_CONNECTION_LIST"), consumer_connections},
+      {wire::code_of("GET_PRODUCER_CONNECTION_LIST"), producer_connections},
+      {wire::code_of("INVOKE_BROKER_TO_GET_CONSUMER_STATUS"), ask_consumer_status},
+      {wire::code_of("GET_CONSUMER_RUNNING_INFO"), ask_running_info},
+      {wire::code_of("CONSUME_MESSAGE_DIRECTLY"), ask_to_consume},
+      {wire::code_of("GET_ALL_PRODUCER_INFO"), all_producers},
+      {wire::code_of("QUERY_SUBSCRIPTION_BY_CONSUMER"), group_subscription},
+  };
 }
 
 }  // namespace rmqconform::broker

@@ -68,7 +68,9 @@ Answer register_groups(Request& request, const JsonArray& wanted) {
   std::vector<GroupConfig> groups;
   for (const Json& item : wanted) {
     GroupConfig& group = groups.emplace_back(GroupConfig{.name = text(item, "groupName")});
-    model::check_group_name(group.name);
+    if (request.dialect().checks_group_names) {
+      model::check_group_name(group.name);
+    }
     for (const auto& [key, field] : group_flags) {
       group.*field = flag(item, key, group.*field);
     }
@@ -80,15 +82,13 @@ Answer register_groups(Request& request, const JsonArray& wanted) {
     const GroupConfig* current = request.broker.find_group(group.name);
     group.pop = current != nullptr && current->pop;
     group.attributes = change_attributes(AttributeOwner::group, current != nullptr ? &current->attributes : nullptr,
-                                         members(item, "attributes"));
+                                         request.dialect().has_attributes ? members(item, "attributes") : JsonObject());
   }
   for (GroupConfig& group : groups) {
     request.broker.set_group(std::move(group));
   }
   return request.success();
 }
-
-}  // namespace
 
 Answer update_group(Request& request) {
   return register_groups(request, JsonArray(1, request.body()));
@@ -101,7 +101,8 @@ Answer update_groups(Request& request) {
 Answer delete_group(Request& request) {
   const std::string_view name = request.text("groupName");
   const GroupConfig* group = request.broker.find_group(name);
-  if (request.flag("cleanOffset") || (group != nullptr && !group->lite_parent().empty())) {
+  if (request.flag(request.dialect().has_fields_of_5 ? "cleanOffset" : "removeOffset") ||
+      (group != nullptr && !group->lite_parent().empty())) {
     request.broker.store.forget_group(name);
   }
   request.broker.delete_group(name);
@@ -119,14 +120,29 @@ Answer group_config(Request& request) {
 Answer all_group_configs(Request& request) {
   JsonObject table;
   for (const auto& [name, group] : request.broker.groups()) {
-    table[name] = group_as_json(group);
+    table[name] = request.in_dialect(
+        group_as_json(group),
+        {"attributes", "consumeMessageOrderly", "consumeTimeoutMinute", "groupRetryPolicy", "groupSysFlag"});
   }
   const auto count = std::ssize(table);
-  return request
-      .success(JsonObject{{"dataVersion", data_version(request.node.started_ms)},
-                          {"forbiddenTable", JsonObject()},
-                          {"subscriptionGroupTable", std::move(table)}})
-      .set("totalGroupNum", count);
+  wire::Frame answer =
+      request.success(request.in_dialect({{"dataVersion", data_version(request, request.node.started_ms)},
+                                          {"forbiddenTable", JsonObject()},
+                                          {"subscriptionGroupTable", std::move(table)}},
+                                         {"forbiddenTable"}));
+  return request.dialect().has_fields_of_5 ? answer.set("totalGroupNum", count) : answer;
+}
+
+}  // namespace
+
+Handlers admin_groups_handlers() {
+  return {
+      {wire::code_of("UPDATE_AND_CREATE_SUBSCRIPTIONGROUP"), update_group},
+      {wire::code_of("GET_ALL_SUBSCRIPTIONGROUP_CONFIG"), all_group_configs},
+      {wire::code_of("DELETE_SUBSCRIPTIONGROUP"), delete_group},
+      {wire::code_of("UPDATE_AND_CREATE_SUBSCRIPTIONGROUP_LIST"), update_groups},
+      {wire::code_of("GET_SUBSCRIPTIONGROUP_CONFIG"), group_config},
+  };
 }
 
 }  // namespace rmqconform::broker

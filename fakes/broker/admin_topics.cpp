@@ -34,7 +34,7 @@ model::TopicConfig checked_topic(const model::Broker& broker, const Json& wanted
   model::TopicConfig topic{.name = text(wanted, "topicName")};
   model::check_topic_name(topic.name);
   refuse_system_topic(broker, topic.name);
-  if (text(member(wanted, "attributes"), "+message.type") == "MIXED") {
+  if (text(member(wanted, "attributes"), "+message.type") == "MIXED" && !broker.settings.mixed_topics) {
     throw model::Refusal(model::Code::invalid_parameter, "MIXED message type is not supported.");
   }
   const auto queues = [&](std::string_view key) {
@@ -69,18 +69,18 @@ Answer register_topics(Request& request, const JsonArray& wanted) {
   return wire::reply_to(request.frame, 0, unset_remark);
 }
 
-}  // namespace
-
 Answer update_topic(Request& request) {
   JsonArray wanted;
-  wanted.push_back(JsonObject{{"topicName", request.text("topic")},
-                              {"readQueueNums", request.number("readQueueNums")},
-                              {"writeQueueNums", request.number("writeQueueNums")},
-                              {"perm", request.number("perm")},
-                              {"topicSysFlag", request.frame.number("topicSysFlag")},
-                              {"order", request.flag("order")},
-                              {"topicFilterType", request.frame.get("topicFilterType")},
-                              {"attributes", parse_attribute_changes(request.frame.get("attributes"))}});
+  wanted.push_back(
+      JsonObject{{"topicName", request.text("topic")},
+                 {"readQueueNums", request.number("readQueueNums")},
+                 {"writeQueueNums", request.number("writeQueueNums")},
+                 {"perm", request.number("perm")},
+                 {"topicSysFlag", request.frame.number("topicSysFlag")},
+                 {"order", request.dialect().has_attributes && request.flag("order")},
+                 {"topicFilterType", request.frame.get("topicFilterType")},
+                 {"attributes",
+                  parse_attribute_changes(request.dialect().has_attributes ? request.frame.get("attributes") : "")}});
   return register_topics(request, wanted);
 }
 
@@ -110,21 +110,35 @@ Answer topic_config(Request& request) {
 Answer all_topic_configs(Request& request) {
   JsonObject table;
   for (const auto& [name, topic] : request.broker.topics()) {
-    table[name] = topic_as_json(topic);
+    table[name] = request.in_dialect(topic_as_json(topic), {"attributes"});
   }
   const auto count = std::ssize(table);
-  return request
-      .success(JsonObject{{"dataVersion", data_version(request.node.started_ms)},
-                          {"mappingDataVersion", data_version(request.node.started_ms)},
+  wire::Frame answer = request.success(
+      request.in_dialect({{"dataVersion", data_version(request, request.node.started_ms)},
+                          {"mappingDataVersion", data_version(request, request.node.started_ms)},
                           {"topicConfigTable", std::move(table)},
                           {"topicQueueMappingDetailMap", JsonObject()},
-                          {"topicQueueMappingInfoMap", JsonObject()}})
-      .set("totalTopicNum", count);
+                          {"topicQueueMappingInfoMap", JsonObject()}},
+                         {"mappingDataVersion", "topicQueueMappingDetailMap", "topicQueueMappingInfoMap"}));
+  return request.dialect().has_fields_of_5 ? answer.set("totalTopicNum", count) : answer;
 }
 
 Answer system_topics(Request& request) {
   const auto& names = request.broker.system_topics();
   return request.success(JsonObject{{"topicList", JsonArray(names.begin(), names.end())}});
+}
+
+}  // namespace
+
+Handlers admin_topics_handlers() {
+  return {
+      {wire::code_of("UPDATE_AND_CREATE_TOPIC"), update_topic},
+      {wire::code_of("UPDATE_AND_CREATE_TOPIC_LIST"), update_topics},
+      {wire::code_of("GET_ALL_TOPIC_CONFIG"), all_topic_configs},
+      {wire::code_of("DELETE_TOPIC_IN_BROKER"), delete_topic},
+      {wire::code_of("GET_SYSTEM_TOPIC_LIST_FROM_BROKER"), system_topics},
+      {wire::code_of("GET_TOPIC_CONFIG"), topic_config},
+  };
 }
 
 }  // namespace rmqconform::broker

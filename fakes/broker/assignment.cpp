@@ -62,8 +62,6 @@ std::set<QueueName> share_of(const std::vector<QueueName>& queues, const Consume
   return share;
 }
 
-}  // namespace
-
 Answer query_assignment(Request& request) {
   const Json body = request.body();
   const std::string topic = text(body, "topic");
@@ -105,6 +103,15 @@ Answer set_consume_mode(Request& request) {
   }
   request.broker.pops.modes[{group, topic}] = {text(body, "mode") == "POP", integer(body, "popShareQueueNum")};
   return request.success();
+}
+
+}  // namespace
+
+Handlers assignment_handlers() {
+  return {
+      {wire::code_of("QUERY_ASSIGNMENT"), query_assignment},
+      {wire::code_of("SET_MESSAGE_REQUEST_MODE"), set_consume_mode},
+  };
 }
 
 }  // namespace rmqconform::broker

@@ -104,8 +104,8 @@ JsonObject to_json(const model::Attributes& attributes) {
   return boost::json::value_from(attributes).as_object();
 }
 
-JsonObject data_version(int64_t time_ms) {
-  return {{"counter", 0}, {"stateVersion", 0}, {"timestamp", time_ms}};
+JsonObject data_version(const Request& request, int64_t time_ms) {
+  return request.in_dialect({{"counter", 0}, {"stateVersion", 0}, {"timestamp", time_ms}}, {"stateVersion"});
 }
 
 }  // namespace rmqconform::broker

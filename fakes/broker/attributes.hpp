@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/json.hpp"
+#include "fakes/broker/request.hpp"
 #include "fakes/model/config.hpp"
 
 // The attributes of topics and groups, which admin requests change by "+name" and "-name".
@@ -18,6 +19,6 @@ model::Attributes change_attributes(AttributeOwner owner, const model::Attribute
 JsonObject to_json(const model::Attributes& attributes);
 
 // What admin replies give as the version of a table.
-JsonObject data_version(int64_t time_ms);
+JsonObject data_version(const Request& request, int64_t time_ms);
 
 }  // namespace rmqconform::broker

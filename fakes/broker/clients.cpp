@@ -166,18 +166,19 @@ std::vector<Client> Clients::connected_members(std::string_view group) const {
 }
 
 int64_t Clients::tell_members_changed(std::string_view group) const {
-  wire::Frame notice{.code = client_request::members_changed, .oneway = true};
+  wire::Frame notice{.code = wire::code_of("NOTIFY_CONSUMER_IDS_CHANGED"), .oneway = true};
   notice.set("consumerGroup", group);
   const std::vector<Client> members = connected_members(group);
   for (const Client& member : members) {
-    notify(*member.peer, notice);
+    notify(broker_.model, *member.peer, notice);
   }
   return std::ssize(members);
 }
 
 void Clients::changed(std::string_view group) const {
   const model::GroupConfig* config = broker_.find_group(group);
-  if ((config == nullptr || config->notify_members) && !consumers(group)->is_broadcast()) {
+  if (broker_.settings.notify_members && (config == nullptr || config->notify_members) &&
+      !consumers(group)->is_broadcast()) {
     tell_members_changed(group);
   }
 }

@@ -3,7 +3,6 @@
 #include "fakes/wire/repeats.hpp"
 
 namespace rmqconform::broker {
-
 namespace {
 
 Json read_lock_request(const Request& request) {
@@ -11,8 +10,6 @@ Json read_lock_request(const Request& request) {
   wire::limit_repeats(text(body, "consumerGroup").size() + text(body, "clientId").size(), items(body, "mqSet").size());
   return body;
 }
-
-}  // namespace
 
 Answer lock_queues(Request& request) {
   const Json body = read_lock_request(request);
@@ -33,6 +30,15 @@ Answer unlock_queues(Request& request) {
     request.node.locks.unlock(text(body, "consumerGroup"), QueueName::from_json(item), text(body, "clientId"));
   }
   return request.success();
+}
+
+}  // namespace
+
+Handlers lock_handlers() {
+  return {
+      {wire::code_of("LOCK_BATCH_MQ"), lock_queues},
+      {wire::code_of("UNLOCK_BATCH_MQ"), unlock_queues},
+  };
 }
 
 }  // namespace rmqconform::broker

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/errors.hpp"
 #include "fakes/broker/handlers.hpp"
@@ -11,78 +10,28 @@
 namespace rmqconform::broker {
 namespace {
 
-struct Handler {
-  int32_t code;
-  Answer (*handle)(Request&);
-};
-
-constexpr auto handlers = std::to_array<Handler>({
-    {10, send_message},
-    {11, pull_messages},
-    {12, query_by_key},
-    {14, query_offset},
-    {15, commit_offset},
-    {17, update_topic},
-    {18, update_topics},
-    {21, all_topic_configs},
-    {25, update_broker_config},
-    {26, broker_config},
-    {28, broker_status},
-    {29, search_offset},
-    {30, max_offset},
-    {31, min_offset},
-    {32, earliest_store_time},
-    {33, view_by_offset},
-    {34, heartbeat},
-    {35, unregister_client},
-    {36, send_back},
-    {37, end_transaction},
-    {38, list_members},
-    {41, lock_queues},
-    {42, unlock_queues},
-    {46, check_filter},
-    {200, update_group},
-    {201, all_group_configs},
-    {202, topic_stats},
-    {203, consumer_connections},
-    {204, producer_connections},
-    {207, delete_group},
-    {208, consume_stats},
-    {215, delete_topic},
-    {222, reset_offsets},
-    {223, ask_consumer_status},
-    {225, update_groups},
-    {300, topic_consumers},
-    {305, system_topics},
-    {307, ask_running_info},
-    {309, ask_to_consume},
-    {310, send_message},
-    {315, traffic_stats},
-    {320, send_message},
-    {324, send_reply},
-    {325, send_reply},
-    {328, all_producers},
-    {343, group_topics},
-    {345, group_subscription},
-    {351, topic_config},
-    {352, group_config},
-    {361, pull_messages},
-    {370, recall_message},
-    {400, query_assignment},
-    {401, set_consume_mode},
-    {200050, pop_messages},
-    {200051, ack_popped},
-    {200053, change_invisible_time},
-    {200151, ack_popped_batch},
-});
-static_assert(std::ranges::is_sorted(handlers, {}, &Handler::code));
+const Handlers& all_handlers() {
+  static const Handlers all = [] {
+    Handlers joined;
+    for (const auto family : {admin_acl_handlers, admin_broker_handlers, admin_clients_handlers, admin_groups_handlers,
+                              admin_lite_handlers, admin_progress_handlers, admin_topics_handlers, admin_users_handlers,
+                              assignment_handlers, heartbeat_handlers, lock_handlers, offsets_handlers, pop_handlers,
+                              pull_handlers, query_message_handlers, send_handlers, transaction_handlers}) {
+      std::ranges::copy(family(), std::back_inserter(joined));
+    }
+    std::ranges::sort(joined, {}, &Handler::code);
+    return joined;
+  }();
+  return all;
+}
 
 Answer dispatch(Request& request) {
   const int32_t code = request.frame.code;
   try {
-    check_signature(request);
-    const auto* found = std::ranges::lower_bound(handlers, code, {}, &Handler::code);
-    if (found == handlers.end() || found->code != code) {
+    check_access(request);
+    const Handlers& handlers = all_handlers();
+    const auto found = std::ranges::lower_bound(handlers, code, {}, &Handler::code);
+    if (found == handlers.end() || found->code != code || !wire::server_has(request.dialect().server, code)) {
       throw model::Refusal(model::Code::not_supported, fmt::format(" request type {} not supported", code));
     }
     return found->handle(request);
@@ -99,6 +48,7 @@ Node::Node(model::Broker& shared_state, int broker_id)
     : state(shared_state), id(broker_id), started_ms(shared_state.model.now()), clients(shared_state) {}
 
 void Node::handle(const wire::Frame& request, const Peer& peer, wire::RemotingReply reply) {
+  reply = wire::replying_as(state.model.dialect.server, request, std::move(reply));
   Request handled{*this, state, request, peer, reply};
   if (Answer answer = dispatch(handled)) {
     reply(std::move(*answer));

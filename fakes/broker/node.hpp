@@ -12,7 +12,7 @@
 
 namespace rmqconform::broker {
 
-// One broker process, master or slave. node.cpp has the table of request codes and their handlers.
+// One broker process, master or slave. handlers.hpp lists the files that serve its requests.
 class Node final : public wire::RemotingService {
  public:
   Node(model::Broker& shared_state, int broker_id);

@@ -123,6 +123,18 @@ model::Claim claim_of(const Request& request) {
   return claim;
 }
 
+// A remoting consumer changes the invisible time to have a message retried, so the group's own delays apply.
+int64_t retry_delay_ms(const Request& request, const model::Claim& claim) {
+  const int64_t asked_ms = request.number("invisibleTime");
+  const model::GroupConfig* group = request.broker.find_group(claim.group);
+  const model::MessagePtr message =
+      request.broker.store.queue(claim.topic, claim.handle.queue_id).at(claim.handle.offset);
+  if (group == nullptr || !message || !(group->imposes_retry_delays || request.broker.model.settings.quick_retries)) {
+    return asked_ms;
+  }
+  return request.broker.delays.retry_delay_ms(claim.group, int64_t{message->reconsume_times} + 1).value_or(asked_ms);
+}
+
 void ack_each(model::Pops& pops, const wire::AckSet& acks) {
   model::Claim claim{.group = acks.group};
   claim.handle = {.start_offset = acks.start_offset,
@@ -144,8 +156,6 @@ void ack_each(model::Pops& pops, const wire::AckSet& acks) {
     }
   }
 }
-
-}  // namespace
 
 Answer pop_messages(Request& request) {
   model::PopRequest pop;
@@ -189,14 +199,26 @@ Answer ack_popped_batch(Request& request) {
 
 Answer change_invisible_time(Request& request) {
   try {
-    const model::ReceiptHandle renewed = request.broker.pops.change_invisible(
-        claim_of(request), request.number("invisibleTime"), request.flag("suspend"));
+    const model::Claim claim = claim_of(request);
+    const model::ReceiptHandle renewed =
+        request.broker.pops.change_invisible(claim, retry_delay_ms(request, claim), request.flag("suspend"));
     return with_lease(wire::reply_to(request.frame, 0, unset_remark), renewed.pop_ms, renewed.invisible_ms,
                       renewed.revive_queue);
   } catch (const model::Refusal& refused) {
     const bool is_explained = refused.code() != model::Code::no_message;
     return with_lease(request.refusal({refused.code(), is_explained ? refused.what() : unset_remark}), 0, 0, 0);
   }
+}
+
+}  // namespace
+
+Handlers pop_handlers() {
+  return {
+      {wire::code_of("POP_MESSAGE"), pop_messages},
+      {wire::code_of("ACK_MESSAGE"), ack_popped},
+      {wire::code_of("CHANGE_MESSAGE_INVISIBLETIME"), change_invisible_time},
+      {wire::code_of("BATCH_ACK_MESSAGE"), ack_popped_batch},
+  };
 }
 
 }  // namespace rmqconform::broker

@@ -52,7 +52,9 @@ class Pull {
       }
       return reply;
     } catch (const Forbidden& forbidden) {
-      return request_.refusal(forbidden).set("forbiddenType", static_cast<int64_t>(forbidden.forbidder));
+      wire::Frame reply = request_.refusal(forbidden);
+      return request_.dialect().has_fields_of_5 ? reply.set("forbiddenType", static_cast<int64_t>(forbidden.forbidder))
+                                                : reply;
     } catch (const model::Refusal& refused) {
       return request_.refusal(refused);
     }
@@ -67,7 +69,11 @@ class Pull {
 
  private:
   void check_access() {
-    if (!model::permission::readable(broker_.permission)) {
+    if (request_.node.is_slave() && request_.dialect().slaves_refuse_as_busy &&
+        !broker_.may_use(&model::BrokerSettings::slave_reads, "a pull from a slave")) {
+      throw model::Refusal(model::Code::system_busy, rejected_remark);
+    }
+    if (!model::permission::readable(broker_.settings.permission)) {
       throw Forbidden(Forbidder::broker,
                       fmt::format("the broker[{}] pulling message is forbidden", broker_.store_host().host));
     }
@@ -101,6 +107,7 @@ class Pull {
     }
     const std::string_view type = request_.frame.get("expressionType");
     const std::string_view expression = request_.frame.get("subscription");
+    require_filter_type(broker_, type);
     try {
       return compile_filter(type, expression);
     } catch (const model::Refusal&) {
@@ -132,6 +139,7 @@ class Pull {
       throw model::Refusal(model::Code::filter_data_not_exist,
                            "The broker's consumer filter data is not exist!Your expression may be wrong!");
     }
+    require_filter_type(broker_, subscription->type);
     return *subscription->filter;
   }
 
@@ -148,7 +156,9 @@ class Pull {
           .set("minOffset", queue.min_offset())
           .set("maxOffset", queue.max_offset());
       reply.set("suggestWhichBrokerId", int64_t{0});
-      reply.set("topicSysFlag", topic_config_->sys_flag).set("groupSysFlag", group_config_->sys_flag);
+      if (request_.dialect().has_fields_of_5) {
+        reply.set("topicSysFlag", topic_config_->sys_flag).set("groupSysFlag", group_config_->sys_flag);
+      }
       progress.pulled = next_offset;
       return reply;
     };
@@ -186,8 +196,6 @@ class Pull {
   const model::TopicConfig* topic_config_ = nullptr;
 };
 
-}  // namespace
-
 Answer pull_messages(Request& request) {
   Pull pull(request);
   wire::Frame answer = pull.answer(true);
@@ -197,12 +205,23 @@ Answer pull_messages(Request& request) {
   if (answer.code != pull_code::nothing_new || !pull.may_hold()) {
     return answer;
   }
-  hold(request, {pull.stored_topic()}, pull.queue_id(), request.frame.number("suspendTimeoutMillis"),
+  const model::BrokerSettings& settings = request.broker.settings;
+  hold(request, {pull.stored_topic()}, pull.queue_id(),
+       settings.long_polling ? request.frame.number("suspendTimeoutMillis") : settings.short_poll_ms,
        [](Request& held, bool last_chance) {
          wire::Frame later = Pull(held).answer(false);
          return later.code != pull_code::nothing_new || last_chance ? Answer(std::move(later)) : std::nullopt;
        });
   return std::nullopt;
+}
+
+}  // namespace
+
+Handlers pull_handlers() {
+  return {
+      {wire::code_of("PULL_MESSAGE"), pull_messages},
+      {wire::code_of("LITE_PULL_MESSAGE"), pull_messages},
+  };
 }
 
 }  // namespace rmqconform::broker

@@ -36,7 +36,7 @@ TEST_F(PullTest, RefusesWhatCannotBeRead) {
   EXPECT_EQ(ask(pull_frame()).get("forbiddenType"), "3");
   state.set_group({.name = "G", .consume_enabled = false});
   EXPECT_EQ(ask(pull_frame()).get("forbiddenType"), "2");
-  state.permission = model::permission::write;
+  state.settings.permission = model::permission::write;
   EXPECT_EQ(ask(pull_frame()).get("forbiddenType"), "1");
 }
 

@@ -2,7 +2,6 @@
 
 #include "fakes/broker/calls.hpp"
 #include "fakes/model/sending.hpp"
-#include "fakes/wire/loose_json.hpp"
 
 namespace rmqconform::broker {
 namespace {
@@ -17,17 +16,14 @@ std::string topic_to_push(const ConsumerGroup& consumers, const Json& arguments)
   return text(arguments, "topic");
 }
 
-// How brokers before 5.0 reset offsets: they send the new ones to the consumers.
-wire::Frame reset_notice(const model::Broker& broker, const std::string& group, const std::string& topic) {
-  JsonObject table;
+wire::Frame reset_to_stored_offsets(const model::Broker& broker, const std::string& group, const std::string& topic) {
+  std::map<int32_t, int64_t> offsets;
   for (const auto& [queue_id, queue] : broker.store.queues(topic)) {
     if (const auto offset = queue.committed(group)) {
-      table[QueueName{topic, broker.name, queue_id}.as_key()] = *offset;
+      offsets[queue_id] = *offset;
     }
   }
-  wire::Frame notice{.code = client_request::reset_offset, .oneway = true};
-  notice.body = Bytes(wire::write_loose_json(JsonObject{{"offsetTable", std::move(table)}}));
-  return notice.set("topic", topic).set("group", group).set("timestamp", "0").set("isForce", "true");
+  return reset_request(broker, group, topic, offsets, 0).set("isForce", "true");
 }
 
 std::optional<wire::Frame> request_to_push(Node& node, const std::string& group, const Json& arguments) {
@@ -37,10 +33,12 @@ std::optional<wire::Frame> request_to_push(Node& node, const std::string& group,
     return status_request(group, topic);
   }
   if (operation == "reset_offset") {
-    return reset_notice(node.state, group, topic);
+    return reset_to_stored_offsets(node.state, group, topic);
   }
   if (operation == "running_info") {
-    return wire::Frame{.code = client_request::running_info}.set("consumerGroup", group).set("jstackEnable", "false");
+    return wire::Frame{.code = wire::code_of("GET_CONSUMER_RUNNING_INFO")}
+        .set("consumerGroup", group)
+        .set("jstackEnable", "false");
   }
   if (operation == "verify_message") {
     const Message message =
@@ -63,7 +61,7 @@ int64_t push_to_group(Node& node, const std::string& group, const Json& argument
     if (request->find("consumerGroup") != nullptr) {
       request->set("clientId", member.id);
     }
-    notify(*member.peer, *request);
+    notify(node.state.model, *member.peer, *request);
   }
   return std::ssize(members);
 }

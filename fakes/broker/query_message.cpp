@@ -18,8 +18,6 @@ bool is_indexed_under(const Message& message, std::string_view key, bool by_tag)
          std::ranges::count(split(message.properties.get("KEYS"), ' '), key) != 0;
 }
 
-}  // namespace
-
 Answer query_by_key(Request& request) {
   constexpr int64_t most_for_an_id = 32;
   constexpr int64_t most_for_a_key = 64;
@@ -52,14 +50,6 @@ Answer query_by_key(Request& request) {
   return answer.set("indexLastUpdateTimestamp", newest ? newest->stored_ms : 0);
 }
 
-model::MessagePtr message_at(const Request& request, int64_t log_offset) {
-  model::MessagePtr message = request.broker.store.at_log_offset(log_offset);
-  if (!message) {
-    throw model::Refusal(model::Code::system_error, fmt::format("can not find message by the offset, {}", log_offset));
-  }
-  return message;
-}
-
 Answer view_by_offset(Request& request) {
   const model::MessagePtr message = message_at(request, request.number("offset"));
   const std::string_view topic = request.frame.get("topic");
@@ -68,6 +58,23 @@ Answer view_by_offset(Request& request) {
     throw model::Refusal(model::Code::no_permission, "The topic does not match the message");
   }
   return request.success(std::vector{message});
+}
+
+}  // namespace
+
+model::MessagePtr message_at(const Request& request, int64_t log_offset) {
+  model::MessagePtr message = request.broker.store.at_log_offset(log_offset);
+  if (!message) {
+    throw model::Refusal(model::Code::system_error, fmt::format("can not find message by the offset, {}", log_offset));
+  }
+  return message;
+}
+
+Handlers query_message_handlers() {
+  return {
+      {wire::code_of("QUERY_MESSAGE"), query_by_key},
+      {wire::code_of("VIEW_MESSAGE_BY_ID"), view_by_offset},
+  };
 }
 
 }  // namespace rmqconform::broker

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/json.hpp"
+#include "fakes/wire/loose_json.hpp"
 
 namespace rmqconform::broker {
 
@@ -15,7 +16,7 @@ struct QueueName {
   int64_t id = 0;
 
   static QueueName from_json(const Json& queue) {
-    return {text(queue, "topic"), text(queue, "brokerName"), integer(queue, "queueId")};
+    return {text(queue, "topic"), text(queue, "brokerName"), wire::loose_integer(queue, "queueId")};
   }
   JsonObject to_json() const { return {{"brokerName", broker}, {"queueId", id}, {"topic", topic}}; }
   // For tables whose keys are whole objects; see wire::write_loose_json.

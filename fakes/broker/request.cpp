@@ -52,6 +52,14 @@ bool Request::flag(std::string_view field, bool fallback) const {
   return value != nullptr ? lower(*value) == "true" : fallback;
 }
 
+JsonObject Request::in_dialect(JsonObject object, std::initializer_list<std::string_view> fields_of_5) const {
+  for (const std::string_view key :
+       dialect().has_fields_of_5 ? std::initializer_list<std::string_view>() : fields_of_5) {
+    object.erase(key);
+  }
+  return object;
+}
+
 Json Request::body() const {
   return wire::parse_loose_json(frame.body.view());
 }
@@ -78,7 +86,9 @@ wire::Frame Request::success(const std::vector<model::MessagePtr>& messages) con
 }
 
 wire::Frame Request::refusal(const model::Refusal& refused) const {
-  return wire::reply_to(frame, static_cast<int32_t>(refused.code()), refused.what());
+  const model::Code code =
+      refused.code() == model::Code::invalid_parameter ? dialect().invalid_parameter : refused.code();
+  return wire::reply_to(frame, static_cast<int32_t>(code), refused.what());
 }
 
 void hold(Request& request, std::vector<std::string> topics, int32_t queue_id, int64_t timeout_ms,

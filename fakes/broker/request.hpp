@@ -15,6 +15,13 @@ namespace rmqconform::broker {
 // What the real broker's replies say until a handler gives them a remark.
 constexpr const char* unset_remark = "not set any response code";
 
+constexpr const char* rejected_remark = "[REJECTREQUEST]system busy, start flow control for a while";
+
+inline wire::Frame with_unset_remark(wire::Frame reply) {
+  reply.remark = unset_remark;
+  return reply;
+}
+
 // A request on its way through a handler. A handler that throws model::Refusal has that sent as its reply.
 struct Request {
   Node& node;
@@ -22,6 +29,10 @@ struct Request {
   const wire::Frame& frame;
   const Peer& peer;
   wire::RemotingReply& reply;  // A handler that answers later moves this away.
+
+  const model::Dialect& dialect() const { return broker.model.dialect; }
+  // The object as this server writes it: `fields_of_5` are left out before 5.0.
+  JsonObject in_dialect(JsonObject object, std::initializer_list<std::string_view> fields_of_5) const;
 
   // Both refuse a request that lacks the field, or has no number there.
   std::string_view text(std::string_view field) const;

@@ -1,6 +1,6 @@
 // Sends (10, 310, 320), replies to a request (324, 325), send-backs (36) and recalls (370).
-// Differences: recall is on, where a stock broker needs recallMessageEnable; a reply is stored before it is pushed to
-// the requester; and static, compacted and BatchCQ topics behave as ordinary ones.
+// Differences: a reply is stored before it is pushed to the requester; and static, compacted and BatchCQ topics behave
+// as ordinary ones.
 #include <fmt/core.h>
 
 #include <utility>
@@ -17,10 +17,12 @@ namespace {
 class SendHeader {
  public:
   explicit SendHeader(const Request& request)
-      : request_(request), is_terse_(request.frame.code != 10 && request.frame.code != 324) {}
+      : request_(request),
+        is_terse_(request.frame.code != wire::code_of("SEND_MESSAGE") &&
+                  request.frame.code != wire::code_of("SEND_REPLY_MESSAGE")) {}
 
   Message message() const {
-    if (request_.frame.body.empty()) {
+    if (request_.frame.body.empty() && request_.dialect().refuses_empty_bodies) {
       throw model::Refusal(model::Code::system_error, "the message has no body");
     }
     return {.topic = std::string(request_.text(name("topic", "b"))),
@@ -60,14 +62,18 @@ class SendHeader {
 
 void refuse_on_slave(const Request& request) {
   if (request.node.is_slave()) {
-    throw model::Refusal(model::Code::system_busy, "[REJECTREQUEST]system busy, start flow control for a while");
+    throw request.dialect().slaves_refuse_as_busy
+        ? model::Refusal(model::Code::system_busy, rejected_remark)
+        : model::Refusal(model::Code::service_not_available,
+                         "service not available now. It may be caused by one of the following reasons: messages are "
+                         "put to the slave");
   }
 }
 
 // Refusals carry these fields too.
-wire::Frame with_region(wire::Frame answer) {
-  answer.fields.emplace_back("MSG_REGION", model::region);
-  answer.fields.emplace_back("TRACE_ON", "true");
+wire::Frame with_region(const Request& request, wire::Frame answer) {
+  answer.fields.emplace_back("MSG_REGION", request.broker.settings.region);
+  answer.fields.emplace_back("TRACE_ON", request.broker.settings.trace_on ? "true" : "false");
   return answer;
 }
 
@@ -82,7 +88,7 @@ wire::Frame receipt_for(const Request& request, std::string offset_ids, int32_t 
   answer.fields.emplace_back("msgId", std::move(offset_ids));
   answer.fields.emplace_back("queueId", std::to_string(queue_id));
   answer.fields.emplace_back("queueOffset", std::to_string(first.queue_offset));
-  if (!transaction_id.empty()) {
+  if (!transaction_id.empty() && request.dialect().has_fields_of_5) {
     answer.fields.emplace_back("transactionId", transaction_id);
   }
   return answer;
@@ -118,7 +124,7 @@ wire::Frame reply_notice(const SendHeader& header, const Message& stored) {
   Properties properties = stored.properties;
   properties.set("PUSH_REPLY_TIME", std::to_string(stored.stored_ms));
   const model::SendOptions options = header.options();
-  wire::Frame notice{.code = client_request::push_reply, .body = stored.body};
+  wire::Frame notice{.code = wire::code_of("PUSH_REPLY_MESSAGE_TO_CLIENT"), .body = stored.body};
   notice.set("producerGroup", header.producer_group()).set("topic", stored.topic).set("queueId", stored.queue_id);
   notice.set("defaultTopic", options.template_topic).set("defaultTopicQueueNums", options.template_queues);
   notice.set("sysFlag", header.message().sys_flag).set("flag", stored.flag).set("properties", properties.encoded());
@@ -134,20 +140,18 @@ wire::Frame as_failure(wire::Frame answer, std::string remark) {
   return answer;
 }
 
-}  // namespace
-
 Answer send_message(Request& request) {
   refuse_on_slave(request);
   const SendHeader header(request);
   Message message = header.message();
-  if (header.is_batch() && std::cmp_greater(message.body.size(), request.broker.model.settings.limits.max_body_size)) {
+  if (header.is_batch() && std::cmp_greater(message.body.size(), request.broker.settings.max_message_size)) {
     throw model::Refusal(model::Code::system_error, "java.lang.RuntimeException: message body size exceeded");
   }
   try {
-    return with_region(header.is_batch() ? send_several(request, message, header.options())
-                                         : send_one(request, std::move(message), header.options()));
+    return with_region(request, header.is_batch() ? send_several(request, message, header.options())
+                                                  : send_one(request, std::move(message), header.options()));
   } catch (const model::Refusal& refused) {
-    return with_region(request.refusal(refused));
+    return with_region(request, request.refusal(refused));
   }
 }
 
@@ -159,15 +163,15 @@ Answer send_reply(Request& request) {
   try {
     const model::TopicConfig& topic = model::admit(request.broker, message, header.options());
     message.queue_id = model::choose_queue(request.broker, topic, message.queue_id);
-    model::mark_arrival(message.properties);
+    model::mark_arrival(request.broker, message.properties);
     stored = request.broker.put(std::move(message));
   } catch (const model::Refusal& refused) {
-    return with_region(request.refusal(refused));
+    return with_region(request, request.refusal(refused));
   }
   // Nobody consumes the reply topic, so its messages must not fill the store.
   request.broker.store.retire(*stored);
 
-  wire::Frame answer = with_region(receipt_for(request, offset_id_of(*stored), stored->queue_id, *stored, {}));
+  wire::Frame answer = with_region(request, receipt_for(request, offset_id_of(*stored), stored->queue_id, *stored, {}));
   const auto requester_id = stored->properties.find("REPLY_TO_CLIENT");
   if (!requester_id) {
     return as_failure(answer, "reply message properties[REPLY_TO_CLIENT] is null");
@@ -177,7 +181,7 @@ Answer send_reply(Request& request) {
     return as_failure(answer, fmt::format("push reply message fail, channel of <{}> not found.", *requester_id));
   }
   const Peer peer = requester->peer;
-  call(request.broker.model.timeline, *peer, reply_notice(header, *stored),
+  call(request.broker.model, *peer, reply_notice(header, *stored),
        [answer, id = requester->id, reply = std::move(request.reply)](const wire::Frame* outcome) {
          const bool arrived = outcome != nullptr && outcome->code == 0;
          reply(arrived ? answer : as_failure(answer, fmt::format("push reply message to {}fail.", id)));
@@ -206,7 +210,18 @@ Answer recall_message(Request& request) {
   } catch (const model::Refusal& refused) {
     answer = request.refusal(refused);
   }
-  return answer.set("MSG_REGION", model::region);
+  return answer.set("MSG_REGION", request.broker.settings.region);
+}
+
+}  // namespace
+
+Handlers send_handlers() {
+  return {
+      {wire::code_of("SEND_MESSAGE"), send_message},     {wire::code_of("CONSUMER_SEND_MSG_BACK"), send_back},
+      {wire::code_of("SEND_MESSAGE_V2"), send_message},  {wire::code_of("SEND_BATCH_MESSAGE"), send_message},
+      {wire::code_of("SEND_REPLY_MESSAGE"), send_reply}, {wire::code_of("SEND_REPLY_MESSAGE_V2"), send_reply},
+      {wire::code_of("RECALL_MESSAGE"), recall_message},
+  };
 }
 
 }  // namespace rmqconform::broker

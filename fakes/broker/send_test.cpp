@@ -126,7 +126,7 @@ TEST_F(SendTest, AReplySucceedsOnlyOnceTheRequesterHasIt) {
 
 class SignedSendTest : public NodeTest {
  protected:
-  SignedSendTest() : NodeTest({.accounts = {{"key", "secret"}}}) {}
+  SignedSendTest() : NodeTest({.broker = {.authentication = true}, .accounts = {{"key", {.secret = "secret"}}}}) {}
 };
 
 TEST_F(SignedSendTest, TheSignatureCoversTheSortedFieldsAndTheBody) {

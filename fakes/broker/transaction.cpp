@@ -6,6 +6,7 @@
 #include "fakes/wire/stored_message.hpp"
 
 namespace rmqconform::broker {
+namespace {
 
 Answer end_transaction(Request& request) {
   if (request.node.is_slave()) {
@@ -23,6 +24,8 @@ Answer end_transaction(Request& request) {
   return wire::reply_to(request.frame, 0, resolution == sys_flag::transaction_commit ? "" : unset_remark);
 }
 
+}  // namespace
+
 bool check_transaction(Node& node, const Message& half) {
   const Client* producer = node.clients.next_producer(half.properties.get("PGROUP"));
   if (producer == nullptr) {
@@ -31,14 +34,23 @@ bool check_transaction(Node& node, const Message& half) {
   std::string record;
   wire::append_stored_message(record, half);
   const std::string_view message_id = half.properties.get("UNIQ_KEY");
-  wire::Frame check{.code = client_request::check_transaction, .oneway = true, .body = Bytes(std::move(record))};
-  check.set("topic", model::half_topic).set("bname", node.state.name);
+  wire::Frame check{.code = wire::code_of("CHECK_TRANSACTION_STATE"), .oneway = true, .body = Bytes(std::move(record))};
+  if (node.state.model.dialect.has_fields_of_5) {
+    check.set("topic", model::half_topic);
+  }
+  check.set("bname", node.state.name);
   check.set("tranStateTableOffset", half.queue_offset).set("commitLogOffset", half.log_offset);
   check.set("msgId", message_id).set("transactionId", message_id);
   check.set("offsetMsgId", wire::encode_offset_id(half.store_host, half.log_offset));
   const Peer peer = producer->peer;
-  notify(*peer, std::move(check));
+  notify(node.state.model, *peer, std::move(check));
   return true;
+}
+
+Handlers transaction_handlers() {
+  return {
+      {wire::code_of("END_TRANSACTION"), end_transaction},
+  };
 }
 
 }  // namespace rmqconform::broker

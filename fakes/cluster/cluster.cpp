@@ -24,6 +24,24 @@ std::vector<std::string> addresses_of(const Servers& servers, wire::Role role) {
   return addresses;
 }
 
+// Throws ValueError at what the server lacks. Only proxies are left out, so that one scenario can stop "broker-a" for
+// remoting clients and "proxy" for the others.
+Json for_server(ServerVersion server, std::string_view command, JsonObject arguments) {
+  if (const std::string cause = unsupported_command(server, command, arguments); !cause.empty()) {
+    throw ValueError("", cause);
+  }
+  if (arguments.contains("node") && !unsupported_capability(server, "grpc").empty()) {
+    JsonArray kept;
+    std::ranges::copy_if(as_list(arguments["node"]), std::back_inserter(kept), [](const Json& node) {
+      return as_text(node) != "proxy" && !glob_matches("proxy-*", as_text(node));
+    });
+    if (kept.size() != as_list(arguments["node"]).size()) {
+      arguments["node"] = std::move(kept);
+    }
+  }
+  return arguments;
+}
+
 }  // namespace
 
 class Cluster::Running {
@@ -71,10 +89,17 @@ Cluster::Cluster(ClusterOptions options) {
   if (options.description.is_null()) {
     options.description.emplace_object();
   }
+  if (const std::string cause = unsupported_description(server_of(options.description), options.description);
+      !cause.empty()) {
+    throw ValueError("", cause);
+  }
   std::optional<upstream::Survey> real;
   if (const auto& named = options.upstream) {
     check_description_for_upstream(options.description);
     real = upstream::survey(named->nameserver, named->proxy, named->allow_remote);
+    if (has(options.description, "server") && server_of(options.description) != real->server) {
+      throw ValueError("/server", "the real cluster is nearer to RocketMQ " + std::string(name_of(real->server)));
+    }
   }
   running_ = std::make_unique<Running>(options, real);
 }
@@ -89,14 +114,24 @@ std::string Cluster::proxy() const {
   return join(addresses_of(running_->servers, wire::Role::proxy), ";");
 }
 
+std::string Cluster::proxy_remoting() const {
+  std::vector<std::string> addresses;
+  for (const wire::Node& node : running_->servers.nodes()) {
+    if (node.remoting_advertised) {
+      addresses.push_back(node.remoting_advertised->to_string());
+    }
+  }
+  return join(addresses, ";");
+}
+
 std::vector<std::string> Cluster::brokers() const {
   return addresses_of(running_->servers, wire::Role::broker);
 }
 
 Json Cluster::command(std::string_view name, const Json& arguments) {
-  const Json none = JsonObject();
-  const Json& given = arguments.is_null() ? none : arguments;
-  check_command(name, given);
+  check_command(name, arguments);
+  const ServerVersion server = running_->servers.nodes().front().server;
+  const Json given = for_server(server, name, arguments.is_null() ? JsonObject() : arguments.as_object());
   if (name == "messages") {
     JsonArray listed;
     for (const StoredMessage& found : find_messages(MessageQuery::from(given))) {
@@ -155,6 +190,7 @@ int64_t Cluster::now_us() const {
 void check_description(const Json& description) {
   if (!description.is_null()) {
     check_schema(description, "cluster.schema.json");
+    settings_of(description);
   }
 }
 

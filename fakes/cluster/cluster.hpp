@@ -35,6 +35,7 @@ struct ClusterOptions {
   std::string listen_host = "127.0.0.1";
   std::string advertised_host;  // The host in routes; by default the one that we listen on.
   // Both by node name. The first fixes a node's port; the second is its whole address in routes, for mapped ports.
+  // The remoting port of "proxy" is "proxy-remoting".
   std::map<std::string, uint16_t> ports;
   std::map<std::string, Address> advertised;
   uint64_t seed = 0;
@@ -56,7 +57,8 @@ class Cluster {
 
   // "host:port", several joined by ";".
   std::string nameserver() const;
-  std::string proxy() const;  // Empty on 4.9.
+  std::string proxy() const;           // Empty on 4.9.
+  std::string proxy_remoting() const;  // The proxies' ports for remoting clients. Empty in front of a real cluster too.
   std::vector<std::string> brokers() const;
 
   // Changes or inspects the cluster. Scenario steps, the control API and C++ tests all come through here; the commands
@@ -96,7 +98,7 @@ ServerVersion server_of(const Json& description);
 std::string unsupported_description(ServerVersion server, const Json& description);
 std::string unsupported_command(ServerVersion server, std::string_view name, const Json& arguments);
 std::string unsupported_capability(ServerVersion server, std::string_view capability);
-// One sentence for each key of the description's `settings` that has no effect on the fake.
+// Sentences that name each key of the description's `settings` that has no effect on the fake.
 std::vector<std::string> ignored_settings(const Json& description);
 
 // The PEM certificate that signs the fakes' TLS certificate in this process.

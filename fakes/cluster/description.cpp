@@ -13,6 +13,10 @@
 namespace rmqconform {
 namespace {
 
+bool has_proxy(const Json& description) {
+  return unsupported_capability(server_of(description), "grpc").empty();
+}
+
 void add_numbered_nodes(std::vector<wire::Node>& nodes, const std::string& name, wire::Role role, int64_t count) {
   for (int64_t number = 1; number <= count; ++number) {
     nodes.push_back({.name = number == 1 ? name : fmt::format("{}-{}", name, number), .role = role});
@@ -39,16 +43,18 @@ void run_for_each(model::Model& model, const Json& description, std::string_view
 std::vector<wire::Node> nodes_of(const Json& description) {
   std::vector<wire::Node> nodes;
   add_numbered_nodes(nodes, "nameserver", wire::Role::nameserver, integer(description, "nameservers", 1));
-  const JsonObject stock{{"broker-a", JsonObject()}};
+  const JsonObject stock{{setting_in(description, "brokerName", "broker-a"), JsonObject()}};
   for (const auto& entry : has(description, "brokers") ? members(description, "brokers") : stock) {
     const std::string broker(entry.key());
     for (int id = 0; id <= integer(entry.value(), "slaves"); ++id) {
       nodes.push_back({id == 0 ? broker : fmt::format("{}-s{}", broker, id), wire::Role::broker, broker, id});
     }
   }
-  add_numbered_nodes(nodes, "proxy", wire::Role::proxy, integer(description, "proxies", 1));
+  add_numbered_nodes(nodes, "proxy", wire::Role::proxy,
+                     has_proxy(description) ? integer(description, "proxies", 1) : 0);
 
-  for (const wire::Node& node : nodes) {
+  for (wire::Node& node : nodes) {
+    node.server = server_of(description);
     if (node.name.empty() || std::ranges::count(nodes, node.name, &wire::Node::name) > 1) {
       throw ValueError("/brokers", fmt::format("each node needs a name of its own, and \"{}\" is not one", node.name));
     }
@@ -60,37 +66,10 @@ std::vector<wire::Node> nodes_of(const Json& description) {
   return nodes;
 }
 
-model::Settings settings_of(const Json& description) {
-  model::Settings settings;
-  settings.cluster_name = text(description, "name", settings.cluster_name);
-  settings.auto_create_topics = flag(description, "auto_create_topics", settings.auto_create_topics);
-  settings.auto_create_groups = flag(description, "auto_create_groups", settings.auto_create_groups);
-  settings.quick = flag(description, "quick", settings.quick);
-  for (const auto& account : members(description, "accounts")) {
-    settings.accounts.emplace(account.key(), as_text(account.value()));
-  }
-
-  const Json& given = member(description, "limits");
-  model::Limits& limits = settings.limits;
-  limits.max_body_size = integer(given, "max_body_size", limits.max_body_size);
-  limits.lite_subscription_quota = integer(given, "lite_subscription_quota", limits.lite_subscription_quota);
-  limits.max_lite_topic_size = integer(given, "max_lite_topic_size", limits.max_lite_topic_size);
-  limits.store_bytes = integer(given, "store_bytes", limits.store_bytes);
-
-  const Json& backoff = member(description, "producer_backoff");
-  const auto if_given = [&](std::string_view key, auto value) {
-    return has(backoff, key) ? std::optional(value) : std::nullopt;
-  };
-  const auto whole = [&](std::string_view key) { return if_given(key, integer(backoff, key)); };
-  settings.producer_backoff = {whole("max_attempts"), whole("initial_ms"), whole("max_ms"),
-                               if_given("multiplier", real(backoff, "multiplier"))};
-  return settings;
-}
-
 std::vector<wire::Node> proxies_of(const std::string& broker, const Json& description,
                                    const std::vector<wire::Node>& nodes) {
   const Json& given = member(member(description, "brokers"), broker);
-  if (!has(given, "proxy")) {
+  if (!has(given, "proxy") || !has_proxy(description)) {
     return {};
   }
   std::vector<wire::Node> proxies;
@@ -110,7 +89,7 @@ void add_brokers(model::Model& model, const Json& description, const std::vector
         addresses.push_back(node.advertised);
       }
     }
-    model::Broker& broker = model.add_broker(master.broker, std::move(addresses));
+    model::Broker& broker = model.add_broker(master.broker, std::move(addresses), master.ip);
     std::ranges::transform(proxies_of(broker.name, description, nodes), std::back_inserter(broker.proxies),
                            &wire::Node::name);
   }
@@ -125,6 +104,7 @@ void configure_brokers(model::Model& model, const Json& description) {
 std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Json& description) {
   JsonObject fronts = description.as_object();
   fronts["brokers"] = JsonObject();
+  fronts["server"] = name_of(real.server);
   if (!real.proxy) {
     fronts["proxies"] = 0;
   }
@@ -132,7 +112,8 @@ std::vector<wire::Node> nodes_in_front_of(const upstream::Survey& real, const Js
   auto place = nodes.begin() + integer(description, "nameservers", 1);
   for (const upstream::RealBroker& broker : real.brokers) {
     const std::string name = broker.id == 0 ? broker.name : fmt::format("{}-s{}", broker.name, broker.id);
-    place = nodes.insert(place, {name, wire::Role::broker, broker.name, broker.id}) + 1;
+    place =
+        nodes.insert(place, {.name = name, .broker = broker.name, .broker_id = broker.id, .server = real.server}) + 1;
   }
   return nodes;
 }
@@ -148,18 +129,6 @@ upstream::ProxiesByBroker proxies_by_broker(const Json& description, const std::
                            &wire::Node::advertised);
   }
   return proxies;
-}
-
-ServerVersion server_of(const Json& description) {
-  return server_version_named(text(description, "server")).value_or(ServerVersion::v5_5);
-}
-
-std::vector<std::string> ignored_settings(const Json& description) {
-  std::vector<std::string> notes;
-  for (const auto& setting : members(description, "settings")) {
-    notes.push_back(fmt::format("the broker setting {} has no effect on the fake", std::string_view(setting.key())));
-  }
-  return notes;
 }
 
 }  // namespace rmqconform

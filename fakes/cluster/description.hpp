@@ -16,6 +16,8 @@ namespace rmqconform {
 std::vector<wire::Node> nodes_of(const Json& description);
 
 model::Settings settings_of(const Json& description);
+// One of the description's `settings`, as text.
+std::string setting_in(const Json& description, std::string_view key, std::string_view fallback = {});
 void add_brokers(model::Model& model, const Json& description, const std::vector<wire::Node>& nodes);
 // Gives new or reset brokers their permissions, topics and groups.
 void configure_brokers(model::Model& model, const Json& description);

@@ -24,6 +24,9 @@ wire::RemotingService& ModelBackEnd::remoting(const wire::Node& node) {
   if (node.role == wire::Role::nameserver) {
     return servers_.nameservers.at(node.name);
   }
+  if (node.role == wire::Role::proxy) {
+    return servers_.gateways.at(node.name);
+  }
   return servers_.brokers.at(node.name);
 }
 

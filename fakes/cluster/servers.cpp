@@ -1,8 +1,10 @@
 #include "fakes/cluster/servers.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "fakes/commands/handlers.hpp"
 #include "fakes/faults/session.hpp"
 #include "fakes/net/codecs.hpp"
@@ -18,6 +20,25 @@ struct RolePorts {
 // By wire::Role.
 constexpr std::array<RolePorts, 3> role_ports = {{{"nameserver", 9876, 1}, {"broker", 10911, 10}, {"proxy", 8081, 1}}};
 constexpr int vip_port_offset = -2;
+constexpr int proxy_remoting_port = 8080;
+
+std::unique_ptr<net::Port> bound_port(net::Loop& loop, const std::string& name, const Address& address,
+                                      const std::vector<int>& offsets) {
+  try {
+    return std::make_unique<net::Port>(loop, address, offsets);
+  } catch (const UserError& error) {
+    throw UserError(name + " " + error.what());
+  }
+}
+
+template <class Value>
+void require_known_names(const std::map<std::string, Value>& given, const std::vector<std::string>& known) {
+  for (const auto& [name, value] : given) {
+    if (std::ranges::count(known, name) == 0) {
+      throw ValueError("", unknown_name("node", name, known));
+    }
+  }
+}
 
 std::string listen_host_of(const ClusterOptions& options) {
   const bool by_default = options.listen_host == ClusterOptions().listen_host;
@@ -28,29 +49,46 @@ std::string listen_host_of(const ClusterOptions& options) {
 
 Servers::Servers(net::Loop& loop, std::vector<wire::Node> nodes, const ClusterOptions& options)
     : nodes_(std::move(nodes)) {
-  std::vector<std::optional<uint16_t>> fixed_ports(nodes_.size());
-  for (const auto& [name, port] : options.ports) {
-    fixed_ports[commands::index_of_node(nodes_, name)] = port;
-  }
   const std::string host = listen_host_of(options);
   const std::string advertised_host =
       options.advertised_host.empty() ? net::host_to_dial(host) : options.advertised_host;
+  std::vector<std::string> port_names;
+  // Returns the port, and its address in routes.
+  const auto bind = [&](const std::string& name, int standard_port, const std::vector<int>& offsets) {
+    port_names.push_back(name);
+    const auto fixed = options.ports.find(name);
+    const auto usual = static_cast<uint16_t>(options.standard_ports ? standard_port : 0);
+    auto port = bound_port(loop, name, {host, fixed != options.ports.end() ? fixed->second : usual}, offsets);
+    const auto named = options.advertised.find(name);
+    Address advertised =
+        named != options.advertised.end() ? named->second : Address{advertised_host, port->address().port};
+    return std::pair(std::move(port), std::move(advertised));
+  };
   std::array<int, role_ports.size()> counts{};
   for (wire::Node& node : nodes_) {
     const auto role = static_cast<size_t>(node.role);
     const int standard_port = role_ports.at(role).first + role_ports.at(role).step * counts.at(role)++;
-    const auto port = fixed_ports[ports_.size()].value_or(options.standard_ports ? standard_port : 0);
-    const auto offsets = node.role == wire::Role::broker ? std::vector{0, vip_port_offset} : std::vector{0};
-    try {
-      ports_.push_back(std::make_unique<net::Port>(loop, Address{host, port}, offsets));
-    } catch (const UserError& error) {
-      throw UserError(node.name + " " + error.what());
+    Ports& ports = ports_.emplace_back();
+    std::tie(ports.main, node.advertised) = bind(
+        node.name, standard_port, node.role == wire::Role::broker ? std::vector{0, vip_port_offset} : std::vector{0});
+    if (node.role == wire::Role::broker && node.broker_id == 0) {
+      node.ip = net::resolve(node.advertised.host).value_or(net::host_to_dial(host));
+    } else if (node.role == wire::Role::proxy && !options.upstream) {
+      const std::string name = node.name + "-remoting";
+      try {
+        std::tie(ports.remoting, node.remoting_advertised) =
+            bind(name, node.name == "proxy" ? proxy_remoting_port : 0, {0});
+      } catch (const UserError&) {
+        if (options.ports.contains(name)) {
+          throw;
+        }
+        // Many applications have 8080 themselves, and few of them need ours.
+        std::tie(ports.remoting, node.remoting_advertised) = bind(name, 0, {0});
+      }
     }
-    node.advertised = {advertised_host, ports_.back()->address().port};
   }
-  for (const auto& [name, address] : options.advertised) {
-    nodes_[commands::index_of_node(nodes_, name)].advertised = address;
-  }
+  require_known_names(options.ports, port_names);
+  require_known_names(options.advertised, port_names);
 }
 
 JsonArray Servers::list() const {
@@ -59,8 +97,11 @@ JsonArray Servers::list() const {
     listed.push_back(JsonObject{{"name", nodes_[i].name},
                                 {"role", role_ports.at(static_cast<size_t>(nodes_[i].role)).role},
                                 {"address", nodes_[i].advertised.to_string()},
-                                {"bound", ports_[i]->address().to_string()},
-                                {"running", ports_[i]->is_listening()}});
+                                {"bound", ports_[i].main->address().to_string()},
+                                {"running", ports_[i].main->is_listening()}});
+    if (const auto& remoting = nodes_[i].remoting_advertised) {
+      listed.back().get_object()["remoting_address"] = remoting->to_string();
+    }
   }
   return listed;
 }
@@ -98,14 +139,20 @@ JsonArray Servers::connections() const {
 }
 
 void Servers::listen(size_t index, faults::Tap& tap) {
-  ports_[index]->listen([this, &node = nodes_[index], &tap](const std::shared_ptr<net::Channel>& channel) {
-    if (node.role != wire::Role::proxy) {
-      return net::remoting_codec(*channel, remembered(tap.accept_remoting(node, channel)));
-    }
+  const wire::Node& node = nodes_[index];
+  const net::Port::Accept remoting = [this, &node, &tap](const std::shared_ptr<net::Channel>& channel) {
+    return net::remoting_codec(*channel, remembered(tap.accept_remoting(node, channel)));
+  };
+  const net::Port::Accept grpc = [this, &node, &tap](const std::shared_ptr<net::Channel>& channel) {
     return net::grpc_codec(channel, [&](std::shared_ptr<wire::Streams> streams) {
       return remembered(tap.accept_grpc(node, channel, std::move(streams)));
     });
-  });
+  };
+  const bool takes_proxy_protocol = model::dialect_of(node.server).has_proxy_protocol;
+  ports_[index].main->listen(node.role == wire::Role::proxy ? grpc : remoting, takes_proxy_protocol);
+  if (ports_[index].remoting) {
+    ports_[index].remoting->listen(remoting, takes_proxy_protocol);
+  }
 }
 
 void Servers::start_all(faults::Tap& tap) {
@@ -114,9 +161,16 @@ void Servers::start_all(faults::Tap& tap) {
   }
 }
 
+void Servers::Ports::stop() const {
+  main->stop();
+  if (remoting) {
+    remoting->stop();
+  }
+}
+
 void Servers::stop_listening() {
   for (const auto& port : ports_) {
-    port->stop();
+    port.stop();
   }
 }
 
@@ -128,7 +182,7 @@ void Servers::start(const Json& arguments, faults::Tap& tap) {
 
 void Servers::stop(const Json& arguments, faults::Tap& tap) {
   for (const size_t index : named_in(arguments)) {
-    ports_[index]->stop();
+    ports_[index].stop();
     tap.close(nodes_[index].name);
   }
   tap.back_end.command("forget", arguments);

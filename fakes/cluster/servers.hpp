@@ -29,13 +29,19 @@ class Servers {
   void black_hole(const Json& arguments, faults::Tap& tap) const;
 
  private:
+  struct Ports {
+    std::unique_ptr<net::Port> main;
+    std::unique_ptr<net::Port> remoting;  // Only a proxy has one.
+    void stop() const;
+  };
+
   std::vector<size_t> named_in(const Json& arguments) const;
   void listen(size_t index, faults::Tap& tap);
   template <class Observer>
   std::shared_ptr<Observer> remembered(std::shared_ptr<Observer> observer);
 
   std::vector<wire::Node> nodes_;
-  std::vector<std::unique_ptr<net::Port>> ports_;  // By the index of the node.
+  std::vector<Ports> ports_;  // By the index of the node.
   std::vector<std::weak_ptr<faults::Session>> sessions_;
 };
 

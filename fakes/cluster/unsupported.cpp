@@ -5,6 +5,8 @@
 #include <array>
 
 #include "fakes/cluster/cluster.hpp"
+#include "fakes/wire/operations.hpp"
+#include "fakes/wire/status.hpp"
 
 namespace rmqconform {
 namespace {
@@ -58,6 +60,23 @@ std::string lacking(ServerVersion server, std::string_view feature) {
   return fmt::format("RocketMQ {} has no {}", name_of(server), feature);
 }
 
+std::string unsupported_rule(ServerVersion server, const Json& rule) {
+  const JsonArray operations = as_list(member(rule, "on"));
+  if (std::ranges::none_of(operations,
+                           [&](const Json& name) {
+                             return as_text(name) == "*" || wire::server_has_operation(server, as_text(name));
+                           }) &&
+      !operations.empty()) {
+    return lacking(server, fmt::format("request \"{}\"", as_text(operations.front())));
+  }
+  const Json& actions = member(rule, "do");
+  if (const wire::Status* status = wire::find_status(text(actions, "status"));
+      status != nullptr && !wire::server_has_status(server, *status)) {
+    return lacking(server, fmt::format("status {}", status->name));
+  }
+  return unsupported_command(server, "push", member(actions, "push"));
+}
+
 }  // namespace
 
 std::string unsupported_capability(ServerVersion server, std::string_view capability) {
@@ -66,6 +85,9 @@ std::string unsupported_capability(ServerVersion server, std::string_view capabi
 }
 
 std::string unsupported_command(ServerVersion server, std::string_view name, const Json& arguments) {
+  if (name == "fault") {
+    return unsupported_rule(server, arguments);
+  }
   for (const ArgumentNeed& need : arguments_new_in_5) {
     const Json& given = member(arguments, need.argument);
     if (server == ServerVersion::v4_9 && need.command == name &&

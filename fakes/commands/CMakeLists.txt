@@ -1,2 +1,2 @@
-rmqconform_folder(commands rmqconform_nameserver rmqconform_broker rmqconform_proxy rmqconform_journal
+rmqconform_folder(commands rmqconform_gateway rmqconform_proxy rmqconform_journal
                   rmqconform_upstream)

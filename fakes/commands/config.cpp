@@ -21,9 +21,11 @@ void change_group(model::GroupConfig& config, const Json& arguments) {
   config.pop = flag(arguments, "pop", config.pop);
   config.consume_enabled = flag(arguments, "consume_enabled", config.consume_enabled);
   config.max_retries = static_cast<int32_t>(integer(arguments, "max_retries", config.max_retries));
+  config.imposes_max_retries = config.imposes_max_retries || has(arguments, "max_retries");
   config.set_lite_parent(text(arguments, "lite_parent", config.lite_parent()));
   config.set_exclusive(flag(arguments, "exclusive", config.exclusive()));
   if (has(arguments, "retry_delays_ms")) {
+    config.imposes_retry_delays = true;
     config.retry_delays_ms.clear();
     for (const Json& delay : items(arguments, "retry_delays_ms")) {
       config.retry_delays_ms.push_back(as_integer(delay));
@@ -101,7 +103,7 @@ Json broker(model::Model& model, const Json& arguments) {
     }
     named.advertised = address;
   }
-  named.permission = permission_in(arguments, named.permission);
+  named.settings.permission = permission_in(arguments, named.settings.permission);
   return JsonObject();
 }
 

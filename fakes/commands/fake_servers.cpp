@@ -40,11 +40,17 @@ constexpr auto all_commands = std::to_array<Command>({
 
 FakeServers::FakeServers(model::Model& shared_state, std::vector<wire::Node> all_nodes)
     : model(shared_state), nodes(std::move(all_nodes)), proxies(model, nodes) {
+  std::vector<broker::Node*> masters;
   for (const wire::Node& node : nodes) {
     if (node.role == wire::Role::nameserver) {
-      nameservers.try_emplace(node.name, model);
+      nameservers.try_emplace(node.name, model, node.advertised.port);
     } else if (node.role == wire::Role::broker) {
-      brokers.try_emplace(node.name, *model.find_broker(node.broker), node.broker_id);
+      broker::Node& added =
+          brokers.try_emplace(node.name, *model.find_broker(node.broker), node.broker_id).first->second;
+      masters.insert(masters.end(), added.is_slave() ? 0 : 1, &added);
+    } else if (node.remoting_advertised) {
+      // Proxies come last.
+      gateways.try_emplace(node.name, *node.remoting_advertised, nameservers.begin()->second, masters);
     }
   }
   model.transaction_checkers.emplace_back([this](model::Broker& asking, const Message& half) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fakes/broker/node.hpp"
+#include "fakes/gateway/node.hpp"
 #include "fakes/nameserver/node.hpp"
 #include "fakes/proxy/proxies.hpp"
 #include "fakes/wire/back_end.hpp"
@@ -21,6 +22,7 @@ struct FakeServers {
   std::map<std::string, nameserver::Node> nameservers;
   std::map<std::string, broker::Node> brokers;
   proxy::Proxies proxies;
+  std::map<std::string, gateway::Node> gateways;  // By the name of their proxy.
 };
 
 // The arguments fit the command's schema. Throws ValueError, and then has changed nothing.

@@ -96,6 +96,9 @@ Message injected_message(const Json& arguments, int64_t now_ms) {
 Json inject(model::Model& model, const Json& arguments) {
   model::Broker& holder = *brokers_with_topic(model, arguments, "topic").front();
   Message message = injected_message(arguments, model.now());
+  if (!message.properties.find("UNIQ_KEY")) {
+    message.properties.set("UNIQ_KEY", model.new_message_id());
+  }
   require_queue(message.topic, holder.find_topic(message.topic)->read_queues, holder.name, message.queue_id);
   const model::MessagePtr stored = refusal_at("", [&] { return model::send(holder, std::move(message)).stored; });
   const bool is_waiting = holder.is_system_topic(stored->topic) && stored->topic != text(arguments, "topic");

@@ -30,6 +30,8 @@ class UpstreamCommands {
   };
 
   // upstream_config.cpp
+  // `kind` is "topic" or "group". Null if the broker has none of that name; from 5.0 on, asking creates a group.
+  Json config_on(const upstream::RealBroker& broker, std::string_view kind, const std::string& name);
   std::vector<Holder> holders_of(const std::string& topic);
   void set_topic(const Json& given);
   void put_topic(const upstream::RealBroker& broker, const Json& current, const Json& arguments);

@@ -10,8 +10,6 @@
 namespace rmqconform {
 namespace {
 
-namespace request_code = upstream::request_code;
-
 [[noreturn]] void needs_the_fake(std::string_view what) {
   throw NeedsFake("", fmt::format("a real cluster cannot be told to {}", what));
 }
@@ -153,12 +151,26 @@ void UpstreamCommands::await(const std::string& what, const std::function<bool()
   }
 }
 
+Json UpstreamCommands::config_on(const upstream::RealBroker& broker, std::string_view kind, const std::string& name) {
+  const bool is_topic = kind == "topic";
+  const int32_t one = is_topic ? wire::code_of("GET_TOPIC_CONFIG") : wire::code_of("GET_SUBSCRIPTIONGROUP_CONFIG");
+  if (!wire::server_has(real_.server, one)) {
+    const int32_t all =
+        is_topic ? wire::code_of("GET_ALL_TOPIC_CONFIG") : wire::code_of("GET_ALL_SUBSCRIPTIONGROUP_CONFIG");
+    const Json body = upstream::body_of(admin_.require(broker.address, {.code = all}));
+    return member(member(body, is_topic ? "topicConfigTable" : "subscriptionGroupTable"), name);
+  }
+  const auto request = wire::Frame{.code = one}.set(kind, name);
+  const auto answer = static_cast<model::Code>(admin_.ask(broker.address, request).code);
+  const bool is_missing = answer == model::Code::topic_not_exist || answer == model::Code::group_not_exist;
+  return is_missing ? Json() : upstream::body_of(admin_.require(broker.address, request));
+}
+
 std::vector<UpstreamCommands::Holder> UpstreamCommands::holders_of(const std::string& topic) {
   std::vector<Holder> holders;
-  const auto request = wire::Frame{.code = request_code::topic_config}.set("topic", topic);
   for (const upstream::RealBroker& broker : brokers_) {
-    if (admin_.ask(broker.address, request).code != static_cast<int32_t>(model::Code::topic_not_exist)) {
-      holders.push_back({broker, upstream::body_of(admin_.require(broker.address, request))});
+    if (Json config = config_on(broker, "topic", topic); !config.is_null()) {
+      holders.push_back({broker, std::move(config)});
       if (const auto own = before_narrowing_.find({broker.name, topic}); own != before_narrowing_.end()) {
         holders.back().config.as_object()["perm"] = own->second;
       }
@@ -217,7 +229,7 @@ void UpstreamCommands::put_topic(const upstream::RealBroker& broker, const Json&
   const int32_t own_permission =
       commands::permission_in(arguments, static_cast<int32_t>(integer(current, "perm", usual.permission)));
   const int32_t permission = permitted_by(broker, own_permission);
-  wire::Frame request{.code = request_code::update_topic};
+  wire::Frame request{.code = wire::code_of("UPDATE_AND_CREATE_TOPIC")};
   request.set("topic", name).set("defaultTopic", "TBW102").set("perm", permission).set("readQueueNums", read_queues);
   request.set("writeQueueNums", integer(arguments, "queues", integer(current, "writeQueueNums", usual.write_queues)));
   request.set("topicFilterType", text(current, "topicFilterType", "SINGLE_TAG"));
@@ -245,13 +257,12 @@ void UpstreamCommands::set_group(const Json& arguments) {
   JsonObject wanted = arguments.as_object();
   // A proxy reads a group's settings from any broker of its cluster.
   for (const upstream::RealBroker& broker : real_.masters()) {
-    const wire::Frame known =
-        admin_.ask(broker.address, wire::Frame{.code = request_code::group_config}.set("group", name));
-    const Json current = known.code == 0 ? upstream::body_of(known) : JsonObject{{"groupName", name}};
+    const Json known = config_on(broker, "group", name);
+    const Json current = known.is_null() ? JsonObject{{"groupName", name}} : known;
     if (quick_ && !has(member(current, "groupRetryPolicy"), "customizedRetryPolicy")) {
       wanted.emplace("retry_delays_ms", JsonArray(model::max_delay_level, Json(1000)));
     }
-    admin_.require(broker.address, {.code = request_code::update_group,
+    admin_.require(broker.address, {.code = wire::code_of("UPDATE_AND_CREATE_SUBSCRIPTIONGROUP"),
                                     .body = Bytes(compact(changed_group(current.as_object(), wanted)))});
   }
   for (const upstream::RealBroker& broker : brokers_) {
@@ -269,7 +280,8 @@ void UpstreamCommands::set_consume_modes() {
     for (const std::string& topic : topics_) {
       const JsonObject mode{{"topic", topic}, {"consumerGroup", group}, {"mode", pops ? "POP" : "PULL"}};
       for (const Holder& holder : holders_of(topic)) {
-        admin_.require(holder.broker.address, {.code = request_code::set_consume_mode, .body = Bytes(compact(mode))});
+        admin_.require(holder.broker.address,
+                       {.code = wire::code_of("SET_MESSAGE_REQUEST_MODE"), .body = Bytes(compact(mode))});
       }
     }
   }
@@ -301,7 +313,7 @@ int32_t UpstreamCommands::permitted_by(const upstream::RealBroker& broker, int32
 void UpstreamCommands::set_member(const Json& arguments) {
   const std::string group = text(arguments, "group");
   const std::string client_id = text(arguments, "client_id");
-  wire::Frame request{.code = request_code::unregister_client};
+  wire::Frame request{.code = wire::code_of("UNREGISTER_CLIENT")};
   request.set("clientID", client_id).set("consumerGroup", group);
   if (flag(arguments, "present", true)) {
     // A broker drops the group's subscriptions that a heartbeat leaves out, and keeps those that are newer.

@@ -60,7 +60,7 @@ Json UpstreamCommands::inject(const Json& arguments) {
   const MessageType type = type_of(message.properties);
   await("queue a message", [&] {
     return type == MessageType::delay || type == MessageType::transaction ||
-           offset_of(upstream::request_code::max_offset, holder, message.queue_id) > message.queue_offset;
+           offset_of(wire::code_of("GET_MAX_OFFSET"), holder, message.queue_id) > message.queue_offset;
   });
   return StoredMessage{holder.broker.name, std::make_shared<Message>(std::move(message))}.describe();
 }
@@ -77,8 +77,8 @@ std::vector<StoredMessage> UpstreamCommands::find_messages(const MessageQuery& q
     has_begun = has_begun || resumes;
     std::map<int64_t, Message> oldest;  // By log offset.
     for (int queue = 0; has_begun && queue < integer(holder.config, "readQueueNums"); ++queue) {
-      const int64_t end = offset_of(upstream::request_code::max_offset, holder, queue);
-      for (int64_t offset = offset_of(upstream::request_code::min_offset, holder, queue); offset < end;) {
+      const int64_t end = offset_of(wire::code_of("GET_MAX_OFFSET"), holder, queue);
+      for (int64_t offset = offset_of(wire::code_of("GET_MIN_OFFSET"), holder, queue); offset < end;) {
         // Every broker has this group, for its admin tools.
         const wire::Frame reply =
             admin_.require(holder.broker.address, probe::pull_request(query.topic, "TOOLS_CONSUMER", offset, queue));
@@ -102,23 +102,22 @@ std::vector<StoredMessage> UpstreamCommands::find_messages(const MessageQuery& q
 
 Json UpstreamCommands::offsets(const Json& arguments) {
   const std::string group = text(arguments, "group");
-  std::set<std::string> topics;
-  for (const upstream::RealBroker& broker : brokers_) {
-    const auto request = wire::Frame{.code = upstream::request_code::topics_of_group}.set("group", group);
-    const Json consumed = upstream::body_of(admin_.require(broker.address, request));
-    for (const Json& topic : items(consumed, "topicList")) {
-      topics.emplace(as_text(topic));
-    }
-  }
   JsonArray listed;
-  for (const std::string& topic : topics) {
-    for (const Holder& holder : holders_of(topic)) {
-      for (int queue = 0; queue < integer(holder.config, "readQueueNums"); ++queue) {
-        wire::Frame request{.code = upstream::request_code::query_offset};
-        request.set("consumerGroup", group).set("topic", topic).set("queueId", queue).set("setZeroIfNotFound", "false");
-        if (const wire::Frame reply = admin_.ask(holder.broker.address, request); reply.code == 0) {
-          listed.push_back(commands::listed_offset(topic, holder.broker.name, queue, reply.number("offset"),
-                                                   offset_of(upstream::request_code::max_offset, holder, queue)));
+  for (const upstream::RealBroker& broker : brokers_) {
+    const Json all =
+        upstream::body_of(admin_.require(broker.address, {.code = wire::code_of("GET_ALL_CONSUMER_OFFSET")}));
+    for (const auto& entry : members(all, "offsetTable")) {
+      const std::string_view key = entry.key();
+      if (!key.ends_with("@" + group)) {
+        continue;
+      }
+      const std::string topic(key.substr(0, key.size() - group.size() - 1));
+      for (const auto& queue : entry.value().as_object()) {
+        const auto queue_id = static_cast<int>(to_integer(queue.key()).value_or(0));
+        if (const int64_t offset = as_integer(queue.value()); offset >= 0) {
+          const int64_t end =
+              offset_of(wire::code_of("GET_MAX_OFFSET"), {broker, JsonObject{{"topicName", topic}}}, queue_id);
+          listed.push_back(commands::listed_offset(topic, broker.name, queue_id, offset, end));
         }
       }
     }
@@ -131,15 +130,13 @@ void UpstreamCommands::set_offset(const Json& arguments) {
   const int64_t first = integer(arguments, "queue");
   const int64_t offset = integer(arguments, "offset");
   for (const Holder& holder : named_holders(arguments, "topic")) {
-    // Asking for a group creates it.
-    admin_.require(holder.broker.address,
-                   wire::Frame{.code = upstream::request_code::group_config}.set("group", group));
+    config_on(holder.broker, "group", group);  // From 5.0 on, a commit needs the group to exist.
     const int64_t end = has(arguments, "queue") ? first + 1 : integer(holder.config, "readQueueNums");
     for (int64_t queue = first; queue < end; ++queue) {
-      wire::Frame request{.code = upstream::request_code::commit_offset};
+      wire::Frame request{.code = wire::code_of("UPDATE_CONSUMER_OFFSET")};
       request.set("topic", text(arguments, "topic")).set("queueId", queue);
       if (flag(arguments, "notify")) {
-        request.code = upstream::request_code::reset_offset;
+        request.code = wire::code_of("INVOKE_BROKER_TO_RESET_OFFSET");
         request.set("group", group).set("offset", offset).set("timestamp", -1).set("isForce", "true");
       } else {
         request.set("consumerGroup", group).set("commitOffset", offset);

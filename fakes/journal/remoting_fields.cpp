@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "fakes/journal/field_writers.hpp"
+#include "fakes/wire/heartbeat.hpp"
 #include "fakes/wire/loose_json.hpp"
 #include "fakes/wire/message_requests.hpp"
 #include "fakes/wire/repeats.hpp"
@@ -67,7 +68,9 @@ void remoting_body_subject(JsonObject& fields, const Frame& request) {
 }
 
 JsonObject remoting_queue(const Json& queue) {
-  return {{"topic", text(queue, "topic")}, {"broker", text(queue, "brokerName")}, {"queue", integer(queue, "queueId")}};
+  return {{"topic", text(queue, "topic")},
+          {"broker", text(queue, "brokerName")},
+          {"queue", wire::loose_integer(queue, "queueId")}};
 }
 
 JsonArray remoting_queues(const JsonArray& queues) {
@@ -121,16 +124,16 @@ void remoting_heartbeat(JsonObject& fields, const Frame& request) {
     producers.emplace_back(text(producer, "groupName"));
   }
   JsonArray consumers;
-  for (const Json& data : items(beat, "consumerDataSet")) {
-    JsonObject consumer = {{"group", text(data, "groupName")},
-                           {"broadcast", text(data, "messageModel") == "BROADCASTING"}};
-    put_text(consumer, "consume_type", text(data, "consumeType"));
-    put_text(consumer, "start_from", text(data, "consumeFromWhere"));
+  for (const Json& written : items(beat, "consumerDataSet")) {
+    const wire::ConsumerData data(written);
+    JsonObject consumer = {{"group", data.group}, {"broadcast", data.message_model == "BROADCASTING"}};
+    put_text(consumer, "consume_type", data.consume_type);
+    put_text(consumer, "start_from", data.start_from);
     JsonArray subscriptions;
-    for (const Json& entry : items(data, "subscriptionDataSet")) {
+    for (const auto& entry : data.subscriptions) {
       JsonObject subscription;
-      subscription["topic"] = text(entry, "topic");
-      put_filter(subscription, text(entry, "subString"), text(entry, "expressionType") == "SQL92");
+      subscription["topic"] = entry.topic;
+      put_filter(subscription, entry.expression, entry.type == "SQL92");
       subscriptions.push_back(std::move(subscription));
     }
     put_filled(consumer, "subscriptions", std::move(subscriptions));

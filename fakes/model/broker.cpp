@@ -9,44 +9,74 @@
 
 namespace rmqconform::model {
 
-Broker::Broker(Model& owner, std::string broker_name, std::vector<Address> node_addresses)
+Broker::Broker(Model& owner, std::string broker_name, std::vector<Address> node_addresses, Address ip_and_port)
     : model(owner),
       name(std::move(broker_name)),
       addresses(std::move(node_addresses)),
       store(owner.settings.limits.store_bytes),
       waiters(owner.timeline),
       delays(*this),
-      transactions(*this) {
+      transactions(*this),
+      store_host_(std::move(ip_and_port)) {
   add_system_configs();
 }
 
 void Broker::add_system_configs() {
+  settings = model.settings.broker;
+  accounts = model.settings.accounts;
   const std::string& cluster = model.settings.cluster_name;
-  constexpr int32_t as_template = permission::read_write | permission::inherit;
-  system_topics_ = {std::string(auto_create_topic), std::string(abandoned_transaction_topic), "RMQ_SYS_TRACE_TOPIC",
-                    "CHECKPOINT_TOPIC"};
+  system_topics_ = {std::string(auto_create_topic), std::string(abandoned_transaction_topic), "RMQ_SYS_TRACE_TOPIC"};
   const auto add = [&](std::string_view topic, int32_t queues = 1, int32_t bits = permission::read_write) {
     system_topics_.emplace_back(topic);
     set_topic({.name = std::string(topic), .read_queues = queues, .write_queues = queues, .permission = bits});
   };
   for (const std::string_view topic : std::initializer_list<std::string_view>{
-           "SELF_TEST_TOPIC", "OFFSET_MOVED_EVENT", half_topic, "RMQ_SYS_TRANS_OP_HALF_TOPIC",
-           "RMQ_SYS_ROCKSDB_TRANS_HALF_TOPIC", "RMQ_SYS_ROCKSDB_TRANS_OP_HALF_TOPIC", timer_topic}) {
+           "SELF_TEST_TOPIC", "OFFSET_MOVED_EVENT", half_topic, "RMQ_SYS_TRANS_OP_HALF_TOPIC"}) {
     add(topic);
   }
   add("BenchmarkTest", 1024);
   add(schedule_topic, max_delay_level);
-  add(cluster, 16, as_template);
-  add(name, 1, as_template);
+  add(cluster, 16, permission::as_template);
+  add(name, 1, permission::as_template);
   add(cluster + "_REPLY_TOPIC");
-  add("rmq_sys_REVIVE_LOG_" + cluster, 8);
-  add("rmq_sys_SYNC_BROKER_MEMBER_" + name, 1, permission::inherit);
-  if (model.settings.auto_create_topics) {
-    set_topic({.name = std::string(auto_create_topic), .read_queues = 8, .write_queues = 8, .permission = as_template});
+  if (model.dialect.has_system_topics_of_5) {
+    system_topics_.emplace_back("CHECKPOINT_TOPIC");
+    add("RMQ_SYS_ROCKSDB_TRANS_HALF_TOPIC");
+    add("RMQ_SYS_ROCKSDB_TRANS_OP_HALF_TOPIC");
+    add(timer_topic);
+    add("rmq_sys_REVIVE_LOG_" + cluster, 8);
+    add("rmq_sys_SYNC_BROKER_MEMBER_" + name, 1, permission::inherit);
   }
   for (const std::string_view group : system_groups) {
     set_group({.name = std::string(group)});
   }
+  apply_settings();
+}
+
+void Broker::apply_settings() {
+  if (settings.auto_create_topics) {
+    set_topic({.name = std::string(auto_create_topic),
+               .read_queues = settings.default_queues,
+               .write_queues = settings.default_queues,
+               .permission = permission::as_template});
+  }
+  if (settings.trace_topic) {
+    ensure_topic(settings.trace_topic_name, 1);
+  }
+}
+
+bool Broker::may_use(Switch BrokerSettings::* feature, std::string_view use) {
+  if (settings.*feature == Switch::on_with_warning) {
+    settings.*feature = Switch::on;
+    model.warn_once(fmt::format("a client used {}, which a stock broker does not serve: it needs the setting {}", use,
+                                key_of(model.dialect.server, feature)));
+  }
+  return settings.*feature == Switch::on;
+}
+
+bool Broker::has_lite_topics() {
+  return may_use(&BrokerSettings::lite_queues, "a lite topic") &&
+         may_use(&BrokerSettings::multi_dispatch, "a lite topic");
 }
 
 bool Broker::is_system_topic(std::string_view topic) const {
@@ -74,11 +104,13 @@ void Broker::delete_topic(std::string_view topic) {
 
 const GroupConfig* Broker::find_or_create_group(std::string_view group) {
   const GroupConfig* found = find_group(group);
-  if (found != nullptr || !(model.settings.auto_create_groups || group.starts_with("CID_RMQ_SYS_"))) {
+  if (found != nullptr || !(settings.auto_create_groups || group.starts_with("CID_RMQ_SYS_"))) {
     return found;
   }
   try {
-    check_group_name(group);
+    if (model.dialect.checks_group_names) {
+      check_group_name(group);
+    }
   } catch (const Refusal&) {
     return nullptr;
   }
@@ -100,12 +132,12 @@ void Broker::refuse_illegal_message() const {
   throw Refusal(Code::message_illegal,
                 fmt::format("the message is illegal, maybe msg body or properties length not matched. msg body "
                             "length limit {}B, msg properties length limit 32KB.",
-                            model.settings.limits.max_body_size));
+                            settings.max_message_size));
 }
 
 void Broker::check_size(const Message& message) const {
-  const int64_t max_body_size = model.settings.limits.max_body_size;
-  if (std::cmp_greater(message.body.size(), max_body_size) || message.properties.encoded().size() > INT16_MAX) {
+  if (std::cmp_greater(message.body.size(), settings.max_message_size) ||
+      message.properties.encoded().size() > INT16_MAX) {
     refuse_illegal_message();
   }
 }
@@ -161,6 +193,10 @@ std::vector<MessagePtr> Broker::put_batch(std::vector<Message> messages) {
 }
 
 MessagePtr Broker::stamp_and_store(Message message, const Store::Redelivery& redelivered_to) {
+  if (const std::string& encoded = message.properties.encoded();
+      !model.dialect.completes_properties && encoded.ends_with('\x02')) {
+    message.properties = Properties(encoded.substr(0, encoded.size() - 1));
+  }
   message.stored_ms = model.now();
   message.store_host = store_host();
   message.sys_flag &= ~(sys_flag::born_host_v6 | sys_flag::store_host_v6);
@@ -191,7 +227,7 @@ void Broker::reset(const std::function<bool(std::string_view topic)>& in_use) {
   topics_.clear();
   groups_.clear();
   advertised.reset();
-  permission = permission::read_write;
+  trusted_addresses.clear();
   write_wiped = false;
   add_system_configs();
 }

@@ -23,15 +23,17 @@ class Model;
 // A master and its slaves, which never lag and so share one state. Requests that clients send are in sending.hpp.
 class Broker {
  public:
-  Broker(Model& owner, std::string broker_name, std::vector<Address> node_addresses);
+  Broker(Model& owner, std::string broker_name, std::vector<Address> node_addresses, Address ip_and_port);
 
   Model& model;
   const std::string name;
   const std::vector<Address> addresses;  // By broker id, so the master's is first.
   std::optional<Address> advertised;     // Replaces the master's address in routes.
   std::vector<std::string> proxies;      // The proxy nodes that gRPC routes name; none for the one that was asked.
-  int32_t permission = permission::read_write;
-  bool write_wiped = false;  // The NameServers route its queues as read-only.
+  BrokerSettings settings;
+  Accounts accounts;
+  std::vector<std::string> trusted_addresses;  // On 4.x, clients at these need no signature.
+  bool write_wiped = false;                    // The NameServers route its queues as read-only.
   Store store;
   Waiters waiters;
   Delays delays;
@@ -40,7 +42,14 @@ class Broker {
   PopPolls pop_polls{pops, waiters};
   LiteSubscriptions lite_subscriptions{*this};
 
-  const Address& store_host() const { return addresses.front(); }
+  const Address& store_host() const { return store_host_; }
+  // Whether the feature is on. `use`, such as "an SQL92 filter", is for the warning about one that is on only by
+  // default.
+  bool may_use(Switch BrokerSettings::* feature, std::string_view use);
+  bool has_lite_topics();
+  bool requires_signatures() const { return settings.authentication && !accounts.empty(); }
+  // Creates the topics that the settings call for, such as TBW102.
+  void apply_settings();
 
   const TopicConfig* find_topic(std::string_view topic) const { return find_named(topics_, topic); }
   const ByName<TopicConfig>& topics() const { return topics_; }
@@ -84,6 +93,7 @@ class Broker {
   void require_room(int64_t count, int64_t record_bytes);
   void check_size(const Message& message) const;
 
+  Address store_host_;
   ByName<TopicConfig> topics_;
   std::vector<std::string> system_topics_;
   SortedByName<GroupConfig> groups_;

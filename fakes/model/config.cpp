@@ -1,5 +1,7 @@
 #include "fakes/model/config.hpp"
 
+#include <algorithm>
+
 namespace rmqconform::model {
 namespace {
 
@@ -25,6 +27,14 @@ MessageType TopicConfig::type() const {
 
 void TopicConfig::set_type(MessageType type) {
   set_attribute(attributes, "message.type", name_of(type));
+}
+
+int32_t GroupConfig::retry_limit(std::optional<int32_t> requested) const {
+  if (!requested || !imposes_max_retries) {
+    return requested.value_or(max_retries);
+  }
+  const bool is_client_default = *requested < 0 || *requested == GroupConfig().max_retries;
+  return is_client_default ? max_retries : std::min(*requested, max_retries);
 }
 
 std::string_view GroupConfig::lite_parent() const {

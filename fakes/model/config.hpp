@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "base/message_type.hpp"
+#include "fakes/model/accounts.hpp"
+#include "fakes/model/broker_settings.hpp"
 #include "fakes/model/names.hpp"
 
 namespace rmqconform::model {
@@ -16,6 +18,7 @@ constexpr int32_t inherit = 1;
 constexpr int32_t write = 2;
 constexpr int32_t read = 4;
 constexpr int32_t read_write = read | write;
+constexpr int32_t as_template = read_write | inherit;
 constexpr bool readable(int32_t bits) {
   return (bits & read) != 0;
 }
@@ -57,7 +60,13 @@ struct GroupConfig {
   int32_t broker_id = 0;
   int32_t broker_id_when_slow = 1;
   std::vector<int64_t> retry_delays_ms;  // Empty for the stock delays.
+  // A real broker leaves both of these to a remoting consumer. Where the `group` command set them, ours does not.
+  bool imposes_max_retries = false;
+  bool imposes_retry_delays = false;
   Attributes attributes;
+
+  // The limit for a remoting consumer that asks for `requested`.
+  int32_t retry_limit(std::optional<int32_t> requested) const;
 
   std::string_view lite_parent() const;
   void set_lite_parent(std::string_view topic);
@@ -82,12 +91,15 @@ struct ProducerBackoff {
 
 struct Settings {
   std::string cluster_name = "DefaultCluster";
-  bool auto_create_topics = false;
-  bool auto_create_groups = true;
+  ServerVersion server = ServerVersion::v5_5;
+  BrokerSettings broker;  // What each broker starts with.
+  // Unlike a real proxy, ours then creates a topic at first use, and takes every type of message for it.
+  bool proxy_creates_topics = false;
   bool quick = false;
+  bool quick_retries = false;  // Retry topics are routed as soon as a client asks, and remoting POP retries are quick.
   Limits limits;
   ProducerBackoff producer_backoff;
-  SortedByName<std::string> accounts;  // Secrets by access key. With any, requests must be signed.
+  Accounts accounts;  // What each broker starts with.
 };
 
 }  // namespace rmqconform::model

@@ -11,17 +11,16 @@
 namespace rmqconform::model {
 namespace {
 
-constexpr int64_t longest_timer_ms = int64_t{3} * 24 * 3600 * 1000;
 constexpr int64_t quick_retry_ms = 100;
 
-[[noreturn]] void refuse_timer() {
+[[noreturn]] void refuse_timer(int64_t longest_timer_ms) {
   throw Refusal(Code::message_illegal,
                 fmt::format("timer message illegal, the delay time should not be bigger than the max delay {}ms; or if "
                             "set del msg, the delay time should be bigger than the current time",
                             longest_timer_ms));
 }
 
-std::optional<int64_t> requested_time(const Properties& properties, int64_t now_ms) {
+std::optional<int64_t> requested_time(const Properties& properties, int64_t now_ms, int64_t longest_timer_ms) {
   struct Form {
     std::string_view key;
     int64_t unit_ms;
@@ -32,7 +31,7 @@ std::optional<int64_t> requested_time(const Properties& properties, int64_t now_
     if (const auto written = properties.find(form.key)) {
       const auto amount = to_integer(*written);
       if (!amount || *amount > (now_ms + longest_timer_ms - form.origin_ms) / form.unit_ms) {
-        refuse_timer();
+        refuse_timer(longest_timer_ms);
       }
       return form.origin_ms + std::max<int64_t>(*amount, 0) * form.unit_ms;
     }
@@ -41,12 +40,6 @@ std::optional<int64_t> requested_time(const Properties& properties, int64_t now_
 }
 
 }  // namespace
-
-int64_t delay_of_level(int64_t level) {
-  constexpr std::array<int64_t, max_delay_level> seconds = {1,   5,   10,  30,  60,  120,  180,  240,  300,
-                                                            360, 420, 480, 540, 600, 1200, 1800, 3600, 7200};
-  return seconds.at(static_cast<size_t>(std::clamp<int64_t>(level, 1, max_delay_level) - 1)) * 1000;
-}
 
 std::string RecallHandle::encode() const {
   std::string handle = to_base64(fmt::format("v1 {} {} {} {}", topic, broker, deliver_ms, message_id));
@@ -74,21 +67,32 @@ std::optional<int64_t> Delays::divert(Message& message) const {
     return std::nullopt;
   }
   const int64_t level = to_integer(message.properties.get("DELAY")).value_or(0);
-  return level > 0 ? divert_by_level(message, std::min<int64_t>(level, max_delay_level)) : divert_by_time(message);
+  if (level > 0) {
+    return divert_by_level(message, std::min(level, std::ssize(broker_.settings.delay_levels_ms)));
+  }
+  return broker_.model.dialect.has_timers ? divert_by_time(message) : std::nullopt;
+}
+
+std::optional<int64_t> Delays::retry_delay_ms(std::string_view group_name, int64_t retry) const {
+  const GroupConfig* group = broker_.find_group(group_name);
+  const bool quick = broker_.model.settings.quick;
+  if (group != nullptr && !group->retry_delays_ms.empty() && (quick || group->imposes_retry_delays)) {
+    return group
+        ->retry_delays_ms[static_cast<size_t>(std::clamp<int64_t>(retry, 1, std::ssize(group->retry_delays_ms)) - 1)];
+  }
+  return quick ? std::optional(quick_retry_ms) : std::nullopt;
 }
 
 int64_t Delays::divert_by_level(Message& message, int64_t level) const {
-  int64_t delay_ms = delay_of_level(level);
-  if (broker_.model.settings.quick && message.topic.starts_with(retry_prefix)) {
-    delay_ms = quick_retry_ms;
-    const GroupConfig* group = broker_.find_group(std::string_view(message.topic).substr(retry_prefix.size()));
-    if (group != nullptr && !group->retry_delays_ms.empty()) {
-      const auto retry = std::clamp<int64_t>(message.reconsume_times, 1, std::ssize(group->retry_delays_ms));
-      delay_ms = group->retry_delays_ms[static_cast<size_t>(retry - 1)];
-    }
+  int64_t delay_ms = broker_.settings.delay_levels_ms[static_cast<size_t>(level - 1)];
+  if (message.topic.starts_with(retry_prefix)) {
+    delay_ms = retry_delay_ms(std::string_view(message.topic).substr(retry_prefix.size()), message.reconsume_times)
+                   .value_or(delay_ms);
   }
   for (const char* key : {"TIMER_DELIVER_MS", "TIMER_DELAY_SEC", "TIMER_DELAY_MS"}) {
-    message.properties.erase(key);
+    if (broker_.model.dialect.has_timers) {
+      message.properties.erase(key);
+    }
   }
   message.properties.set("DELAY", std::to_string(level));
   readdress(message, schedule_topic, static_cast<int32_t>(level - 1));
@@ -98,7 +102,12 @@ int64_t Delays::divert_by_level(Message& message, int64_t level) const {
 std::optional<int64_t> Delays::divert_by_time(Message& message) const {
   const int64_t now_ms = broker_.model.now();
   const bool has_waited = message.properties.find("TIMER_OUT_MS").has_value();
-  const auto due_ms = has_waited ? std::nullopt : requested_time(message.properties, now_ms);
+  const auto due_ms =
+      has_waited ? std::nullopt
+                 : requested_time(message.properties, now_ms, broker_.settings.max_timer_seconds * int64_t{1000});
+  if (due_ms && !broker_.settings.timers) {
+    throw Refusal(Code::system_error, "accurate timer message is not enabled, timerWheelEnable is false");
+  }
   if (!due_ms || *due_ms <= now_ms) {
     return std::nullopt;
   }
@@ -126,6 +135,9 @@ void Delays::deliver(const MessagePtr& diverted) {
 }
 
 std::string Delays::recall(std::string_view topic, std::string_view handle) {
+  if (!broker_.may_use(&BrokerSettings::recall, "the recall of a delayed message")) {
+    throw Refusal(Code::no_permission, "recall failed, operation is forbidden");
+  }
   if (broker_.find_topic(topic) == nullptr) {
     throw Refusal(Code::topic_not_exist, fmt::format("recall failed, the topic[{}] not exist", topic));
   }
@@ -137,7 +149,7 @@ std::string Delays::recall(std::string_view topic, std::string_view handle) {
   if (wanted.broker != broker_.name) {
     throw Refusal(Code::illegal_operation, "recall failed, broker service not available");
   }
-  if (wanted.deliver_ms <= now_ms || wanted.deliver_ms >= now_ms + longest_timer_ms) {
+  if (wanted.deliver_ms <= now_ms || wanted.deliver_ms >= now_ms + broker_.settings.max_timer_seconds * int64_t{1000}) {
     throw Refusal(Code::illegal_operation, "recall failed, timestamp invalid");
   }
   const std::string slot = std::to_string(wanted.deliver_ms - 1);

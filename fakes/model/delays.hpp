@@ -14,7 +14,6 @@ namespace rmqconform::model {
 class Broker;
 
 constexpr int32_t max_delay_level = 18;
-int64_t delay_of_level(int64_t level);  // 1 s, 5 s, 10 s, 30 s, 1 min and so on to 2 h.
 
 struct RecallHandle {
   std::string topic;
@@ -36,6 +35,8 @@ class Delays {
 
   // If the message asks for a delay, readdresses it to its system topic and returns when it is due. Throws Refusal.
   std::optional<int64_t> divert(Message& message) const;
+  // The wait before that retry, from 1, where the group or `quick` overrides what a remoting consumer asks for.
+  std::optional<int64_t> retry_delay_ms(std::string_view group_name, int64_t retry) const;
   void deliver_at(int64_t due_ms, const MessagePtr& diverted);
   // Returns the message's id. Like the real broker, succeeds also when no such message waits. Throws Refusal.
   std::string recall(std::string_view topic, std::string_view handle);

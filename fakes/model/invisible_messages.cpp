@@ -41,7 +41,8 @@ MessagePtr InvisibleMessages::remove(std::string_view group, std::string_view to
 }
 
 void InvisibleMessages::bring_back(const std::string& group, const Message& message, int64_t pop_ms, bool suspended) {
-  if (broker_.find_group(group) == nullptr) {
+  const GroupConfig* config = broker_.find_group(group);
+  if (config == nullptr) {
     return;
   }
   Message again = message;
@@ -55,6 +56,15 @@ void InvisibleMessages::bring_back(const std::string& group, const Message& mess
     again.properties.set("1ST_POP_TIME", std::to_string(pop_ms));
   }
   again.properties.set("ORIGIN_GROUP", group);
+  // A proxy makes the dead letters of its own clients, and nobody makes those of a remoting consumer.
+  if (config->pop && config->imposes_max_retries && again.reconsume_times > config->max_retries) {
+    again.properties.set("RETRY_TOPIC", message.topic.starts_with(retry_prefix)
+                                            ? message.topic.substr(pop_retry_topic(group, "").size())
+                                            : message.topic);
+    again.topic = broker_.ensure_topic(dead_letter_topic(group), 1).name;
+    broker_.append(std::move(again));
+    return;
+  }
   broker_.ensure_topic(again.topic, 1);
   // Makes the store keep the copy for this group.
   broker_.store.progress(group, again.topic, 0);

@@ -10,8 +10,6 @@
 namespace rmqconform::model {
 namespace {
 
-constexpr int64_t stock_subscriptions_per_broker = 100'000;
-
 bool is_switched_on(const GroupConfig& group, std::string_view attribute) {
   const std::string* value = find_named(group.attributes, attribute);
   return value != nullptr && lower(*value) == "true";
@@ -27,12 +25,17 @@ std::string_view parent_prefix(std::string_view lite_queue) {
 
 }  // namespace
 
+bool LiteSubscriptions::Subscriber::reads(std::string_view queue) const {
+  return queues.contains(queue) || queues.contains(parent_prefix(queue));
+}
+
 std::string LiteSubscriptions::wake_name(std::string_view client_id) {
   // No topic has a space in its name.
   return std::string("client ").append(client_id);
 }
 
 const GroupConfig& LiteSubscriptions::consuming_group(const LiteChange& change) {
+  broker_.has_lite_topics();  // For its warning: a broker without them takes the subscription, and delivers nothing.
   const GroupConfig* group = broker_.find_or_create_group(change.group);
   if (group == nullptr || !group->consume_enabled) {
     throw Refusal(Code::illegal_operation,
@@ -49,8 +52,7 @@ std::vector<Eviction> LiteSubscriptions::add(const LiteChange& change, LiteOffse
   const GroupConfig& group = consuming_group(change);
   // Real brokers each keep only their share of the subscriptions. Ours keep all, so they get the cluster's allowance.
   const Model& model = broker_.model;
-  const int64_t allowed = std::max(stock_subscriptions_per_broker * static_cast<int64_t>(model.brokers.size()),
-                                   model.settings.limits.lite_subscription_quota);
+  const int64_t allowed = broker_.settings.max_lite_subscriptions * std::ssize(model.brokers);
   if (subscriptions_ >= allowed) {
     throw Refusal(Code::lite_subscription_quota_exceeded,
                   fmt::format("org.apache.rocketmq.broker.lite.LiteQuotaException: lite subscription quota exceeded {}",
@@ -225,13 +227,21 @@ void LiteSubscriptions::wake(std::string_view queue) {
   }
 }
 
+std::vector<const LiteSubscriptions::Subscriber*> LiteSubscriptions::subscribers() const {
+  std::vector<const Subscriber*> all;
+  for (const auto& [client_id, subscriber] : subscribers_) {
+    all.push_back(&subscriber);
+  }
+  return all;
+}
+
 std::optional<std::string> LiteSubscriptions::next_ready(std::string_view client_id) {
   Subscriber* subscriber = find_named(subscribers_, client_id);
   while (subscriber != nullptr && !subscriber->ready.empty()) {
     std::string queue = std::move(subscriber->ready.front());
     subscriber->ready.pop_front();
     subscriber->is_ready.erase(queue);
-    if (subscriber->queues.contains(queue) || subscriber->queues.contains(parent_prefix(queue))) {
+    if (subscriber->reads(queue)) {
       return queue;
     }
   }

@@ -39,6 +39,18 @@ struct Eviction {
 // so that a poll does not look at the rest. Requests throw Refusal.
 class LiteSubscriptions {
  public:
+  using Names = std::set<std::string, std::less<>>;
+  struct Subscriber {
+    std::string client_id;
+    std::string group;
+    Names queues;   // For a wildcard group, just the prefix that all lite queues of its parent have.
+    Names evicted;  // Not delivered until the client adds them again, though its full lists may still name them.
+    std::deque<std::string> ready;
+    Names is_ready;
+
+    bool reads(std::string_view queue) const;
+  };
+
   explicit LiteSubscriptions(Broker& broker) : broker_(broker) {}
 
   std::vector<Eviction> add(const LiteChange& change, LiteOffset offset = {});
@@ -53,17 +65,9 @@ class LiteSubscriptions {
   // Takes a queue off the client's list.
   std::optional<std::string> next_ready(std::string_view client_id);
 
- private:
-  using Names = std::set<std::string, std::less<>>;
-  struct Subscriber {
-    std::string client_id;
-    std::string group;
-    Names queues;   // For a wildcard group, just the prefix that all lite queues of its parent have.
-    Names evicted;  // Not delivered until the client adds them again, though its full lists may still name them.
-    std::deque<std::string> ready;
-    Names is_ready;
-  };
+  std::vector<const Subscriber*> subscribers() const;
 
+ private:
   const GroupConfig& consuming_group(const LiteChange& change);
   Subscriber& subscriber_of(const LiteChange& change);
   void subscribe(Subscriber& subscriber, const std::string& queue);

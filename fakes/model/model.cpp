@@ -9,8 +9,19 @@ namespace rmqconform::model {
 Model::Model(Settings cluster_settings, Timeline& cluster_timeline, uint64_t seed)
     : settings(std::move(cluster_settings)), timeline(cluster_timeline), random_(seed) {}
 
-Broker& Model::add_broker(std::string name, std::vector<Address> addresses) {
-  return brokers.emplace_back(*this, std::move(name), std::move(addresses));
+void Model::warn_once(const std::string& warning) {
+  constexpr size_t most_warnings = 100;
+  if (warnings.size() < most_warnings && std::ranges::count(warnings, warning) == 0) {
+    warnings.push_back(warning);
+    if (on_warning) {
+      on_warning(warning);
+    }
+  }
+}
+
+Broker& Model::add_broker(std::string name, std::vector<Address> addresses, const std::string& ip) {
+  Address store_host{ip.empty() ? addresses.front().host : ip, addresses.front().port};
+  return brokers.emplace_back(*this, std::move(name), std::move(addresses), std::move(store_host));
 }
 
 Broker* Model::find_broker(std::string_view name) {
@@ -26,8 +37,8 @@ Route Model::route(std::string_view topic) {
   for (Broker& broker : brokers) {
     if (const TopicConfig* config = broker.find_topic(topic)) {
       int32_t bits = config->permission;
-      if ((broker.permission & permission::read_write) != permission::read_write) {
-        bits &= broker.permission;
+      if ((broker.settings.permission & permission::read_write) != permission::read_write) {
+        bits &= broker.settings.permission;
       }
       if (broker.write_wiped) {
         bits &= ~permission::write;

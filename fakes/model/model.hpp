@@ -11,6 +11,7 @@
 #include "base/timeline.hpp"
 #include "fakes/model/broker.hpp"
 #include "fakes/model/config.hpp"
+#include "fakes/model/dialect.hpp"
 
 namespace rmqconform::model {
 
@@ -32,6 +33,7 @@ class Model {
   Model& operator=(const Model&) = delete;
 
   const Settings settings;
+  const Dialect dialect = dialect_of(settings.server);
   Timeline& timeline;
   std::deque<Broker> brokers;
 
@@ -43,7 +45,10 @@ class Model {
   std::vector<std::string> warnings;
   std::function<void(const std::string&)> on_warning;
 
-  Broker& add_broker(std::string name, std::vector<Address> addresses);
+  void warn_once(const std::string& warning);
+
+  // `ip` is that of the first address, if its host is a name.
+  Broker& add_broker(std::string name, std::vector<Address> addresses, const std::string& ip = {});
   Broker* find_broker(std::string_view name);
 
   Route route(std::string_view topic);

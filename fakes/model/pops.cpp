@@ -41,7 +41,7 @@ std::vector<std::string> PopRequest::watched_topics() const {
 }
 
 bool takes_every_type(const Settings& settings, const TopicConfig& topic) {
-  return settings.auto_create_topics && !topic.attributes.contains("message.type");
+  return settings.proxy_creates_topics && !topic.attributes.contains("message.type");
 }
 
 const TopicConfig& Pops::require_topic(std::string_view topic) const {
@@ -59,11 +59,15 @@ Refusal Pops::illegal_queue(Code code, const TopicConfig& topic, int32_t queue_i
 
 void Pops::admit(const PopRequest& request) {
   const std::string& host = broker_.store_host().host;
-  if (!permission::readable(broker_.permission)) {
+  if (!permission::readable(broker_.settings.permission)) {
     throw Refusal(Code::no_permission, fmt::format("the broker[{}] pop message is forbidden", host));
   }
   if (request.max_count > max_pop_count) {
     throw Refusal(Code::invalid_parameter, fmt::format("the broker[{}] pop message's num is greater than 32", host));
+  }
+  if (!broker_.settings.timers) {
+    throw Refusal(Code::system_error,
+                  fmt::format("the broker[{}] pop message is forbidden because timerWheelEnable is false", host));
   }
   const TopicConfig& topic = require_topic(request.topic);
   if (!permission::readable(topic.permission)) {
@@ -95,7 +99,7 @@ PopResult Pops::take(const PopRequest& request) {
   const TopicConfig* topic = broker_.find_topic(request.topic);
   const GroupConfig* group = broker_.find_or_create_group(request.group);
   if (topic == nullptr || group == nullptr || !group->consume_enabled ||
-      !permission::readable(topic->permission & broker_.permission)) {
+      !permission::readable(topic->permission & broker_.settings.permission)) {
     return result;
   }
   if (request.lite_client.empty()) {

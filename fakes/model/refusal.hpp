@@ -14,6 +14,7 @@ enum class Code : int32_t {
   slave_not_available = 11,
   message_illegal = 13,
   service_not_available = 14,
+  version_not_supported = 15,
   no_permission = 16,
   topic_not_exist = 17,
   query_not_found = 22,
@@ -26,6 +27,9 @@ enum class Code : int32_t {
   consumer_not_online = 206,
   consumer_timeout = 207,
   no_message = 208,
+  acl_update_failed = 209,  // These three are those of 4.x.
+  acl_delete_failed = 210,
+  white_list_update_failed = 211,
   illegal_operation = 604,
   lite_subscription_quota_exceeded = 2018,
 };

@@ -30,7 +30,8 @@ std::string as_java_prints(const TopicConfig& topic) {
 
 const TopicConfig& create_on_first_send(Broker& broker, const std::string& topic, const SendOptions& options) {
   const TopicConfig* pattern = broker.find_topic(options.template_topic);
-  if (pattern != nullptr && (pattern->permission & permission::inherit) != 0) {
+  if (pattern != nullptr && (broker.settings.auto_create_topics || pattern->name != auto_create_topic) &&
+      (pattern->permission & permission::inherit) != 0) {
     const int32_t queues = std::max(std::min(options.template_queues, pattern->write_queues), 0);
     return broker.set_topic({.name = topic,
                              .read_queues = queues,
@@ -80,15 +81,17 @@ void apply_priority(Message& message, const TopicConfig& topic) {
 
 }  // namespace
 
-void mark_arrival(Properties& properties) {
-  properties.set("MSG_REGION", region);
-  properties.set("TRACE_ON", "true");
+void mark_arrival(const Broker& broker, Properties& properties) {
+  if (broker.model.dialect.completes_properties) {
+    properties.set("MSG_REGION", broker.settings.region);
+    properties.set("TRACE_ON", broker.settings.trace_on ? "true" : "false");
+  }
 }
 
 const TopicConfig& admit(Broker& broker, const Message& message, const SendOptions& options) {
   const TopicConfig* topic = broker.find_topic(message.topic);
   // Otherwise only routes keep producers away from what is read-only.
-  if (!permission::writable(broker.permission) && topic != nullptr && topic->ordered) {
+  if (!permission::writable(broker.settings.permission) && topic != nullptr && topic->ordered) {
     refuse_read_only(broker);
   }
   if (topic == nullptr) {
@@ -114,6 +117,7 @@ int32_t choose_queue(Broker& broker, const TopicConfig& topic, int32_t requested
 
 Receipt send(Broker& broker, Message message, const SendOptions& options) {
   const TopicConfig& topic = admit(broker, message, options);
+  const Dialect& dialect = broker.model.dialect;
   Properties& properties = message.properties;
   message.queue_id = choose_queue(broker, topic, message.queue_id);
   message.sys_flag |= topic.multi_tag ? sys_flag::multi_tags : 0;
@@ -122,23 +126,26 @@ Receipt send(Broker& broker, Message message, const SendOptions& options) {
   const bool is_retry = message.topic.starts_with(retry_prefix);
   if (is_retry) {
     const GroupConfig& group = group_for_retry(broker, std::string_view(topic.name).substr(retry_prefix.size()));
-    if (message.reconsume_times > options.max_retries.value_or(group.max_retries) || options.group_is_orderly) {
+    const int64_t retries = int64_t{message.reconsume_times} + (dialect.retry_send_at_limit_is_dead ? 1 : 0);
+    if (retries > group.retry_limit(options.max_retries) ||
+        (options.group_is_orderly && dialect.retry_send_of_locking_group_is_dead)) {
       turn_to_dead_letter(broker, message, group.name);
       properties.set("DELAY", "-1");
     }
   }
-  properties.erase("POP_CK");
-  if (properties.get("UNIQ_KEY").empty()) {
+  properties.erase(dialect.completes_properties ? "POP_CK" : "WAIT");
+  if (dialect.completes_properties && properties.get("UNIQ_KEY").empty()) {
     properties.set("UNIQ_KEY", broker.model.new_message_id());
   }
-  if (const std::string_view lite_topic = properties.get("__LITE_TOPIC"); !lite_topic.empty()) {
+  if (const std::string_view lite_topic = properties.get("__LITE_TOPIC");
+      !lite_topic.empty() && dialect.has_attributes && broker.has_lite_topics()) {
     properties.set("INNER_MULTI_DISPATCH", lite_queue_name(topic.name, lite_topic));
   }
-  if (!is_retry) {
+  if (!is_retry && dialect.has_attributes) {
     apply_priority(message, topic);
     receipt.queue_id = message.queue_id;
   }
-  mark_arrival(properties);
+  mark_arrival(broker, properties);
   properties.set("CLUSTER", broker.model.settings.cluster_name);
 
   // A committed message that a consumer sends back still says that it is transactional.
@@ -168,6 +175,12 @@ std::vector<MessagePtr> send_batch(Broker& broker, const Message& envelope, std:
     broker.refuse_illegal_message();
   }
   for (Message& part : parts) {
+    if (broker.model.dialect.copies_batch_properties) {
+      Properties appended = envelope.properties;
+      appended.set("CLUSTER", broker.model.settings.cluster_name);
+      const std::string& own = part.properties.encoded();
+      part.properties = Properties(own + (own.empty() || own.ends_with('\x02') ? "" : "\x02") + appended.encoded());
+    }
     part.topic = envelope.topic;
     part.queue_id = queue_id;
     part.sys_flag = envelope.sys_flag | (topic.multi_tag ? sys_flag::multi_tags : 0);
@@ -180,7 +193,7 @@ std::vector<MessagePtr> send_batch(Broker& broker, const Message& envelope, std:
 
 void send_back(Broker& broker, const SendBack& request) {
   const GroupConfig& group = group_for_retry(broker, request.group);
-  if (!permission::writable(broker.permission)) {
+  if (!permission::writable(broker.settings.permission)) {
     refuse_read_only(broker);
   }
   if (group.retry_queues <= 0) {
@@ -206,7 +219,7 @@ void send_back(Broker& broker, const SendBack& request) {
   copy.prepared_offset = 0;
   const int64_t retried = original->reconsume_times;
   copy.reconsume_times = static_cast<int32_t>(retried + 1);
-  if (retried >= request.max_retries.value_or(group.max_retries) || request.delay_level < 0) {
+  if (retried >= group.retry_limit(request.max_retries) || request.delay_level < 0) {
     turn_to_dead_letter(broker, copy, group.name);
     copy.properties.set("DELAY", "0");
   } else {

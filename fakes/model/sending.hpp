@@ -25,9 +25,8 @@ struct Receipt {
   std::string recall_handle;
 };
 
-constexpr std::string_view region = "DefaultRegion";
 // Adds the properties that the broker gives every message that it takes singly.
-void mark_arrival(Properties& properties);
+void mark_arrival(const Broker& broker, Properties& properties);
 
 // The checks that every send begins with. May create the topic.
 const TopicConfig& admit(Broker& broker, const Message& message, const SendOptions& options);

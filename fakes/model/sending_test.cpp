@@ -174,7 +174,8 @@ TEST_F(SendingTest, ResetEndsDelaysAndChecks) {
 
 class QuickSendingTest : public SendingTest {
  protected:
-  QuickSendingTest() : SendingTest({.auto_create_topics = true, .quick = true, .limits = {.store_bytes = 50'000}}) {}
+  QuickSendingTest()
+      : SendingTest({.broker = {.auto_create_topics = true}, .quick = true, .limits = {.store_bytes = 50'000}}) {}
 };
 
 TEST_F(QuickSendingTest, ShortensRetriesAndChecks) {

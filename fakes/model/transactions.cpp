@@ -2,16 +2,19 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/text.hpp"
 #include "fakes/model/model.hpp"
 
 namespace rmqconform::model {
 namespace {
 
-constexpr int max_transaction_checks = 15;
 constexpr int64_t quick_check_ms = 1000;
-constexpr int64_t first_check_ms = 6000;
-constexpr int64_t later_check_ms = 30'000;
+
+int64_t check_delay_ms(const Broker& broker, int64_t setting_ms) {
+  return broker.model.settings.quick ? std::min(setting_ms, quick_check_ms) : setting_ms;
+}
 
 // How long a producer asks to be left alone, which the real broker never lets fall below its own first wait.
 std::optional<int64_t> immunity_ms(const Message& half, int64_t at_least_ms) {
@@ -25,6 +28,10 @@ std::optional<int64_t> immunity_ms(const Message& half, int64_t at_least_ms) {
 }  // namespace
 
 MessagePtr Transactions::prepare(Message message) {
+  if (broker_.settings.reject_transactions) {
+    throw Refusal(Code::no_permission,
+                  fmt::format("the broker[{}] sending transaction message is forbidden", broker_.store_host().host));
+  }
   message.properties.set("__transactionId__", message.properties.get("UNIQ_KEY"));
   message.sys_flag &= ~sys_flag::transaction_mask;
   readdress(message, half_topic, 0);
@@ -32,7 +39,7 @@ MessagePtr Transactions::prepare(Message message) {
   MessagePtr half = broker_.append(std::move(message));
   open_[half->log_offset].copies.push_back(half);
   id_of_copy_[half->log_offset] = half->log_offset;
-  const int64_t wait_ms = broker_.model.settings.quick ? quick_check_ms : first_check_ms;
+  const int64_t wait_ms = check_delay_ms(broker_, broker_.settings.transaction_timeout_ms);
   check_after(half->log_offset, immunity_ms(*half, wait_ms).value_or(wait_ms));
   return half;
 }
@@ -42,7 +49,7 @@ void Transactions::end(const TransactionEnd& end) {
   if (!half || half->topic != half_topic) {
     throw Refusal(Code::system_error, "Find prepared transaction message failed");
   }
-  const auto allowed_ms = immunity_ms(*half, first_check_ms);
+  const auto allowed_ms = immunity_ms(*half, broker_.settings.transaction_timeout_ms);
   if (!end.from_check && allowed_ms && half->born_ms < broker_.model.now() - *allowed_ms) {
     throw Refusal(Code::illegal_operation, "");
   }
@@ -78,8 +85,10 @@ bool Transactions::check(int64_t id) {
   Open& open = open_.at(id);
   Message renewed = *open.copies.back();
   // Quick checks that find no producer do not count, so that one has as long to connect as on a stock broker.
-  constexpr size_t max_quick_checks = max_transaction_checks * later_check_ms / quick_check_ms;
-  if (open.checks == max_transaction_checks || open.copies.size() > max_quick_checks) {
+  const int64_t interval_ms = broker_.settings.transaction_check_interval_ms;
+  const int64_t most_checks = broker_.settings.max_transaction_checks;
+  if (open.checks >= most_checks ||
+      std::ssize(open.copies) > most_checks * interval_ms / check_delay_ms(broker_, interval_ms)) {
     renewed.topic = broker_.ensure_topic(abandoned_transaction_topic, 1).name;
     settle(id);
     broker_.append(std::move(renewed));
@@ -89,7 +98,7 @@ bool Transactions::check(int64_t id) {
   const MessagePtr copy = broker_.append(std::move(renewed));
   open.copies.push_back(copy);
   id_of_copy_[copy->log_offset] = id;
-  check_after(id, broker_.model.settings.quick ? quick_check_ms : later_check_ms);
+  check_after(id, check_delay_ms(broker_, interval_ms));
   Message asked_about = with_real_address(*copy);
   asked_about.properties.set("WAIT", "false");
   const bool asked = std::ranges::any_of(broker_.model.transaction_checkers,

@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "fakes/nameserver/node.hpp"
 #include "fakes/wire/loose_json.hpp"
+#include "fakes/wire/request_table.hpp"
 
 // Each file's opening comment says how its requests differ from the real NameServer's.
 namespace rmqconform::nameserver {
@@ -10,22 +11,15 @@ namespace rmqconform::nameserver {
 wire::Frame reply_with(const wire::Frame& request, const Json& body,
                        wire::BrokerIds broker_ids = wire::BrokerIds::bare);
 
-// route.cpp
-wire::Frame topic_route(Node& node, const wire::Frame& request);
-wire::Frame cluster_info(Node& node, const wire::Frame& request);
-wire::Frame delete_route(Node& node, const wire::Frame& request);
-wire::Frame wipe_write_permission(Node& node, const wire::Frame& request);
-wire::Frame add_write_permission(Node& node, const wire::Frame& request);
+struct Handler {
+  int32_t code;
+  wire::Frame (*handle)(Node&, const wire::Frame&);
+};
+using Handlers = std::vector<Handler>;
 
-// topic_lists.cpp
-wire::Frame all_topics(Node& node, const wire::Frame& request);
-wire::Frame topics_of_cluster(Node& node, const wire::Frame& request);
-wire::Frame system_topics(Node& node, const wire::Frame& request);
-
-// settings.cpp
-wire::Frame put_setting(Node& node, const wire::Frame& request);
-wire::Frame get_setting(Node& node, const wire::Frame& request);
-wire::Frame delete_setting(Node& node, const wire::Frame& request);
-wire::Frame list_settings(Node& node, const wire::Frame& request);
+// Each is at the end of the file of that name.
+Handlers route_handlers();
+Handlers settings_handlers();
+Handlers topic_lists_handlers();
 
 }  // namespace rmqconform::nameserver

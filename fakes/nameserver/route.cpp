@@ -15,10 +15,13 @@ JsonObject broker_as_json(const model::Broker& broker) {
     addresses[std::to_string(id)] =
         (id == 0 && broker.advertised ? *broker.advertised : broker.addresses[id]).to_string();
   }
-  return {{"brokerAddrs", std::move(addresses)},
-          {"brokerName", broker.name},
-          {"cluster", broker.model.settings.cluster_name},
-          {"enableActingMaster", false}};
+  JsonObject fields{{"brokerAddrs", std::move(addresses)},
+                    {"brokerName", broker.name},
+                    {"cluster", broker.model.settings.cluster_name}};
+  if (broker.model.dialect.has_fields_of_5) {
+    fields["enableActingMaster"] = false;
+  }
+  return fields;
 }
 
 // Some older clients cannot read quoted ids.
@@ -36,10 +39,15 @@ wire::Frame set_write_wiped(Node& node, const wire::Frame& request, bool wiped, 
   return wire::reply_to(request).set(count_field, broker != nullptr ? std::ssize(broker->topics()) : 0);
 }
 
-}  // namespace
-
 wire::Frame topic_route(Node& node, const wire::Frame& request) {
   const std::string_view topic = request.get("topic");
+  if (node.model.settings.quick_retries && topic.starts_with(model::retry_prefix)) {
+    for (model::Broker& broker : node.model.brokers) {
+      if (const model::GroupConfig* group = broker.find_or_create_group(topic.substr(model::retry_prefix.size()))) {
+        broker.ensure_topic(topic, group->retry_queues);
+      }
+    }
+  }
   const model::Route route = node.model.route(topic);
   if (route.empty()) {
     return wire::reply_to(request, static_cast<int32_t>(model::Code::topic_not_exist),
@@ -92,6 +100,18 @@ wire::Frame wipe_write_permission(Node& node, const wire::Frame& request) {
 
 wire::Frame add_write_permission(Node& node, const wire::Frame& request) {
   return set_write_wiped(node, request, false, "addTopicCount");
+}
+
+}  // namespace
+
+Handlers route_handlers() {
+  return {
+      {wire::code_of("GET_ROUTEINFO_BY_TOPIC"), topic_route},
+      {wire::code_of("GET_BROKER_CLUSTER_INFO"), cluster_info},
+      {wire::code_of("WIPE_WRITE_PERM_OF_BROKER"), wipe_write_permission},
+      {wire::code_of("DELETE_TOPIC_IN_NAMESRV"), delete_route},
+      {wire::code_of("ADD_WRITE_PERM_OF_BROKER"), add_write_permission},
+  };
 }
 
 }  // namespace rmqconform::nameserver

@@ -4,6 +4,7 @@
 #include "fakes/nameserver/handlers.hpp"
 
 namespace rmqconform::nameserver {
+namespace {
 
 wire::Frame all_topics(Node& node, const wire::Frame& request) {
   std::set<std::string_view> topics;
@@ -29,8 +30,18 @@ wire::Frame system_topics(Node& node, const wire::Frame& request) {
     topics.emplace_back(broker.name);
   }
   topics.emplace_back(node.model.settings.cluster_name);
-  return reply_with(request, JsonObject{{"brokerAddr", node.model.brokers.front().store_host().to_string()},
+  return reply_with(request, JsonObject{{"brokerAddr", node.model.brokers.front().addresses.front().to_string()},
                                         {"topicList", std::move(topics)}});
+}
+
+}  // namespace
+
+Handlers topic_lists_handlers() {
+  return {
+      {wire::code_of("GET_ALL_TOPIC_LIST_FROM_NAMESERVER"), all_topics},
+      {wire::code_of("GET_TOPICS_BY_CLUSTER"), topics_of_cluster},
+      {wire::code_of("GET_SYSTEM_TOPIC_LIST_FROM_NS"), system_topics},
+  };
 }
 
 }  // namespace rmqconform::nameserver

@@ -12,7 +12,7 @@
 #include "base/errors.hpp"
 #include "fakes/net/loop_state.hpp"
 #include "fakes/net/socket.hpp"
-// After loop_state.hpp, which mends an include that Asio lacks.
+// After loop_state.hpp, which adds an include that Asio lacks.
 #include <boost/asio/ip/tcp.hpp>
 
 namespace rmqconform::net {
@@ -153,6 +153,25 @@ void dial(Loop& loop, const Address& server, const Port::Accept& make_codec) {
   }
 }
 
+std::optional<std::string> resolve(const std::string& host) {
+  if (const auto ip = parse_ip(host)) {
+    return ip->to_string();
+  }
+  if (host.ends_with(".invalid")) {
+    return std::nullopt;  // RFC 6761 asks us not to look it up.
+  }
+  asio::io_context context;
+  boost::system::error_code ignored;
+  std::optional<std::string> found;
+  for (const auto& entry :
+       asio::ip::tcp::resolver(context).resolve(host, "0", asio::ip::tcp::resolver::numeric_service, ignored)) {
+    if (!found || (found->find(':') != std::string::npos && entry.endpoint().address().is_v4())) {
+      found = entry.endpoint().address().to_string();
+    }
+  }
+  return found;
+}
+
 bool is_loopback(const std::string& host) {
   const auto ip = parse_ip(host);
   return ip && ip->is_loopback();
@@ -172,7 +191,8 @@ class Port::Listener : public std::enable_shared_from_this<Listener> {
 
   bool is_listening() const { return accept_ != nullptr; }
 
-  void listen(const Accept& accept) {
+  void listen(const Accept& accept, bool takes_proxy_protocol) {
+    takes_proxy_protocol_ = takes_proxy_protocol;
     if (!accept_) {
       start_listening(descriptor_.native_handle());
       accept_ = accept;
@@ -211,6 +231,9 @@ class Port::Listener : public std::enable_shared_from_this<Listener> {
       const auto socket = std::make_shared<Socket>(loop_, accepted, address_of(accepted, getpeername),
                                                    address_of(accepted, getsockname));
       socket->overhear(loop_.wiretap);
+      if (takes_proxy_protocol_) {
+        socket->allow_proxy_header();
+      }
       socket->start(accept_(socket));
     } else if (errno == EMFILE) {
       loop_.on_error("a connection was refused, because the process has no file descriptors left");
@@ -220,6 +243,7 @@ class Port::Listener : public std::enable_shared_from_this<Listener> {
   Loop::State& loop_;
   Descriptor descriptor_;
   Accept accept_;
+  bool takes_proxy_protocol_ = false;
 };
 
 Port::Port(Loop& loop, const Address& address, const std::vector<int>& offsets) : address_(address) {
@@ -250,9 +274,9 @@ bool Port::is_listening() const {
   return listeners_.front()->is_listening();
 }
 
-void Port::listen(const Accept& accept) {
+void Port::listen(const Accept& accept, bool takes_proxy_protocol) {
   for (const auto& listener : listeners_) {
-    listener->listen(accept);
+    listener->listen(accept, takes_proxy_protocol);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ class Port {
   const Address& address() const { return address_; }
   bool is_listening() const;
   // Both run on the loop, and do nothing the second time. Stopping leaves accepted connections alone.
-  void listen(const Accept& accept);
+  void listen(const Accept& accept, bool takes_proxy_protocol = false);
   void stop();
 
  private:
@@ -45,6 +46,8 @@ int listening_socket(Address& address);
 // descriptors left, in which case the connection has been closed.
 int accept_connection(int listener);
 
+// The host itself if it is an IP address. For a name, its first IPv4 address, or else its first.
+std::optional<std::string> resolve(const std::string& host);
 bool is_loopback(const std::string& host);
 // The host itself, or loopback if it stands for every address.
 std::string host_to_dial(const std::string& listen_host);

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/errors.hpp"
+#include "fakes/net/proxy_header.hpp"
 #include "fakes/net/wiretap.hpp"
 
 namespace rmqconform::net {
@@ -79,7 +80,8 @@ void Socket::read() {
   try {
     if (size > 0) {
       progress_bytes_ += static_cast<size_t>(size);
-      decode({buffer.data(), static_cast<size_t>(size)});
+      const std::string_view bytes(buffer.data(), static_cast<size_t>(size));
+      first_bytes_ ? decode_first(bytes) : decode(bytes);
     }
   } catch (const DecodeError& error) {
     report_refusal(error.what());
@@ -89,6 +91,19 @@ void Socket::read() {
     throw;
   }
   flush();
+}
+
+void Socket::decode_first(std::string_view bytes) {
+  has_input_ = true;
+  const auto header = read_proxy_header(*first_bytes_ += bytes);
+  if (!header) {
+    return;
+  }
+  client_ = header->client.value_or(client_);
+  const std::string first = *std::exchange(first_bytes_, std::nullopt);
+  if (first.size() > header->size) {
+    decode(std::string_view(first).substr(header->size));
+  }
 }
 
 void Socket::decode(std::string_view bytes) {
@@ -130,8 +145,8 @@ void Socket::gather_output() {
   if (!open_) {
     return;
   }
-  // A server's HTTP/2 settings are ready from the start, but must wait for the handshake.
-  if (!tls_ || tls_->is_established()) {
+  // A server's HTTP/2 settings are ready from the start, but must wait for the handshake, if there is one.
+  if (tls_ ? tls_->is_established() : heard_ || !has_input_) {
     codec_->produce();
   }
   if (tls_) {
@@ -220,7 +235,8 @@ bool Socket::is_stalled() const {
     return descriptor_.is_open();
   }
   // A silenced peer may be waiting for us.
-  return !silent_ && (backed_up() || !codec_->unfinished().empty() || (tls_ && tls_->is_midway()));
+  return !silent_ && (backed_up() || !codec_->unfinished().empty() || (first_bytes_ && !first_bytes_->empty()) ||
+                      (tls_ && tls_->is_midway()));
 }
 
 void Socket::watch() {

@@ -9,12 +9,14 @@
 
 namespace rmqconform::net {
 
-// An accepted or dialled connection. It is TLS if its peer's first byte begins a handshake.
+// An accepted or outgoing connection. It is TLS if its peer's first byte begins a handshake.
 class Socket final : public Channel, public std::enable_shared_from_this<Socket> {
  public:
   // Takes over `descriptor`.
   Socket(Loop::State& loop, int descriptor, Address client, Address server);
   void overhear(Wiretap* wiretap);
+  // If the peer starts with a PROXY protocol header, client() becomes the address in it.
+  void allow_proxy_header() { first_bytes_.emplace(); }
   void start(std::shared_ptr<Codec> codec);
   // Whatever cannot leave at once is lost.
   void close_now();
@@ -37,6 +39,7 @@ class Socket final : public Channel, public std::enable_shared_from_this<Socket>
 
   void await_input();
   void read();
+  void decode_first(std::string_view bytes);
   void decode(std::string_view bytes);
   void deliver(std::string_view plain);
   void gather_output();
@@ -58,6 +61,8 @@ class Socket final : public Channel, public std::enable_shared_from_this<Socket>
   std::unique_ptr<TlsSession> tls_;
   Wiretap* wiretap_ = nullptr;
 
+  std::optional<std::string> first_bytes_;  // Set while they may be a PROXY protocol header.
+  bool has_input_ = false;
   std::string plain_output_;  // Waiting to be encrypted.
   std::string output_;
   size_t sent_ = 0;  // Of output_.

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "base/json.hpp"
+#include "fakes/wire/request_table.hpp"
 
 namespace rmqconform::probe {
 
@@ -47,12 +48,12 @@ wire::Frame RemotingClient::next() {
 }
 
 wire::Frame route_request(std::string_view topic) {
-  return wire::Frame{.code = 105}.set("topic", topic);
+  return wire::Frame{.code = wire::code_of("GET_ROUTEINFO_BY_TOPIC")}.set("topic", topic);
 }
 
 wire::Frame send_request(std::string_view topic, std::string body, int queue, std::string_view properties) {
   static std::atomic<uint64_t> sent = 0;
-  wire::Frame request{.code = 310, .body = Bytes(std::move(body))};
+  wire::Frame request{.code = wire::code_of("SEND_MESSAGE_V2"), .body = Bytes(std::move(body))};
   request.set("a", "probe").set("b", topic).set("c", "TBW102").set("d", 4).set("e", queue).set("f", int64_t{0});
   request.set("g", 1'700'000'000'000).set("h", int64_t{0}).set("j", int64_t{0}).set("k", "false").set("m", "false");
   return request.set("i", fmt::format("UNIQ_KEY\x01{:032X}\x02WAIT\x01true\x02{}", ++sent, properties));
@@ -61,7 +62,7 @@ wire::Frame send_request(std::string_view topic, std::string body, int queue, st
 wire::Frame pull_request(std::string_view topic, std::string_view group, int64_t offset, int queue, int64_t hold_ms) {
   constexpr int64_t may_hold = 2;
   constexpr int64_t has_subscription = 4;
-  wire::Frame request{.code = 11};
+  wire::Frame request{.code = wire::code_of("PULL_MESSAGE")};
   request.set("consumerGroup", group).set("topic", topic).set("queueId", queue).set("queueOffset", offset);
   request.set("maxMsgNums", 32).set("sysFlag", has_subscription + (hold_ms > 0 ? may_hold : 0));
   request.set("commitOffset", int64_t{0}).set("suspendTimeoutMillis", hold_ms).set("subVersion", int64_t{0});
@@ -77,7 +78,7 @@ wire::Frame consumer_heartbeat(std::string_view client_id, std::string_view grou
                                {"subscriptionDataSet", JsonArray(1, subscription)}};
   const JsonObject body = {
       {"clientID", client_id}, {"producerDataSet", JsonArray()}, {"consumerDataSet", JsonArray(1, consumer)}};
-  return {.code = 34, .body = Bytes(compact(body))};
+  return {.code = wire::code_of("HEART_BEAT"), .body = Bytes(compact(body))};
 }
 
 }  // namespace rmqconform::probe

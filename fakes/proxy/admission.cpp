@@ -1,4 +1,4 @@
-// Any account may do anything: signatures are checked, but there are no access policies.
+// Signatures and permissions, by the accounts of the first broker.
 #include <fmt/core.h>
 
 #include "base/digest.hpp"
@@ -48,11 +48,12 @@ void authenticate(const Call& call) {
   if (credentials.access_key.empty()) {
     throw Failure(v2::UNAUTHORIZED, "username cannot be null.");
   }
-  const std::string* secret = model::find_named(call.state.settings.accounts, credentials.access_key);
-  if (secret == nullptr) {
-    throw Failure(v2::UNAUTHORIZED, fmt::format("User:{} is not found.", credentials.access_key));
+  const model::Account* account = model::find_named(call.state.brokers.front().accounts, credentials.access_key);
+  if (account == nullptr || !account->is_enabled) {
+    throw Failure(v2::UNAUTHORIZED,
+                  fmt::format("User:{} is {}.", credentials.access_key, account == nullptr ? "not found" : "disabled"));
   }
-  if (upper(credentials.signature) != to_hex(hmac_sha1(*secret, date))) {
+  if (upper(credentials.signature) != to_hex(hmac_sha1(account->secret, date))) {
     throw Failure(v2::UNAUTHORIZED, "check signature failed.");
   }
 }
@@ -60,11 +61,26 @@ void authenticate(const Call& call) {
 }  // namespace
 
 void admit_call(const Call& call) {
-  if (!call.state.settings.accounts.empty()) {
+  if (call.state.brokers.front().requires_signatures()) {
     authenticate(call);
   }
   if (is_blank(call.client_id)) {
     throw Failure(v2::CLIENT_ID_REQUIRED, "client id cannot be empty");
+  }
+}
+
+void require_permission(const Call& call, std::string_view action, std::string_view topic, std::string_view group) {
+  const model::Broker& broker = call.state.brokers.front();
+  if (!broker.requires_signatures() || !broker.settings.authorization) {
+    return;
+  }
+  const std::string_view access_key = read_credentials(call.header("authorization")).access_key;
+  for (const std::string& resource : model::resources_named(topic, group)) {
+    const std::string refusal = model::find_named(broker.accounts, access_key)
+                                    ->refusal(access_key, resource, action, call.grpc->address().host);
+    if (!refusal.empty()) {
+      throw Failure(v2::FORBIDDEN, refusal);
+    }
   }
 }
 

@@ -38,7 +38,7 @@ TEST(ProxyRoute, AMissingOrHiddenTopicIsNotFoundAndAnUntypedOneRefusesSends) {
 }
 
 TEST(ProxyRoute, AnAutoCreatedTopicTakesEveryType) {
-  Rig rig({.auto_create_topics = true});
+  Rig rig({.proxy_creates_topics = true});
   const auto route = rig.start("QueryRoute", ask_route)->last<v2::QueryRouteResponse>();
   EXPECT_EQ(route.message_queues(0).accept_message_types_size(), 6);
   for (const char* type : {"", "message_group: 'g'", "priority: 1", "lite_topic: 'a'", "message_type: TRANSACTION"}) {
@@ -53,9 +53,9 @@ TEST(ProxyRoute, PermissionsGovernSendsAndAssignments) {
   Rig rig;
   rig.add_topic(MessageType::normal, 2);
   rig.join();
-  rig.broker.permission = model::permission::read;
+  rig.broker.settings.permission = model::permission::read;
   EXPECT_EQ(rig.send("one").status().code(), v2::FORBIDDEN);
-  rig.broker.permission = model::permission::write;
+  rig.broker.settings.permission = model::permission::write;
   EXPECT_EQ(rig.code_of("QueryAssignment", ask_route + of_billing), v2::FORBIDDEN);
   EXPECT_EQ(rig.receive().status.code(), v2::FORBIDDEN);
 }
@@ -99,7 +99,7 @@ TEST(ProxySettings, QuickOnesSurviveTruncationToSeconds) {
 }
 
 TEST(ProxySettings, BadOnesEndTheStream) {
-  Rig rig({.auto_create_groups = false});
+  Rig rig({.broker = {.auto_create_groups = false}});
   EXPECT_EQ(rig.start("Telemetry", "settings { client_type: PRODUCER }")->grpc_status, 3);
   EXPECT_THAT(rig.join()->grpc_message, HasSubstr("group not found: Billing"));
   rig.broker.set_group({.name = "Billing"});
@@ -173,7 +173,7 @@ TEST(ProxyAdmission, NeedsAClientIdAndAMethodThatTheRealProxyHas) {
 }
 
 TEST(ProxyAdmission, ChecksSignaturesWhereThereAreAccounts) {
-  Rig rig({.accounts = {{"key", "secret"}}});
+  Rig rig({.broker = {.authentication = true}, .accounts = {{"key", {.secret = "secret"}}}});
   rig.add_topic(MessageType::normal);
   EXPECT_EQ(rig.code_of("QueryRoute", ask_route), v2::UNAUTHORIZED);
   const auto signed_by = [&](std::string_view credential, std::string_view secret) {

@@ -22,6 +22,8 @@ struct Call {
 
 // Refuses a call that has no client id, or that lacks a good signature where the cluster has accounts.
 void admit_call(const Call& call);
+// For a call that was admitted. `action` is "Pub" or "Sub".
+void require_permission(const Call& call, std::string_view action, std::string_view topic, std::string_view group = {});
 
 // The reply's status is OK unless the handler sets another.
 void query_route(const Call& call, const v2::QueryRouteRequest& request, v2::QueryRouteResponse& reply);

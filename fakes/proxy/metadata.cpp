@@ -24,7 +24,7 @@ const model::GroupConfig* existing_group(const model::Model& model, std::string_
 
 TopicView look_up_topic(model::Model& model, std::string_view topic) {
   TopicView view{model.route(topic)};
-  if (view.route.empty() && model.settings.auto_create_topics &&
+  if (view.route.empty() && model.settings.proxy_creates_topics &&
       std::ranges::none_of(model.brokers, [&](const auto& broker) { return broker.find_topic(topic) != nullptr; })) {
     for (model::Broker& broker : model.brokers) {
       broker.ensure_topic(topic, queues_of_new_topic);
@@ -66,8 +66,8 @@ const model::GroupConfig* look_up_group(model::Model& model, std::string_view gr
 }
 
 const model::GroupConfig& require_group(model::Model& model, std::string_view group, std::string_view lite_parent) {
-  if (!lite_parent.empty() && model.settings.auto_create_topics && model.settings.auto_create_groups &&
-      existing_group(model, group) == nullptr) {
+  if (!lite_parent.empty() && model.settings.proxy_creates_topics &&
+      model.brokers.front().settings.auto_create_groups && existing_group(model, group) == nullptr) {
     model::GroupConfig bound{.name = std::string(group)};
     bound.set_lite_parent(lite_parent);
     for (model::Broker& broker : model.brokers) {

@@ -172,6 +172,7 @@ void start_receive(const Call& call, const v2::ReceiveMessageRequest& request) {
                         .poll_ms = poll_time_ms(call, request, *session->settings)};
   validate_topic(request.message_queue().topic());
   validate_group(request.group());
+  require_permission(call, "Sub", pop.topic, pop.group);
   if (!request.auto_renew()) {
     pop.invisible_ms = milliseconds_of(request.invisible_duration());
     validate_invisible_time(pop.invisible_ms, call.state.settings.quick ? 1 : shortest_invisible_ms);

@@ -126,6 +126,7 @@ void query_route(const Call& call, const v2::QueryRouteRequest& request, v2::Que
 void query_assignment(const Call& call, const v2::QueryAssignmentRequest& request, v2::QueryAssignmentResponse& reply) {
   validate_topic(request.topic());
   validate_group(request.group());
+  require_permission(call, "Sub", request.topic().name(), request.group().name());
   const TopicView view = routed_topic(call, request);
   const model::GroupConfig* group = look_up_group(call.state, request.group().name());
   const bool by_queue = group != nullptr && group->fifo && group->lite_parent().empty();

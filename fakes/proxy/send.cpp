@@ -110,6 +110,7 @@ void send_several(model::Broker& broker, std::vector<Message> messages, v2::Send
 void send_message(const Call& call, const v2::SendMessageRequest& request, v2::SendMessageResponse& reply) {
   std::vector<Message> messages = take_in_all(call, request);
   Message& first = messages.front();
+  require_permission(call, "Pub", first.topic);
   TopicView view = look_up_topic(call.state, first.topic);
   // The type comes first, so a missing topic is reported as one of no type.
   if (!first.topic.starts_with(model::retry_prefix) && !first.topic.starts_with(model::dead_letter_prefix)) {

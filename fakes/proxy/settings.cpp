@@ -46,9 +46,9 @@ void set_for_consumer(v2::Settings& merged, const model::Settings& settings, con
 std::vector<int64_t> retry_delays_ms(const model::Settings& settings, const model::GroupConfig& group) {
   std::vector<int64_t> delays = group.retry_delays_ms;
   if (delays.empty()) {
-    for (int32_t level = 1; level <= model::max_delay_level; ++level) {
+    for (const int64_t stock_ms : model::BrokerSettings::stock_delay_levels_ms()) {
       // Not less than a second, which some clients would truncate to no delay at all.
-      delays.push_back(settings.quick ? second_ms : model::delay_of_level(level));
+      delays.push_back(settings.quick ? second_ms : stock_ms);
     }
   }
   return delays;

@@ -17,6 +17,7 @@ template <class Request, class Entry>
 Lease claimed_lease(const Call& call, const Request& request, const Entry& entry, const char* abnormal) {
   const std::string& group_name = request.group().name();
   const std::string& topic = request.topic().name();
+  require_permission(call, "Sub", topic, group_name);
   model::ReceiptHandle handle = model::ReceiptHandle::decode(entry.receipt_handle());
   model::Broker* broker = call.state.find_broker(handle.broker);
   if (broker == nullptr) {

@@ -62,9 +62,9 @@ Json body_of(const wire::Frame& reply) {
 void delete_topic(Admin& admin, const Address& nameserver, const std::vector<RealBroker>& brokers,
                   std::string_view topic) {
   for (const RealBroker& master : brokers) {
-    admin.require(master.address, wire::Frame{.code = request_code::delete_topic}.set("topic", topic));
+    admin.require(master.address, wire::Frame{.code = wire::code_of("DELETE_TOPIC_IN_BROKER")}.set("topic", topic));
   }
-  admin.require(nameserver, wire::Frame{.code = request_code::delete_route}.set("topic", topic));
+  admin.require(nameserver, wire::Frame{.code = wire::code_of("DELETE_TOPIC_IN_NAMESRV")}.set("topic", topic));
 }
 
 std::string random_mark() {
@@ -78,13 +78,18 @@ void delete_marked(const Survey& cluster, std::string_view mark) {
   for (const RealBroker& master : cluster.masters()) {
     const auto list = [&](int32_t code) { return body_of(admin.require(master.address, {.code = code})); };
     std::set<std::string> groups;
-    add_marked_names(groups, members(list(request_code::all_groups), "subscriptionGroupTable"), mark);
+    add_marked_names(groups, members(list(wire::code_of("GET_ALL_SUBSCRIPTIONGROUP_CONFIG")), "subscriptionGroupTable"),
+                     mark);
     for (const std::string& group : groups) {
-      admin.require(master.address,
-                    wire::Frame{.code = request_code::delete_group}.set("groupName", group).set("cleanOffset", "true"));
+      admin.require(master.address, wire::Frame{.code = wire::code_of("DELETE_SUBSCRIPTIONGROUP")}
+                                        .set("groupName", group)
+                                        .set("cleanOffset", "true")
+                                        .set("removeOffset", "true"));
     }
-    add_marked_names(topics, members(list(request_code::all_topics), "topicConfigTable"), mark);
+    add_marked_names(topics, members(list(wire::code_of("GET_ALL_TOPIC_CONFIG")), "topicConfigTable"), mark);
   }
+  // 4.9 makes a retry topic for a group with an illegal name, and then refuses to delete it.
+  std::erase_if(topics, [](const std::string& topic) { return topic.find(' ') != std::string::npos; });
   for (const std::string& topic : topics) {
     delete_topic(admin, cluster.nameserver, cluster.masters(), topic);
   }

@@ -7,30 +7,9 @@
 #include "base/json.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "fakes/upstream/survey.hpp"
+#include "fakes/wire/request_table.hpp"
 
 namespace rmqconform::upstream {
-
-namespace request_code {
-constexpr int32_t query_offset = 14;
-constexpr int32_t commit_offset = 15;
-constexpr int32_t update_topic = 17;
-constexpr int32_t all_topics = 21;
-constexpr int32_t max_offset = 30;
-constexpr int32_t min_offset = 31;
-constexpr int32_t unregister_client = 35;
-constexpr int32_t route = 105;
-constexpr int32_t cluster_info = 106;
-constexpr int32_t update_group = 200;
-constexpr int32_t all_groups = 201;
-constexpr int32_t delete_group = 207;
-constexpr int32_t delete_topic = 215;
-constexpr int32_t delete_route = 216;
-constexpr int32_t reset_offset = 222;
-constexpr int32_t topics_of_group = 343;
-constexpr int32_t topic_config = 351;
-constexpr int32_t group_config = 352;
-constexpr int32_t set_consume_mode = 401;
-}  // namespace request_code
 
 // Blocking requests to a real cluster's servers. Both calls throw a UserError if no answer comes.
 class Admin {

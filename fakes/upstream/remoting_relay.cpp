@@ -41,10 +41,10 @@ std::string with_our_addresses(std::string_view body, const Fronts& fronts) {
 }
 
 wire::Frame kept_on_path(int32_t request, wire::Frame reply, const Fronts& fronts) {
-  constexpr int32_t system_topics = 304;
   constexpr int32_t system_error = 1;
-  const bool names_brokers = request == request_code::route || request == request_code::cluster_info ||
-                             request == request_code::topics_of_group || request == system_topics;
+  const bool names_brokers =
+      request == wire::code_of("GET_ROUTEINFO_BY_TOPIC") || request == wire::code_of("GET_BROKER_CLUSTER_INFO") ||
+      request == wire::code_of("QUERY_TOPICS_BY_CONSUMER") || request == wire::code_of("GET_SYSTEM_TOPIC_LIST_FROM_NS");
   if (!names_brokers || reply.body.empty()) {
     return reply;
   }

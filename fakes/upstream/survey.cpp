@@ -1,7 +1,6 @@
 #include "fakes/upstream/survey.hpp"
 
 #include <fmt/format.h>
-#include <netdb.h>
 
 #include <algorithm>
 #include <array>
@@ -24,18 +23,11 @@ Address permitted(const Address& address, std::string_view what, bool allow_remo
     throw UserError(
         fmt::format("{} is at {}, beyond loopback; add --allow-remote to use it", what, address.to_string()));
   }
-  const addrinfo wanted{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  int error = getaddrinfo(address.host.c_str(), nullptr, &wanted, &found);
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(found, freeaddrinfo);
-  std::array<char, NI_MAXHOST> literal{};
-  if (error == 0) {
-    error = getnameinfo(found->ai_addr, found->ai_addrlen, literal.data(), literal.size(), nullptr, 0, NI_NUMERICHOST);
+  const auto ip = net::resolve(address.host);
+  if (!ip) {
+    throw UserError(fmt::format("{} is at {}, and that host name is unknown", what, address.to_string()));
   }
-  if (error != 0) {
-    throw UserError(fmt::format("{} is at {}: {}", what, address.to_string(), gai_strerror(error)));
-  }
-  return {literal.data(), address.port};
+  return {*ip, address.port};
 }
 
 }  // namespace
@@ -52,7 +44,9 @@ Survey survey(const Address& nameserver, const std::optional<Address>& proxy, bo
     found.proxy = permitted(*proxy, "the proxy", allow_remote);
   }
   Admin admin;
-  const Json cluster = body_of(admin.require(found.nameserver, {.code = request_code::cluster_info}));
+  const wire::Frame reply = admin.require(found.nameserver, {.code = wire::code_of("GET_BROKER_CLUSTER_INFO")});
+  found.server = server_version_of_reply(reply.version);
+  const Json cluster = body_of(reply);
   for (const auto& broker : members(cluster, "brokerAddrTable")) {
     for (const auto& server : members(broker.value(), "brokerAddrs")) {
       const std::string what = fmt::format("the broker \"{}\"", std::string_view(broker.key()));

@@ -11,13 +11,16 @@ namespace rmqconform::wire {
 
 enum class Role : uint8_t { nameserver, broker, proxy };
 
-// One server that clients can dial.
+// One server that clients can connect to.
 struct Node {
   std::string name;
   Role role = Role::broker;
   std::string broker;  // Masters and their slaves share this name.
   int broker_id = 0;   // 0 for a master.
   Address advertised;
+  ServerVersion server = ServerVersion::v5_5;
+  std::string ip;                              // Of `advertised`, whose host may be a name. Message records need it.
+  std::optional<Address> remoting_advertised;  // A proxy's second port, for remoting clients.
 };
 
 // What answers requests behind the journal and the fault rules: the model, or a real cluster.

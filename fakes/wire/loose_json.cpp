@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace rmqconform::wire {
 namespace {
@@ -109,6 +110,10 @@ std::string write_loose_json(const Json& value, BrokerIds broker_ids) {
 
 BrokerIds broker_ids_in(std::string_view source) {
   return source.find(R"("brokerAddrs":{")") == std::string_view::npos ? BrokerIds::bare : BrokerIds::quoted;
+}
+
+int64_t loose_integer(const Json& object, std::string_view key, int64_t fallback) {
+  return integer(object, key, to_integer(as_text(member(object, key))).value_or(fallback));
 }
 
 }  // namespace rmqconform::wire

@@ -18,4 +18,7 @@ std::string write_loose_json(const Json& value, BrokerIds broker_ids = BrokerIds
 // How `source` writes them, so that an edited route can keep its form.
 BrokerIds broker_ids_in(std::string_view source);
 
+// A number, which the real server also takes as text.
+int64_t loose_integer(const Json& object, std::string_view key, int64_t fallback = 0);
+
 }  // namespace rmqconform::wire

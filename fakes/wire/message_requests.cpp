@@ -25,8 +25,7 @@ std::string_view broker_named_by(const Frame& request) {
 }
 
 bool is_batch_send(const Frame& send) {
-  constexpr int32_t batch_send_code = 320;
-  return send.code == batch_send_code || lower(send_field(send, "m", "batch")) == "true";
+  return send.code == code_of("SEND_BATCH_MESSAGE") || lower(send_field(send, "m", "batch")) == "true";
 }
 
 AckSet::AckSet(const Json& entry)

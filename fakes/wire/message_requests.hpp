@@ -7,12 +7,13 @@
 
 #include "base/json.hpp"
 #include "fakes/wire/remoting.hpp"
+#include "fakes/wire/request_table.hpp"
 
 // The remoting requests that carry or settle messages, where they come in more than one form.
 namespace rmqconform::wire {
 
-constexpr int32_t pop_code = 200050;
-constexpr int32_t batch_ack_code = 200151;
+constexpr int32_t pop_code = code_of("POP_MESSAGE");
+constexpr int32_t batch_ack_code = code_of("BATCH_ACK_MESSAGE");
 
 // The second version of a send's header names its fields by single letters.
 std::string_view send_field(const Frame& send, std::string_view letter, std::string_view name);

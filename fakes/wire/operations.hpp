@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/server_version.hpp"
+
 // Scenarios speak of operations, such as "send". This table maps them to both protocols.
 namespace rmqconform::wire {
 
@@ -17,6 +19,9 @@ std::string_view operation_of(int32_t request_code);
 std::string_view operation_of(std::string_view method);
 
 std::string_view request_name(int32_t request_code);  // Such as "SEND_MESSAGE_V2"; empty if unknown.
+bool server_has_operation(ServerVersion server, std::string_view operation);
+// Whether a reply of the fake says "not supported" to a request that the real server may well serve.
+bool is_gap(int32_t request_code, int32_t reply_code, int32_t reply_version);
 const std::vector<std::string>& operation_names();
 
 }  // namespace rmqconform::wire

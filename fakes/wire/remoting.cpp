@@ -166,6 +166,12 @@ Frame reply_to(const Frame& request, int32_t code, std::string remark) {
   return {.code = code, .opaque = request.opaque, .is_reply = true, .remark = std::move(remark)};
 }
 
+Frame as_sent_by(ServerVersion server, HeaderCodec request_codec, Frame reply) {
+  reply.version = header_version_of(server);
+  reply.codec = server == ServerVersion::v4_9 ? request_codec : HeaderCodec::json;
+  return reply;
+}
+
 std::optional<size_t> frame_size(std::string_view bytes) {
   if (bytes.size() < sizeof(uint32_t)) {
     return std::nullopt;

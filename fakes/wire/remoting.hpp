@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/server_version.hpp"
 
 namespace rmqconform::wire {
 
 constexpr size_t max_frame_bytes = size_t{16} << 20U;  // The real server's cap.
-constexpr int32_t server_version = 515;                // The release ordinal of 5.5.1.
+constexpr int32_t server_version = header_version_of(ServerVersion::v5_5);
 
 enum class HeaderCodec : uint8_t { json, binary };
 
@@ -38,6 +39,9 @@ struct Frame {
 };
 
 Frame reply_to(const Frame& request, int32_t code = 0, std::string remark = {});
+
+// Gives a reply that server's version, and the header codec that it uses for a request in `request_codec`.
+Frame as_sent_by(ServerVersion server, HeaderCodec request_codec, Frame reply);
 
 // The size of the frame that `bytes` starts with, its length prefix included, once four bytes are there. Throws
 // DecodeError if no frame can have that size.

@@ -25,6 +25,16 @@ class RemotingPeer {
 // Called at most once, now or later. The transport drops the reply to a oneway request.
 using RemotingReply = std::function<void(Frame)>;
 
+// Makes `reply` send its frame as that server would; see as_sent_by().
+inline RemotingReply replying_as(ServerVersion server, const Frame& request, RemotingReply reply) {
+  if (server == ServerVersion::v5_5) {
+    return reply;  // Frames have its form by default.
+  }
+  return [server, codec = request.codec, reply = std::move(reply)](Frame frame) {
+    reply(as_sent_by(server, codec, std::move(frame)));
+  };
+}
+
 class RemotingService {
  public:
   virtual ~RemotingService() = default;

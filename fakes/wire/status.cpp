@@ -150,6 +150,11 @@ const Status& status_named(std::string_view name) {
   throw ValueError("", unknown_name("status", name, known));
 }
 
+bool server_has_status(ServerVersion server, const Status& status) {
+  constexpr auto new_in_5 = std::to_array<int32_t>({29, 209, 210, 211, 213, 604, 1500, 2017, 2018});
+  return server == ServerVersion::v5_5 || std::ranges::count(new_in_5, status.remoting_code) == 0;
+}
+
 std::string status_name(Protocol protocol, int32_t code) {
   const bool grpc = protocol == Protocol::grpc;
   for (const auto table : {all_statuses[0], all_statuses[grpc ? 2 : 1]}) {

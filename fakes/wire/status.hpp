@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/server_version.hpp"
 #include "fakes/wire/operations.hpp"
 
 // One name for each outcome, whichever protocol carries it.
@@ -19,6 +20,8 @@ struct Status {
 const Status* find_status(std::string_view name);
 // Throws a ValueError that suggests the nearest name.
 const Status& status_named(std::string_view name);
+// One that only gRPC has counts as the remoting code that is nearest to it.
+bool server_has_status(ServerVersion server, const Status& status);
 // The code as digits if the table lacks it.
 std::string status_name(Protocol protocol, int32_t code);
 

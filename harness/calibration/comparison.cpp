@@ -61,6 +61,9 @@ class Flattener {
 
  private:
   std::string name_of(const Json& item, const Json& key_path) const {
+    if (key_path == "*") {
+      return neutral(item.as_object().begin()->key());
+    }
     const Json key = as_text(key_path).empty() ? item : value_at(item, as_text(key_path));
     return neutral(key.is_string() ? std::string(as_text(key)) : compact(key));
   }

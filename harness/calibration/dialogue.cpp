@@ -13,7 +13,7 @@ namespace rmqconform::calibration {
 namespace {
 
 // Two long paths have short names.
-std::string spelt_out(std::string_view path) {
+std::string full_path(std::string_view path) {
   if (path == "handle") {
     return "replies/1/message/system_properties/receipt_handle";
   }
@@ -53,7 +53,7 @@ std::vector<Case> read_cases(const Json& root, std::vector<Case> known) {
       request = model->request;
     }
     for (const auto& change : changes.as_object()) {
-      put_at(request, spelt_out(change.key()), change.value());
+      put_at(request, full_path(change.key()), change.value());
     }
     known.push_back({name, std::move(request)});
   }
@@ -66,7 +66,7 @@ Json evaluate(std::string_view expression, const std::string& prefix, const Repl
     if (reply == earlier.end()) {
       throw UserError(fmt::format("${{{}}} names no earlier case", expression));
     }
-    return value_at(reply->second, spelt_out(expression.substr(colon + 1)));
+    return value_at(reply->second, full_path(expression.substr(colon + 1)));
   }
   if (expression.starts_with("now")) {
     const int64_t now_ms = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
@@ -111,13 +111,18 @@ Json fill_in_text(std::string_view source, const std::string& prefix, const Repl
 
 }  // namespace
 
-std::vector<Dialogue> read_dialogues(const std::filesystem::path& folder) {
+std::vector<Dialogue> read_dialogues(const std::filesystem::path& folder, ServerVersion server) {
+  const auto is_for_another = [&](const Json& part) {
+    return text(part, "server", name_of(server)) != name_of(server);
+  };
   const std::vector<Case> templates =
       Document::read(folder / "templates.json").interpret([](const Json& root) { return read_cases(root, {}); });
   std::vector<Dialogue> dialogues;
   for (const auto& file : std::filesystem::directory_iterator(folder / "dialogues")) {
     dialogues.push_back(Document::read(file.path()).interpret([&](const Json& root) {
-      return Dialogue{file.path().stem(), flag(root, "alone"), read_cases(root, templates)};
+      std::vector<Case> cases = read_cases(root, templates);
+      std::erase_if(cases, [&](const Case& one) { return is_for_another(root) || is_for_another(one.request); });
+      return Dialogue{file.path().stem(), flag(root, "alone"), std::move(cases)};
     }));
   }
   std::ranges::sort(dialogues, {}, &Dialogue::name);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/json.hpp"
+#include "base/server_version.hpp"
 
 // The requests of a calibration, as data. README.md beside this file has the format.
 namespace rmqconform::calibration {
@@ -23,7 +24,8 @@ struct Dialogue {
 };
 
 // Reads templates.json and dialogues/*.json. Throws a UserError that names the file and the line.
-std::vector<Dialogue> read_dialogues(const std::filesystem::path& folder);
+// Leaves out the dialogues and cases that are for another server.
+std::vector<Dialogue> read_dialogues(const std::filesystem::path& folder, ServerVersion server = ServerVersion::v5_5);
 
 // Replies by the name of their case.
 using Replies = std::map<std::string, Json, std::less<>>;

@@ -31,6 +31,7 @@ Json describe_record(const Message& message) {
   return JsonObject{{"topic", message.topic},
                     {"body", message.body.view()},
                     {"properties", describe_properties(message.properties)},
+                    {"ends with a separator", message.properties.encoded().ends_with('\x02')},
                     {"flag", message.flag},
                     {"sys_flag", message.sys_flag},
                     {"queue_id", message.queue_id},
@@ -46,8 +47,12 @@ Json describe_record(const Message& message) {
 
 Json describe_body(const Bytes& body) {
   const std::string_view bytes = body.view();
-  if (bytes.starts_with('{')) {
-    return wire::parse_loose_json(bytes);
+  if (bytes.starts_with('{') || bytes.starts_with("[{")) {
+    Json parsed = wire::parse_loose_json(bytes);
+    if (parsed.is_object() && bytes.find("\"brokerAddrs\"") != std::string_view::npos) {
+      parsed.get_object()["quotes broker ids"] = wire::broker_ids_in(bytes) == wire::BrokerIds::quoted;
+    }
+    return parsed;
   }
   if (bytes.find("\xDA\xA3\x20") == sizeof(int32_t)) {
     JsonArray records;

@@ -2,18 +2,20 @@
 #include <fmt/format.h>
 
 #include <iostream>
+#include <span>
 
 #include "base/document.hpp"
 #include "base/text.hpp"
 #include "fakes/cluster/cluster.hpp"
 #include "fakes/upstream/admin.hpp"
 #include "harness/calibration/comparison.hpp"
+#include "base/java_properties.hpp"
 
 namespace rmqconform::calibration {
 namespace {
 
 constexpr const char* usage =
-    "usage: calibrate FOLDER requests NAMESERVER PROXY GLOB\n"
+    "usage: calibrate FOLDER requests NAMESERVER[,PROXY] GLOB [KEY=VALUE...]\n"
     "       calibrate FOLDER verdicts FAKE_REPORT REAL_REPORT\n"
     "       calibrate FOLDER known-failures FAKE_REPORT REAL_REPORT";
 
@@ -31,14 +33,22 @@ Json report_at(const std::string& path) {
 }
 
 Comparison calibrate_requests(const std::filesystem::path& folder, const upstream::Survey& real,
-                              std::string_view glob) {
-  std::vector<Dialogue> dialogues = read_dialogues(folder);
+                              std::string_view glob, std::span<const std::string> real_settings) {
+  std::vector<Dialogue> dialogues = read_dialogues(folder, real.server);
   std::erase_if(dialogues, [&](const Dialogue& dialogue) { return !glob_matches(glob, dialogue.name); });
-  const Cluster fake;
+  JsonObject settings;
+  for (const JavaProperty& setting : parse_java_properties(join({real_settings.begin(), real_settings.end()}, "\n"))) {
+    settings[setting.key] = setting.value;
+  }
+  const Cluster fake({.description = JsonObject{{"server", name_of(real.server)}, {"stock", false}, {"settings", settings}}});
+  // The real proxy has its remoting port just below its gRPC port.
+  const Address proxy = real.proxy.value_or(Address());
+  const Address proxy_remoting{proxy.host, static_cast<uint16_t>(proxy.port - 1)};
   const std::string mark = upstream::random_mark();
   Comparison comparison =
-      compare_replies(dialogues, {fake.nameserver(), fake.brokers().front(), fake.proxy()},
-                      {real.nameserver.to_string(), real.brokers.front().address.to_string(), real.proxy->to_string()},
+      compare_replies(dialogues, {fake.nameserver(), fake.brokers().front(), fake.proxy(), fake.proxy_remoting()},
+                      {real.nameserver.to_string(), real.brokers.front().address.to_string(), proxy.to_string(),
+                       proxy_remoting.to_string()},
                       Document::read(folder / "fields.json").root(), mark);
   upstream::delete_marked(real, mark);
   std::cout << fmt::format("Compared {} replies: {} fields, {} of them by shape\n", comparison.subjects,
@@ -48,9 +58,14 @@ Comparison calibrate_requests(const std::filesystem::path& folder, const upstrea
 
 int calibrate(const std::vector<std::string>& arguments) {
   Comparison comparison;
-  if (arguments.size() == 5 && arguments[1] == "requests") {
-    comparison = calibrate_requests(
-        arguments[0], upstream::survey(address_in(arguments[2]), address_in(arguments[3]), false), arguments[4]);
+  std::optional<ServerVersion> server;
+  if (arguments.size() >= 4 && arguments[1] == "requests") {
+    const size_t comma = arguments[2].find(',');
+    const auto proxy =
+        comma != std::string::npos ? std::optional(address_in(arguments[2].substr(comma + 1))) : std::nullopt;
+    const upstream::Survey real = upstream::survey(address_in(arguments[2].substr(0, comma)), proxy, false);
+    server = real.server;
+    comparison = calibrate_requests(arguments[0], real, arguments[3], std::span(arguments).subspan(4));
   } else if (arguments.size() == 4 && arguments[1] == "verdicts") {
     comparison = compare_verdicts(report_at(arguments[2]), report_at(arguments[3]));
     std::cout << fmt::format("Compared {} verdicts\n", comparison.subjects);
@@ -67,8 +82,13 @@ int calibrate(const std::vector<std::string>& arguments) {
   if (comparison.subjects == 0) {
     throw UserError("nothing was compared");
   }
-  const size_t unexplained =
-      print_differences(std::cout, comparison.differences, Document::read(arguments[0] + "/differences.json").root());
+  Json known = Document::read(arguments[0] + "/differences.json").root();
+  const std::string version = server ? std::string(name_of(*server)) : text(report_at(arguments[2]), "server", "5.5");
+  JsonArray& entries = known.at("differences").as_array();
+  entries.erase(std::remove_if(entries.begin(), entries.end(),
+                               [&](const Json& entry) { return text(entry, "server", version) != version; }),
+                entries.end());
+  const size_t unexplained = print_differences(std::cout, comparison.differences, known);
   std::cout << fmt::format("{} differences, {} of them unexplained\n", comparison.differences.size(), unexplained);
   return unexplained == 0 ? 0 : 1;
 }

@@ -63,7 +63,11 @@ class Player {
   }
 
   std::optional<Json> over_remoting(const std::string& name, const Json& request) {
-    const std::string& address = text(request, "to") == "nameserver" ? servers_.nameserver : servers_.broker;
+    const std::string address = std::map<std::string, std::string>{
+        {"", servers_.broker},
+        {"nameserver", servers_.nameserver},
+        {"proxy",
+         servers_.proxy_remoting}}.at(text(request, "to"));
     probe::RemotingClient& client = remoting_.try_emplace(connection_name(request), address).first->second;
     client.connection().set_timeout(patience(request));
     if (has(request, "hear")) {

@@ -10,6 +10,7 @@ struct Addresses {
   std::string nameserver;
   std::string broker;
   std::string proxy;
+  std::string proxy_remoting;
 };
 
 // Each case's whole reply, decoded. Silence and a lost connection are replies too.

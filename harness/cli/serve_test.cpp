@@ -18,7 +18,8 @@ TEST(Serve, PrintsItsAddressesAndServesWhatTheFlagsName) {
       {"--cluster", "Shop", "--broker", "east", "--topic", "Orders:FIFO", "--advertise", "east=mq.invalid:20911"});
   EXPECT_THAT(serve.first_line,
               testing::MatchesRegex(R"(\{"nameserver":"127\.0\.0\.1:[0-9]+","brokers":\["mq\.invalid:20911"\],)"
-                                    R"("proxy":"127\.0\.0\.1:[0-9]+","control":"http://127\.0\.0\.1:[0-9]+"\})"));
+                                    R"("proxy":"127\.0\.0\.1:[0-9]+","proxy_remoting":"127\.0\.0\.1:[0-9]+",)"
+                                    R"("control":"http://127\.0\.0\.1:[0-9]+"\})"));
   probe::RemotingClient nameserver(text(parse_json(serve.first_line), "nameserver"));
   EXPECT_THAT(std::string(nameserver.call(probe::route_request("Orders")).body.view()),
               testing::AllOf(testing::HasSubstr("\"Shop\""), testing::HasSubstr("\"east\""),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 
 #include "base/errors.hpp"
 #include "base/files.hpp"
@@ -21,11 +22,18 @@ JsonObject& section(JsonObject& parent, std::string_view key) {
 }
 
 void add_flags_to_description(JsonObject& description, const ClusterFlags& flags) {
+  flags.server.apply_to(description);
+  if (flags.quick) {
+    description["quick"] = description["quick_retries"] = true;
+  }
   if (!flags.cluster.empty()) {
     description["name"] = flags.cluster;
   }
   if (flags.auto_create) {
     description["auto_create_topics"] = true;
+    if (Json* settings = description.if_contains("settings")) {
+      settings->as_object().erase("autoCreateTopicEnable");
+    }
   }
   for (const std::string& broker : flags.brokers) {
     section(section(description, "brokers"), broker);
@@ -89,6 +97,13 @@ ClusterOptions cluster_options_of(const ClusterFlags& flags, const Json& setting
     options.description = std::move(description);
   }
   add_address_flags(options, flags);
+  check_description(options.description);
+  for (const std::string& note : ignored_settings(options.description)) {
+    std::cerr << "rmqconform: " << printable(note) << '\n';
+  }
+  options.on_settings_warning = [](const std::string& warning) {
+    std::cerr << "rmqconform: warning: " + printable(warning) + "\n";
+  };
   return options;
 }
 
@@ -99,6 +114,8 @@ void ClusterFlags::add_to(CLI::App& command) {
     return command.add_option(name, value, help)->type_name(kind);
   };
   add("--scenario", scenario, "ID|FILE", "Take the cluster and the faults from this scenario");
+  server.add_to(command);
+  command.add_flag("--quick", quick, "Shorten retry delays, polls and transaction checks to a second or less");
   add("--cluster", cluster, "NAME", "The cluster's name (default: DefaultCluster)");
   add("--broker", brokers, "NAME", "A broker (default: broker-a)");
   add("--topic", topics, "NAME[:TYPE]", "A topic: normal, fifo, delay, transaction, lite or priority");
@@ -106,16 +123,18 @@ void ClusterFlags::add_to(CLI::App& command) {
   command.add_flag("--auto-create", auto_create, "Create a topic when it is first used");
   command.add_flag(
       "--free-ports", free_ports,
-      free_ports ? "Take free ports (the default)" : "Take free ports in place of 9876, 10911, 8081 and 8079");
+      free_ports ? "Take free ports (the default)" : "Take free ports in place of 9876, 10911, 8081, 8080 and 8079");
   add("--listen", listen, "IP", "Where the nodes listen (default: 127.0.0.1)");
   add("--port", ports, "NODE=PORT", "The port of one node, such as proxy=18081");
   add("--advertise", advertised, "HOST|NODE=HOST:PORT", "The host in routes, or one node's whole address");
   add("--control", control, "[HOST:]PORT", "Where the control API listens");
-  add("--token", token, "TEXT", "Require it on the control API; needed beyond loopback")->envname("RMQCONFORM_TOKEN");
+  add("--token", token, "TEXT", "Require it on the control API; needed if other hosts can reach it")
+      ->envname("RMQCONFORM_TOKEN");
   add("--ca-file", authority_file, "FILE", "Write the certificate that TLS clients should trust");
   add("--seed", seed, "N", "Seeds the chance of fault rules");
   CLI::Option* real_cluster = add_upstream_flags(command, upstream);
-  for (const char* describing : {"--cluster", "--broker", "--topic", "--group", "--auto-create"}) {
+  for (const char* describing : {"--cluster", "--broker", "--topic", "--group", "--auto-create", "--set",
+                                 "--broker-conf", "--stock", "--quick"}) {
     real_cluster->excludes(describing);
   }
 }
@@ -128,7 +147,7 @@ std::string ClusterFlags::as_flags(const ClusterFlags& defaults) const {
     }
   };
   add("--scenario", {scenario});
-  add("--server", {server});
+  line += server.as_flags();
   add("--cluster", {cluster});
   add("--broker", brokers);
   add("--topic", topics);
@@ -140,6 +159,7 @@ std::string ClusterFlags::as_flags(const ClusterFlags& defaults) const {
   add("--ca-file", {authority_file});
   add("--seed", {seed == defaults.seed ? "" : std::to_string(seed)});
   line += upstream ? upstream_flags(*upstream) : "";
+  line += quick ? " --quick" : "";
   line += auto_create ? " --auto-create" : "";
   if (free_ports != defaults.free_ports) {
     line += free_ports ? " --free-ports" : " --standard-ports";

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "harness/cli/cluster_flags.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/control/control_api.hpp"
 
@@ -12,10 +13,7 @@ namespace rmqconform::cli {
 
 struct ClusterFlags {
   std::string scenario;
-  std::string server;                 // "4.9" or "5.5"; empty for the scenario's, or else 5.5.
-  std::vector<std::string> settings;  // Each is KEY=VALUE.
-  std::string broker_conf;
-  std::optional<bool> stock;
+  ServerFlags server;
   bool quick = false;
   std::string cluster;
   std::vector<std::string> brokers;

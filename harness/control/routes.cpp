@@ -222,7 +222,8 @@ JsonObject addresses_of(const Cluster& cluster) {
   const std::vector<std::string> brokers = cluster.brokers();
   return {{"nameserver", cluster.nameserver()},
           {"brokers", JsonArray(brokers.begin(), brokers.end())},
-          {"proxy", cluster.proxy()}};
+          {"proxy", cluster.proxy()},
+          {"proxy_remoting", cluster.proxy_remoting()}};
 }
 
 }  // namespace rmqconform::control

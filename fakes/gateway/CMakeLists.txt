@@ -1,0 +1,1 @@
+rmqconform_folder(gateway rmqconform_nameserver rmqconform_broker)
