@@ -132,7 +132,7 @@ Answer queue_entries(Request& request) {
   constexpr int64_t most_entries = 10'000;
   const std::string_view topic = request.text("topic");
   const int32_t queue_id = request.small_number("queueId");
-  if (!request.broker.store.queues(topic).contains(queue_id) && request.broker.find_topic(topic) == nullptr) {
+  if (request.broker.find_topic(topic) == nullptr) {
     throw model::Refusal(model::Code::system_error, fmt::format("{}@{} is not exist!", queue_id, topic));
   }
   const model::Queue& queue = request.broker.store.queue(topic, queue_id);

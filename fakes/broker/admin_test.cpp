@@ -101,9 +101,11 @@ TEST_F(AdminTest, ListsConsumersAndPassesQuestionsOn) {
   EXPECT_THAT(ask(307, {{"consumerGroup", "G"}, {"clientId", "c2"}}), has_code(1));
 }
 
-TEST_F(AdminTest, OnlyTheBrokersPermissionCanBeChanged) {
-  EXPECT_THAT(ask(25, {}, "brokerPermission=2\nflushDiskType=SYNC_FLUSH\n"), has_code(3));
-  EXPECT_THAT(ask(26, {}).body.view(), testing::HasSubstr("\nbrokerPermission=6\n"));
+TEST_F(AdminTest, SettingsChangeWhileTheBrokerRuns) {
+  EXPECT_THAT(ask(25, {}, "maxMessageSize = 2\nflushDiskType=SYNC_FLUSH\n"), has_code(0));
+  EXPECT_THAT(ask(26, {}).body.view(), testing::HasSubstr("\nmaxMessageSize=2\n"));
+  EXPECT_THAT(ask(send_frame("one")), has_code(13));
+  EXPECT_THAT(model.warnings, testing::ElementsAre(testing::HasSubstr("flushDiskType, which the fake ignores")));
   ask(25, {}, "brokerPermission=4\n");
   EXPECT_EQ(model.route("T").at(0).permission, model::permission::read);
 }

@@ -36,9 +36,8 @@ bool check_transaction(Node& node, const Message& half) {
   const std::string_view message_id = half.properties.get("UNIQ_KEY");
   wire::Frame check{.code = wire::code_of("CHECK_TRANSACTION_STATE"), .oneway = true, .body = Bytes(std::move(record))};
   if (node.state.model.dialect.has_fields_of_5) {
-    check.set("topic", model::half_topic);
+    check.set("topic", model::half_topic).set("bname", node.state.name);
   }
-  check.set("bname", node.state.name);
   check.set("tranStateTableOffset", half.queue_offset).set("commitLogOffset", half.log_offset);
   check.set("msgId", message_id).set("transactionId", message_id);
   check.set("offsetMsgId", wire::encode_offset_id(half.store_host, half.log_offset));

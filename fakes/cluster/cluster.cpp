@@ -82,6 +82,7 @@ class Cluster::Running {
   model::Model* model = nullptr;  // Null in front of a real cluster.
   std::optional<UpstreamCommands> upstream_commands;
   std::optional<faults::Tap> tap;
+  CommandWrapper command_wrapper;
 };
 
 Cluster::Cluster(ClusterOptions options) {
@@ -139,15 +140,31 @@ Json Cluster::command(std::string_view name, const Json& arguments) {
     }
     return listed;
   }
+  std::optional<Json> done_upstream;
   if (running_->upstream_commands) {
     check_command_for_upstream(name, given);
-    if (auto done = running_->upstream_commands->run(name, given)) {
-      return std::move(*done);
-    }
+    done_upstream = running_->upstream_commands->run(name, given);
   }
+  const auto run = [&] {
+    return done_upstream ? *done_upstream
+                         : run_command({running_->servers, *running_->tap, running_->clock}, name, given);
+  };
   Json result;
-  running_->loop.call([&] { result = run_command({running_->servers, *running_->tap, running_->clock}, name, given); });
+  running_->loop.call(
+      [&] { result = running_->command_wrapper ? running_->command_wrapper(name, given, run) : run(); });
   return result;
+}
+
+void Cluster::between_requests(const std::function<void()>& work) {
+  running_->loop.call(work);
+}
+
+void Cluster::wrap_commands(CommandWrapper wrapper) {
+  running_->loop.call([&] { running_->command_wrapper = std::move(wrapper); });
+}
+
+bool Cluster::is_in_front_of_real_cluster() const {
+  return running_->upstream_commands.has_value();
 }
 
 std::vector<StoredMessage> Cluster::find_messages(const MessageQuery& query) {

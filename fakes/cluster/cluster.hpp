@@ -77,6 +77,14 @@ class Cluster {
   // Answers held polls now, and later ones after a short pause, so that clients can close at once.
   void end_polls();
 
+  // Runs `work` on the cluster's thread. No request is served meanwhile, and `work` may call only journal().
+  void between_requests(const std::function<void()>& work);
+  // Makes each later command run through `wrapper`, between requests. It must call `run`, and return its result.
+  using CommandWrapper =
+      std::function<Json(std::string_view name, const Json& arguments, const std::function<Json()>& run)>;
+  void wrap_commands(CommandWrapper wrapper);
+
+  bool is_in_front_of_real_cluster() const;
   Journal& journal();
   int64_t now_us() const;
 

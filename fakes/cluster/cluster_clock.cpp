@@ -18,7 +18,7 @@ int64_t wall_clock_us() {
 ClusterClock::ClusterClock(net::Loop& loop)
     : loop_(loop), timeline_([this] {
         last_reading_us_ = wall_clock_us();
-        return last_reading_us_ / us_per_ms;
+        return last_reading_us_ / us_per_ms - taken_back_ms_;
       }) {
   timeline_.on_earlier_timer([this] { set_alarm(); });
 }
@@ -45,6 +45,12 @@ void ClusterClock::advance(int64_t duration_ms) {
     throw;
   }
   settle();
+}
+
+bool ClusterClock::restore() {
+  const int64_t skipped_ms = skipped_us_.exchange(0) / us_per_ms;
+  taken_back_ms_ += skipped_ms;
+  return skipped_ms != 0;
 }
 
 void ClusterClock::set_alarm() {

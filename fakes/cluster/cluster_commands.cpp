@@ -50,7 +50,7 @@ Json reset_cluster(const ClusterParts& parts, const Json& /*arguments*/) {
   // Held requests go first, so that their clients get an answer and they cannot change the new state.
   clear_faults(parts, JsonObject());
   parts.tap.close_silenced();
-  parts.tap.back_end.command("reset", JsonObject());
+  parts.tap.back_end.command("reset", JsonObject{{"clock_went_back", parts.clock.restore()}});
   parts.servers.start_all(parts.tap);
   parts.tap.journal.clear();
   return JsonObject();

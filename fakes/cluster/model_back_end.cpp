@@ -35,6 +35,9 @@ Json ModelBackEnd::command(std::string_view name, const Json& arguments) {
     return commands::run(servers_, name, arguments);
   }
   reset();
+  if (flag(arguments, "clock_went_back")) {
+    restart_timers();
+  }
   return JsonObject();
 }
 
@@ -42,6 +45,17 @@ void ModelBackEnd::end_polls() {
   for (model::Broker& state : model_.brokers) {
     state.waiters.end_polls();
   }
+}
+
+// Those that were set on the moved clock would now be far in the future.
+void ModelBackEnd::restart_timers() {
+  for (model::Broker& state : model_.brokers) {
+    state.waiters.expire_all();
+  }
+  for (auto& [name, node] : servers_.brokers) {
+    node.locks.clear();
+  }
+  servers_.proxies.refresh_sessions();
 }
 
 void ModelBackEnd::reset() {

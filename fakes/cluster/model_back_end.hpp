@@ -22,6 +22,7 @@ class ModelBackEnd final : public wire::BackEnd {
 
  private:
   void reset();
+  void restart_timers();
 
   const Json description_;
   model::Model model_;

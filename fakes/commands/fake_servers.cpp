@@ -23,10 +23,12 @@ struct Command {
 
 constexpr auto all_commands = std::to_array<Command>({
     {"broker", on_model<broker>},
+    {"clients", list_clients},
     {"delete_topic", on_model<delete_topic>},
     {"end_invisibility", end_invisibility},
     {"forget", forget},
     {"group", on_model<group>},
+    {"groups", list_groups},
     {"inject", on_model<inject>},
     {"member", set_member},
     {"offsets", on_model<offsets>},
@@ -34,6 +36,7 @@ constexpr auto all_commands = std::to_array<Command>({
     {"redeliver", on_model<redeliver>},
     {"set_offset", on_model<set_offset>},
     {"topic", on_model<topic>},
+    {"topics", on_model<list_topics>},
 });
 
 }  // namespace

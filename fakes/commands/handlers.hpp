@@ -32,6 +32,13 @@ Json set_offset(model::Model& model, const Json& arguments);
 Json redeliver(model::Model& model, const Json& arguments);
 Json end_invisibility(FakeServers& servers, const Json& arguments);
 
+// listings.cpp
+Json list_topics(model::Model& model, const Json& arguments);
+Json list_clients(FakeServers& servers, const Json& arguments);
+
+// group_progress.cpp
+Json list_groups(FakeServers& servers, const Json& arguments);
+
 // clients.cpp
 Json push(FakeServers& servers, const Json& arguments);
 Json set_member(FakeServers& servers, const Json& arguments);

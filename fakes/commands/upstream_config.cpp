@@ -72,6 +72,9 @@ void check_command_for_upstream(std::string_view name, const Json& arguments) {
       {"advance", "move its clock"},
       {"reset", "drop its state"},
       {"push", "send a request to its clients"},
+      {"topics", "list its topics"},
+      {"groups", "list its groups"},
+      {"clients", "list its clients"},
       {"redeliver", "deliver a message again"},
       {"end_invisibility", "show its hidden messages"}};
   if (const auto found = impossible.find(has(member(arguments, "do"), "push") ? "push" : name);

@@ -192,11 +192,14 @@ std::vector<MessagePtr> Broker::put_batch(std::vector<Message> messages) {
   return stored;
 }
 
-MessagePtr Broker::stamp_and_store(Message message, const Store::Redelivery& redelivered_to) {
-  if (const std::string& encoded = message.properties.encoded();
-      !model.dialect.completes_properties && encoded.ends_with('\x02')) {
-    message.properties = Properties(encoded.substr(0, encoded.size() - 1));
+void Broker::end_properties(Properties& properties) const {
+  if (const std::string& encoded = properties.encoded(); !model.dialect.completes_properties && encoded.ends_with('\x02')) {
+    properties = Properties(encoded.substr(0, encoded.size() - 1));
   }
+}
+
+MessagePtr Broker::stamp_and_store(Message message, const Store::Redelivery& redelivered_to) {
+  end_properties(message.properties);
   message.stored_ms = model.now();
   message.store_host = store_host();
   message.sys_flag &= ~(sys_flag::born_host_v6 | sys_flag::store_host_v6);

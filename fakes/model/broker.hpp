@@ -83,6 +83,7 @@ class Broker {
 
   // Back to a new broker's state, but for its waiters. See Store::clear.
   void reset(const std::function<bool(std::string_view topic)>& in_use);
+  void end_properties(Properties& properties) const;  // With or without a last separator, as this server does.
   // The store's answer to a message that it cannot hold.
   [[noreturn]] void refuse_illegal_message() const;
 

@@ -121,7 +121,18 @@ void Delays::deliver_at(int64_t due_ms, const MessagePtr& diverted) {
   auto key = std::pair(std::string(diverted->properties.get("UNIQ_KEY")), diverted->log_offset);
   const auto timer =
       broker_.model.timeline.at(due_ms, [this, key] { deliver(waiting_.extract(key).mapped().message); });
+  ++entry_named(counts_, diverted->properties.get("REAL_TOPIC"));
   waiting_.emplace(std::move(key), Waiting{diverted, timer});
+}
+
+int64_t Delays::waiting_for(std::string_view topic) const {
+  const int64_t* count = find_named(counts_, topic);
+  return count != nullptr ? *count : 0;
+}
+
+void Delays::retire(const Message& diverted) {
+  --entry_named(counts_, diverted.properties.get("REAL_TOPIC"));
+  broker_.store.retire(diverted);
 }
 
 void Delays::deliver(const MessagePtr& diverted) {
@@ -130,7 +141,7 @@ void Delays::deliver(const MessagePtr& diverted) {
     message.properties.set("TIMER_ENQUEUE_MS", std::to_string(diverted->stored_ms));
     message.properties.set("TIMER_DEQUEUE_MS", std::to_string(broker_.model.now()));
   }
-  broker_.store.retire(*diverted);
+  retire(*diverted);
   broker_.append(std::move(message));
 }
 
@@ -158,7 +169,7 @@ std::string Delays::recall(std::string_view topic, std::string_view handle) {
     const Message& message = *entry->second.message;
     if (message.properties.get("TIMER_OUT_MS") == slot && message.properties.get("REAL_TOPIC") == topic) {
       broker_.model.timeline.cancel(entry->second.timer);
-      broker_.store.retire(message);
+      retire(message);
       entry = waiting_.erase(entry);
     } else {
       ++entry;
@@ -189,6 +200,7 @@ void Delays::clear() {
     broker_.model.timeline.cancel(waiting.timer);
   }
   waiting_.clear();
+  counts_.clear();
 }
 
 }  // namespace rmqconform::model

@@ -41,11 +41,13 @@ class Delays {
   // Returns the message's id. Like the real broker, succeeds also when no such message waits. Throws Refusal.
   std::string recall(std::string_view topic, std::string_view handle);
   int64_t deliver_retries_now();  // Those that consumers sent back. Returns how many.
+  int64_t waiting_for(std::string_view topic) const;
   void clear();
 
  private:
   int64_t divert_by_level(Message& message, int64_t level) const;
   std::optional<int64_t> divert_by_time(Message& message) const;
+  void retire(const Message& diverted);
   void deliver(const MessagePtr& diverted);
 
   struct Waiting {
@@ -53,6 +55,7 @@ class Delays {
     Timeline::Timer timer;
   };
   Broker& broker_;
+  ByName<int64_t> counts_;                                      // By the topic that they wait to enter.
   std::map<std::pair<std::string, int64_t>, Waiting> waiting_;  // By message id and commit-log offset.
 };
 

@@ -25,11 +25,13 @@ struct Dialect {
 
   Code invalid_parameter = Code::invalid_parameter;
   bool refuses_empty_bodies = true;
+  bool checks_batches_first = true;  // For their size and for a retry topic, before the store sees them.
   bool checks_group_names = true;
   bool checks_commits = true;         // For a topic or a group that does not exist.
   bool slaves_refuse_as_busy = true;  // Otherwise a slave refuses a send as unavailable, and serves every pull.
 
-  // Adds MSG_REGION, TRACE_ON and a missing UNIQ_KEY, keeps WAIT, and ends the last property with a separator.
+  // Adds MSG_REGION, TRACE_ON and a missing UNIQ_KEY, keeps WAIT, and ends the last property with a separator. A half
+  // message also gets __transactionId__, and loses REAL_TOPIC when it is committed.
   bool completes_properties = true;
   bool copies_batch_properties = false;  // The batch's own are appended to those of each message in it.
   bool retry_send_at_limit_is_dead = false;
@@ -55,6 +57,7 @@ constexpr Dialect dialect_of(ServerVersion server) {
           .nameserver_answers_unknown_requests = false,
           .invalid_parameter = Code::system_error,
           .refuses_empty_bodies = false,
+          .checks_batches_first = false,
           .checks_group_names = false,
           .checks_commits = false,
           .slaves_refuse_as_busy = false,

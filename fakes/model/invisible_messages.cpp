@@ -71,6 +71,15 @@ void InvisibleMessages::bring_back(const std::string& group, const Message& mess
   broker_.append(std::move(again));
 }
 
+int64_t InvisibleMessages::count(std::string_view group) const {
+  int64_t hidden = 0;
+  for (const auto& [topic, groups] : by_topic_) {
+    const Deliveries* deliveries = find_named(groups, group);
+    hidden += deliveries != nullptr ? std::ssize(*deliveries) : 0;
+  }
+  return hidden;
+}
+
 int64_t InvisibleMessages::bring_back_all() {
   // A held poll may take a message at once and hide it again, so the table is emptied first.
   const auto all = by_topic_;

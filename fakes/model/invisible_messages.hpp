@@ -27,6 +27,7 @@ class InvisibleMessages {
   // Returns the message, or null if the handle hides none.
   MessagePtr remove(std::string_view group, std::string_view topic, const ReceiptHandle& handle);
 
+  int64_t count(std::string_view group) const;
   int64_t bring_back_all();  // Returns how many.
 
   void forget_topic(std::string_view topic);

@@ -8,6 +8,10 @@
 
 namespace rmqconform::model {
 
+bool Pops::is_stale(const ReceiptHandle& handle) const {
+  return handle.pop_ms < first_valid_ms_ || (handle.pop_ms > last_pop_ms_ && handle.pop_ms <= last_stale_ms_);
+}
+
 GroupQueue Pops::queue_of(const Claim& claim) const {
   const ReceiptHandle& handle = claim.handle;
   const TopicConfig& topic = require_topic(claim.topic);
@@ -37,7 +41,7 @@ GroupQueue Pops::queue_of(const Claim& claim) const {
 
 void Pops::ack(const Claim& claim) {
   const ReceiptHandle& handle = claim.handle;
-  if (handle.pop_ms < first_valid_ms_) {
+  if (is_stale(handle)) {
     return;
   }
   const GroupQueue source = queue_of(claim);
@@ -59,7 +63,7 @@ ReceiptHandle Pops::change_invisible(const Claim& claim, int64_t invisible_ms, b
   ReceiptHandle renewed = claim.handle;
   renewed.start_offset = renewed.offset;
   renewed.invisible_ms = visible_ms - renewed.pop_ms;
-  if (claim.handle.pop_ms < first_valid_ms_) {
+  if (is_stale(claim.handle)) {
     return renewed;
   }
   const GroupQueue source = queue_of(claim);

@@ -225,6 +225,10 @@ void Pops::clear() {
   modes.clear();
   invisible_.clear();
   ordered_.clear();
+  last_stale_ms_ = std::max(last_stale_ms_, last_pop_ms_);
+  constexpr int64_t tolerance_ms = 100;  // Pops just after an earlier reset may be dated a little ahead.
+  const int64_t now = broker_.model.now();
+  last_pop_ms_ = last_pop_ms_ > now + tolerance_ms ? now : last_pop_ms_;
   first_valid_ms_ = last_pop_ms_ + 1;
 }
 

@@ -86,6 +86,7 @@ class Pops {
 
   // Makes the group's next pop of this queue start there, whatever is unacknowledged.
   void move_offset(const GroupQueue& queue, int64_t offset);
+  int64_t hidden_from(std::string_view group) const { return invisible_.count(group); }  // Of those popped in no order.
   // Acts as if every invisible time had just ended. Returns the number of messages.
   int64_t end_invisibility();
 
@@ -98,6 +99,7 @@ class Pops {
   void take_from_lite_topics(const PopRequest& request, PopResult& result);
   void take_from_queue(const PopRequest& request, const GroupQueue& source, PopResult& result);
   int64_t next_offset(const PopRequest& request, const GroupQueue& source);
+  bool is_stale(const ReceiptHandle& handle) const;
   GroupQueue queue_of(const Claim& claim) const;
   const TopicConfig& require_topic(std::string_view topic) const;
   static Refusal illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id, const Address& consumer);
@@ -108,6 +110,7 @@ class Pops {
   uint64_t pops_made_ = 0;
   int64_t last_pop_ms_ = -1;
   int64_t first_valid_ms_ = 0;  // Handles from before this are for messages that clear() removed.
+  int64_t last_stale_ms_ = -1;  // So are those up to here that lie ahead, since a reset also turns the clock back.
 };
 
 }  // namespace rmqconform::model

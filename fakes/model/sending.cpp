@@ -130,10 +130,13 @@ Receipt send(Broker& broker, Message message, const SendOptions& options) {
     if (retries > group.retry_limit(options.max_retries) ||
         (options.group_is_orderly && dialect.retry_send_of_locking_group_is_dead)) {
       turn_to_dead_letter(broker, message, group.name);
-      properties.set("DELAY", "-1");
+      dialect.completes_properties ? properties.set("DELAY", "-1") : properties.erase("DELAY");
     }
   }
-  properties.erase(dialect.completes_properties ? "POP_CK" : "WAIT");
+  properties.erase("POP_CK");
+  if (!dialect.completes_properties && !is_transactional(properties) && !(to_integer(properties.get("DELAY")) > 0)) {
+    properties.erase("WAIT");
+  }
   if (dialect.completes_properties && properties.get("UNIQ_KEY").empty()) {
     properties.set("UNIQ_KEY", broker.model.new_message_id());
   }
@@ -167,11 +170,12 @@ Receipt send(Broker& broker, Message message, const SendOptions& options) {
 std::vector<MessagePtr> send_batch(Broker& broker, const Message& envelope, std::vector<Message> parts,
                                    const SendOptions& options) {
   const TopicConfig& topic = admit(broker, envelope, options);
-  if (envelope.topic.starts_with(retry_prefix)) {
+  if (broker.model.dialect.checks_batches_first && envelope.topic.starts_with(retry_prefix)) {
     throw Refusal(Code::message_illegal, "batch request does not support retry group " + envelope.topic);
   }
   const int32_t queue_id = choose_queue(broker, topic, envelope.queue_id);
-  if ((envelope.sys_flag & sys_flag::transaction_mask) != 0 || to_integer(envelope.properties.get("DELAY")) > 0) {
+  if ((!broker.model.dialect.checks_batches_first && std::cmp_greater(envelope.body.size(), broker.settings.max_message_size)) ||
+ (envelope.sys_flag & sys_flag::transaction_mask) != 0 || to_integer(envelope.properties.get("DELAY")) > 0) {
     broker.refuse_illegal_message();
   }
   for (Message& part : parts) {

@@ -35,6 +35,8 @@ class Queue {
  public:
   int64_t min_offset() const { return min_offset_; }
   int64_t max_offset() const { return min_offset_ + static_cast<int64_t>(messages_.size()); }
+  int64_t size() const { return std::ssize(messages_); }
+  int64_t redeliveries() const { return std::ssize(redeliveries_); }
   // Whether the queue has had messages and still has the first. A group with no offset then starts at min_offset().
   bool is_young() const { return min_offset_ == first_offset_ && max_offset() > 0; }
   MessagePtr at(int64_t offset) const;  // Null if it is not there.

@@ -32,7 +32,9 @@ MessagePtr Transactions::prepare(Message message) {
     throw Refusal(Code::no_permission,
                   fmt::format("the broker[{}] sending transaction message is forbidden", broker_.store_host().host));
   }
-  message.properties.set("__transactionId__", message.properties.get("UNIQ_KEY"));
+  if (broker_.model.dialect.completes_properties) {
+    message.properties.set("__transactionId__", message.properties.get("UNIQ_KEY"));
+  }
   message.sys_flag &= ~sys_flag::transaction_mask;
   readdress(message, half_topic, 0);
   broker_.require_room(message);
@@ -66,8 +68,10 @@ void Transactions::end(const TransactionEnd& end) {
   const int64_t id = found->second;
   if (end.commit) {
     Message message = with_real_address(*half);
-    message.properties.erase("REAL_TOPIC");
-    message.properties.erase("REAL_QID");
+    if (broker_.model.dialect.completes_properties) {
+      message.properties.erase("REAL_TOPIC");
+      message.properties.erase("REAL_QID");
+    }
     message.sys_flag |= sys_flag::transaction_commit;
     message.prepared_offset = end.log_offset;
     broker_.put(std::move(message));
@@ -101,6 +105,7 @@ bool Transactions::check(int64_t id) {
   check_after(id, check_delay_ms(broker_, interval_ms));
   Message asked_about = with_real_address(*copy);
   asked_about.properties.set("WAIT", "false");
+  broker_.end_properties(asked_about.properties);
   const bool asked = std::ranges::any_of(broker_.model.transaction_checkers,
                                          [&](const auto& ask) { return ask(broker_, asked_about); });
   if (!asked && broker_.model.settings.quick) {

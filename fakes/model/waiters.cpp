@@ -81,6 +81,10 @@ void Waiters::notify(std::string_view topic, int32_t queue_id) {
 
 void Waiters::end_polls() {
   ended_ = true;
+  expire_all();
+}
+
+void Waiters::expire_all() {
   const Id newest = last_id_;
   while (!waiters_.empty() && waiters_.begin()->first <= newest) {
     expire(waiters_.begin()->first);

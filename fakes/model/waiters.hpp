@@ -34,6 +34,7 @@ class Waiters {
   void cancel(Id id);  // Does nothing for one that has ended.
   // Every put calls this, for a lite message with both its parent and its lite queue. An attempt may call it too.
   void notify(std::string_view topic, int32_t queue_id = any_queue);
+  void expire_all();
   // Ends all waits now, and later ones after a short pause.
   void end_polls();
   size_t size() const { return waiters_.size(); }

@@ -48,4 +48,37 @@ void Proxies::stop_renewing() {
   }
 }
 
+void Proxies::refresh_sessions() {
+  for (const auto& node : nodes_) {
+    for (const auto& [client_id, session] : node->sessions.all()) {
+      node->sessions.refresh(client_id);
+    }
+  }
+}
+
+std::vector<ConnectedClient> Proxies::clients() const {
+  std::vector<ConnectedClient> connected;
+  for (const auto& node : nodes_) {
+    for (const auto& [client_id, session] : node->sessions.all()) {
+      if (!session.telemetry) {
+        continue;
+      }
+      const v2::Settings& settings = *session.settings;
+      const wire::Metadata& metadata = session.telemetry->metadata();
+      ConnectedClient& client = connected.emplace_back(
+          ConnectedClient{client_id, node->name, session.telemetry->address().to_string(),
+                          std::string(wire::metadata_value(metadata, "x-mq-language")),
+                          std::string(wire::metadata_value(metadata, "x-mq-client-version")),
+                          v2::ClientType_Name(settings.client_type()), settings.subscription().group().name()});
+      for (const v2::Resource& topic : settings.publishing().topics()) {
+        client.topics.push_back(topic.name());
+      }
+      for (const v2::SubscriptionEntry& entry : settings.subscription().subscriptions()) {
+        client.topics.push_back(entry.topic().name());
+      }
+    }
+  }
+  return connected;
+}
+
 }  // namespace rmqconform::proxy

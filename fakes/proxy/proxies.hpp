@@ -13,6 +13,18 @@ namespace rmqconform::proxy {
 
 class Node;
 
+// A client whose Telemetry stream is open.
+struct ConnectedClient {
+  std::string id;
+  std::string node;
+  std::string address;
+  std::string language;
+  std::string version;
+  std::string type;   // Such as "PRODUCER" or "PUSH_CONSUMER".
+  std::string group;  // Empty for a producer.
+  std::vector<std::string> topics;
+};
+
 // A cluster's gRPC proxies. They keep what they know of their clients; all else is the model's, which must outlive
 // them.
 class Proxies {
@@ -30,6 +42,8 @@ class Proxies {
 
   // Forgets the messages that push consumers hold. Open transactions stay known, so that a producer can still end one.
   void stop_renewing();
+  void refresh_sessions();
+  std::vector<ConnectedClient> clients() const;
 
  private:
   Node& named(std::string_view node);

@@ -75,7 +75,8 @@ void add_address_flags(ClusterOptions& options, const ClusterFlags& flags) {
 }
 
 control::ControlOptions control_options_of(const ClusterFlags& flags, std::function<void()> before_change) {
-  control::ControlOptions options{.token = flags.token, .before_change = std::move(before_change)};
+  control::ControlOptions options{
+      .token = flags.token, .before_change = std::move(before_change), .account = flags.account};
   options.address.port = flags.free_ports ? 0 : standard_control_port;
   if (!flags.control.empty()) {
     const auto address = Address::parse(to_integer(flags.control) ? "127.0.0.1:" + flags.control : flags.control);

@@ -15,6 +15,7 @@ struct ClusterFlags {
   std::string scenario;
   ServerFlags server;
   bool quick = false;
+  control::AccountOptions account;
   std::string cluster;
   std::vector<std::string> brokers;
   std::vector<std::string> topics;
@@ -39,6 +40,9 @@ struct ClusterFlags {
 struct ServedCluster {
   // `setting` is a scenario or null. Its cluster lies under the flags, and its faults are added.
   ServedCluster(const ClusterFlags& flags, const Json& setting, std::function<void()> before_change = {});
+
+  // The message account of the whole run, across resets. It needs `account.whole_run`. Call it once, at the end.
+  control::LiveAccount::Snapshot final_account() { return api.account().finish(); }
 
   Cluster cluster;
   control::ControlApi api;

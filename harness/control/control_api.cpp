@@ -7,17 +7,18 @@
 
 namespace rmqconform::control {
 
-ControlApi::ControlApi(Cluster& cluster, const ControlOptions& options) : cluster_(cluster) {
+ControlApi::ControlApi(Cluster& cluster, const ControlOptions& options)
+    : cluster_(cluster), account_(cluster, options.account) {
   if (options.token.empty() && !net::is_loopback(options.address.host)) {
     throw UserError("the control API needs a token to listen on " + options.address.host + ", which is not loopback");
   }
   try {
-    server_ = std::make_unique<HttpServer>(options.address, [&cluster, options](const Request& request) {
+    server_ = std::make_unique<HttpServer>(options.address, [this, options](const Request& request) {
       auto refusal = refusal_of(request, options.token);
       if (!refusal && request.method != "GET" && options.before_change) {
         options.before_change();
       }
-      return refusal ? std::move(*refusal) : route(cluster, request);
+      return refusal ? std::move(*refusal) : route(cluster_, account_, request);
     });
   } catch (const UserError& error) {
     throw UserError(std::string("the control API ") + error.what());

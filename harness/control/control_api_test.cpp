@@ -166,6 +166,132 @@ TEST_F(Control, StopsWhileAClientWaits) {
   EXPECT_THAT(waiting.read_to_end(), testing::Not(HasSubstr("200")));
 }
 
+TEST_F(Control, PagesATopicsMessages) {
+  for (int count = 0; count < 1001; ++count) {
+    inject(std::to_string(count));
+  }
+  const Answer first = ask(api, "GET /topics/T/messages");
+  ASSERT_EQ(first.body.as_array().size(), 1000);
+  const std::string after = "broker-a:" + compact(first.body.at(999).at("log_offset"));
+  EXPECT_THAT(first.head, HasSubstr("X-Next-After: " + after));
+  const Answer last = ask(api, "GET /topics/T/messages?limit=1&after=" + after);
+  EXPECT_EQ(text(last.body.at(0), "body"), "1000");
+  EXPECT_THAT(last.head, testing::Not(HasSubstr("X-Next-After")));
+  EXPECT_EQ(ask(api, "POST /commands/messages", R"({"topic": "T"})").body.as_array().size(), 1000);
+  EXPECT_THAT(text(ask(api, "GET /topics/T/messages?limit=10001").body, "error"), HasSubstr("at most 10000"));
+  EXPECT_EQ(ask(api, "GET /topics/Nope/messages").status, 404);
+}
+
+TEST_F(Control, ListsTopicsGroupsAndClients) {
+  send();
+  broker.call(probe::consumer_heartbeat("old", "Pullers", "T"));
+  grpc_receive();
+  const Json topic = ask(api, "GET /topics").body.at(1);
+  EXPECT_EQ(
+      compact(topic),
+      R"({"name":"T","type":"normal","queues":1,"permission":"rw","routed":true,"brokers":["broker-a"],"messages":1,"delayed":0})");
+  const Json groups = ask(api, "GET /groups").body;
+  ASSERT_EQ(groups.as_array().size(), 2);
+  EXPECT_EQ(integer(groups.at(0), "unacked"), 1);
+  EXPECT_EQ(member(groups.at(1), "members"), JsonArray{"old"});
+  EXPECT_EQ(groups.at_pointer("/1/queues/0/lag"), 1);
+  std::vector<std::string> clients;
+  for (const Json& client : as_list(ask(api, "GET /clients").body)) {
+    clients.push_back(text(client, "protocol") + compact(member(client, "consumer_groups")));
+  }
+  EXPECT_THAT(clients, testing::UnorderedElementsAre(R"(remoting["Pullers"])", R"(grpc["G"])"));
+  EXPECT_EQ(ask(api, "GET /groups/Nope").status, 404);
+}
+
+TEST_F(Control, WaitsForAGroupToCatchUp) {
+  const auto cause = [&] { return text(ask(api, "GET /groups/G/caught-up?wait_ms=0").body, "error"); };
+  inject("one");
+  EXPECT_THAT(cause(), HasSubstr("unknown group"));
+  command("group", R"({"name": "G"})");
+  EXPECT_THAT(cause(), HasSubstr("subscribed to no topic"));
+  auto waiting = std::async(std::launch::async, [&] { return ask(api, "GET /groups/G/caught-up").status; });
+  const probe::GrpcResult received = grpc_receive();
+  EXPECT_THAT(cause(), HasSubstr("1 unacked"));
+  proxy.call("AckMessage", probe::ack_message_request("T", "G", received));
+  EXPECT_EQ(waiting.get(), 200);
+}
+
+TEST_F(Control, FollowsAMessageByItsKey) {
+  const std::string body(1000, 'b');
+  broker.call(probe::send_request("T", body, 0, "KEYS\x01order\x02"));
+  proxy.call("AckMessage", probe::ack_message_request("T", "G", grpc_receive()));
+  fault(busy_rule);
+  broker.call(probe::send_request("T", "refused", 0, "KEYS\x01order\x02"));
+  const Json found = ask(api, "GET /messages?key=order").body;
+  ASSERT_EQ(found.as_array().size(), 2);
+  EXPECT_EQ(text(found.at(0), "body"), body);
+  EXPECT_EQ(items(found.at(0), "history").size(), 3);
+  EXPECT_EQ(found.at_pointer("/0/fates/1/state"), "consumed");
+  EXPECT_EQ(found.at_pointer("/1/fates/0/state"), "never_stored");
+  EXPECT_EQ(ask(api, "GET /messages?id=" + text(found.at(0), "message_id")).body.at(0), found.at(0));
+  EXPECT_EQ(ask(api, "GET /messages").status, 400);
+}
+
+TEST_F(Control, TheAccountGivesAVerdictAndStartsAgainAtAReset) {
+  const auto account = [&](const std::string& query = {}) { return ask(api, "GET /account" + query).body; };
+  send("one");
+  EXPECT_EQ(text(account(), "verdict"), "pass");
+  fault(busy_rule);
+  send("two");
+  EXPECT_EQ(integer(account(), "never_stored"), 1);
+  EXPECT_THAT(text(account(), "text"), testing::StartsWith("WARN  2 attempted, 1 stored"));
+  EXPECT_EQ(text(account("?strict=true"), "verdict"), "fail");
+
+  ask(api, "POST /reset");
+  for (const char* body : {"a", "b", "c"}) {
+    inject(body);
+  }
+  broker.call(probe::consumer_heartbeat("c", "G", "T"));
+  broker.call(probe::pull_request("T", "G").set("maxMsgNums", 1));
+  broker.call(
+      wire::Frame{.code = 15}.set("consumerGroup", "G").set("topic", "T").set("queueId", "0").set("commitOffset", 3));
+  EXPECT_EQ(integer(account(), "never_stored"), 0);
+  EXPECT_EQ(integer(account(), "skipped"), 2);
+  EXPECT_EQ(text(account(), "verdict"), "fail") << text(account(), "text");
+}
+
+TEST(ControlAccount, CountsWhatTheJournalForgetsOrSaysThatItMissedSome) {
+  Cluster small({.description = parse_json(R"({"topics": {"T": {}}})"), .journal_limits = {.entries = 8}});
+  ControlApi api(small, {.account = {.whole_run = true}});
+  probe::RemotingClient broker(small.brokers().front());
+  for (int count = 0; count < 40; ++count) {
+    broker.call(probe::send_request("T", std::to_string(count)));
+    api.account().since_reset();
+  }
+  EXPECT_THAT(text(ask(api, "GET /account").body, "text"), testing::StartsWith("PASS  40 attempted"));
+  small.command("reset");
+  small.between_requests([&] {
+    for (int count = 0; count < 9; ++count) {
+      small.journal().add(Exchange{.outcome = Outcome::oneway});
+    }
+  });
+  EXPECT_THAT(text(ask(api, "GET /account").body, "text"), HasSubstr("misses part"));
+  EXPECT_EQ(api.account().finish().report.totals.stored, 40);
+}
+
+TEST_F(Control, AResetTurnsTheClockBack) {
+  const auto now_ms = [&] { return integer(ask(api, "GET /clock").body, "now_ms"); };
+  const int64_t before = now_ms();
+  ask(api, "POST /clock", R"({"advance_ms": 86400000})");
+  inject("one");
+  const probe::GrpcResult stale = grpc_receive();
+  const int32_t held = proxy.begin("ReceiveMessage", probe::receive_message_request("T", "G", 20));
+  ASSERT_TRUE(journals(R"({"op": "receive", "outcome": "open"})"));
+  ask(api, "POST /reset");
+  EXPECT_LT(now_ms(), before + 3'600'000);
+  EXPECT_EQ(proxy.finish(held).status(), "MESSAGE_NOT_FOUND");
+  EXPECT_EQ(proxy.call("AckMessage", probe::ack_message_request("T", "G", stale)).status(), "OK");
+  inject("two");
+  ASSERT_EQ(grpc_receive().status(), "OK");
+  ask(api, "POST /clock", R"({"advance_ms": 600000})");
+  EXPECT_EQ(grpc_receive().status(), "OK");
+}
+
 TEST_F(Control, TheOpenApiFileListsEveryRoute) {
   const Json document = ask(api, "GET /openapi.json").body;
   std::vector<std::string> listed;

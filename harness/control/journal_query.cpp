@@ -13,28 +13,7 @@
 namespace rmqconform::control {
 namespace {
 
-constexpr int64_t longest_wait_ms = 600'000;
 constexpr std::chrono::milliseconds abandon_check_period{100};
-
-std::optional<int64_t> take_number(Query& query, const std::string& name, int64_t largest = INT64_MAX) {
-  const auto taken = query.extract(name);
-  if (!taken) {
-    return std::nullopt;
-  }
-  const auto number = to_integer(taken.mapped());
-  if (!number || *number < 0 || *number > largest) {
-    throw UserError(fmt::format("\"{}\" must be a whole number from 0 to {}", name, largest));
-  }
-  return number;
-}
-
-bool take_flag(Query& query, const std::string& name) {
-  const auto taken = query.extract(name);
-  if (taken && taken.mapped() != "true" && taken.mapped() != "false") {
-    throw UserError(fmt::format("\"{}\" must be true or false", name));
-  }
-  return taken && taken.mapped() == "true";
-}
 
 // A parameter has no type, so "3" matches both the number and the text.
 Json test_for(const std::string& written) {

@@ -1,10 +1,14 @@
 #include "harness/control/routes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <thread>
 
 #include "base/document.hpp"
 #include "base/embedded.hpp"
 #include "base/text.hpp"
+#include "harness/control/account_verdict.hpp"
 #include "harness/control/journal_query.hpp"
 #include "harness/control/message_pages.hpp"
 
@@ -18,8 +22,9 @@ namespace {
 // A request that has found its route.
 struct Call {
   Cluster& cluster;
+  LiveAccount& account;
   const Request& request;
-  const Query& query;
+  Query query;
   std::string key;    // The name in the route's braces, if it has any,
   std::string value;  // and what the path has there.
   Json body;
@@ -51,7 +56,7 @@ Json arguments_in_query(const Call& call) {
   JsonObject arguments = call.body.get_object();
   for (const auto& [name, written] : call.query) {
     arguments[name] = written;
-    if (const auto number = to_integer(written); number && (name == "limit" || name == "wait_ms")) {
+    if (const auto number = to_integer(written); number && name == "limit") {
       arguments[name] = *number;
     } else if (name == "whole_body" && (written == "true" || written == "false")) {
       arguments[name] = written == "true";
@@ -65,6 +70,60 @@ Json arguments_in_query(const Call& call) {
 
 Response topic_messages(Call& call) {
   return message_page(call.cluster, arguments_in_query(call));
+}
+
+Response followed_messages(Call& call) {
+  return messages_with_history(call.cluster, call.account, arguments_in_query(call));
+}
+
+Response account_of_messages(Call& call) {
+  const bool strict = take_flag(call.query, "strict");
+  require_no_more(call.query);
+  return json_response(account_with_verdict(call.account.since_reset(), call.cluster.settings_warnings(), strict));
+}
+
+Response one_group(Call& call) {
+  return json_response(call.cluster.command("groups", arguments_in_query(call)).at(0));
+}
+
+// Why the group has not caught up.
+std::string backlog_of(const Json& group) {
+  if (items(group, "topics").empty()) {
+    return "it has subscribed to no topic";
+  }
+  return fmt::format("it has {} members, a lag of {}, {} unacked and {} waiting for a retry",
+                     items(group, "members").size(), integer(group, "lag"), integer(group, "unacked"),
+                     integer(group, "retrying"));
+}
+
+Response await_group(Call& call) {
+  constexpr int64_t usual_wait_ms = 30'000;
+  constexpr std::chrono::milliseconds shortest_pause{5};
+  const int64_t wait_ms = take_number(call.query, "wait_ms", longest_wait_ms).value_or(usual_wait_ms);
+  const auto now = std::chrono::steady_clock::now;
+  const auto deadline = now() + std::chrono::milliseconds(wait_ms);
+  for (std::string cause;;) {
+    const auto began = now();
+    try {
+      const Json group = call.cluster.command("groups", arguments_in_query(call)).at(0);
+      if (flag(group, "caught_up")) {
+        return json_response(group);
+      }
+      cause = backlog_of(group);
+    } catch (const ValueError& error) {
+      // A group exists only once its first consumer has started.
+      if (error.pointer() != "/group") {
+        throw;
+      }
+      cause = error.what();
+    }
+    if (now() >= deadline || call.request.is_abandoned()) {
+      return error_response(504,
+                            fmt::format("the group {} did not catch up within {} ms: {}", call.value, wait_ms, cause));
+    }
+    // A group with many queues takes long to list, and must not keep the cluster busy.
+    std::this_thread::sleep_until(std::min(deadline, now() + shortest_pause + 4 * (now() - began)));
+  }
 }
 
 Response health(Call& call) {
@@ -129,11 +188,19 @@ const std::vector<Route>& routes() {
       {"GET", "/clock", [](Call& call) { return json_response(JsonObject{{"now_ms", call.cluster.now_us() / 1000}}); }},
       {"POST", "/clock", advance_clock},
       {"POST", "/reset", command("reset")},
+      {"GET", "/account", account_of_messages, true},
+      {"GET", "/messages", followed_messages, true},
+      {"GET", "/clients", command("clients")},
+      {"GET", "/topics", command("topics")},
       {"POST", "/topics", command("topic")},
       {"DELETE", "/topics/{name}", command("delete_topic")},
       {"GET", "/topics/{topic}/messages", topic_messages, true},
       {"POST", "/topics/{topic}/messages", command("inject")},
+      {"GET", "/groups", command("groups")},
       {"POST", "/groups", command("group")},
+      {"GET", "/groups/{group}", one_group},
+      {"GET", "/groups/{group}/caught-up", await_group, true},
+      {"POST", "/groups/{group}/redeliver", command("redeliver")},
       {"GET", "/groups/{group}/offsets", command("offsets")},
       {"POST", "/groups/{group}/offsets", command("set_offset")},
       {"GET", "/nodes", command("nodes")},
@@ -179,9 +246,9 @@ Response follow(const Route& route, Call& call) {
   }
 }
 
-Response find_and_follow(Cluster& cluster, const Request& request) {
+Response find_and_follow(Cluster& cluster, LiveAccount& account, const Request& request) {
   const Target target(request.target);
-  Call call{.cluster = cluster, .request = request, .query = target.query};
+  Call call{.cluster = cluster, .account = account, .request = request, .query = target.query};
   std::vector<std::string> allowed;
   for (const Route& route : routes()) {
     if (!fits(route, target.path, call)) {
@@ -202,9 +269,9 @@ Response find_and_follow(Cluster& cluster, const Request& request) {
 
 }  // namespace
 
-Response route(Cluster& cluster, const Request& request) {
+Response route(Cluster& cluster, LiveAccount& account, const Request& request) {
   try {
-    return find_and_follow(cluster, request);
+    return find_and_follow(cluster, account, request);
   } catch (const UserError& error) {
     return error_response(400, error.what());
   }

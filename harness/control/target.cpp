@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
@@ -43,6 +45,32 @@ Target::Target(std::string_view encoded) {
     if (!query.emplace(unescape(name, ' '), unescape(value, ' ')).second) {
       throw UserError("the parameter \"" + std::string(name) + "\" is given twice");
     }
+  }
+}
+
+std::optional<int64_t> take_number(Query& query, const std::string& name, int64_t largest) {
+  const auto taken = query.extract(name);
+  if (!taken) {
+    return std::nullopt;
+  }
+  const auto number = to_integer(taken.mapped());
+  if (!number || *number < 0 || *number > largest) {
+    throw UserError(fmt::format("\"{}\" must be a whole number from 0 to {}", name, largest));
+  }
+  return number;
+}
+
+bool take_flag(Query& query, const std::string& name) {
+  const auto taken = query.extract(name);
+  if (taken && taken.mapped() != "true" && taken.mapped() != "false") {
+    throw UserError(fmt::format("\"{}\" must be true or false", name));
+  }
+  return taken && taken.mapped() == "true";
+}
+
+void require_no_more(const Query& query) {
+  if (!query.empty()) {
+    throw UserError(fmt::format("this route has no parameter \"{}\"", query.begin()->first));
   }
 }
 
