@@ -3,6 +3,7 @@
 #include "base/files.hpp"
 #include "fakes/cluster/cluster.hpp"
 #include "fakes/probe/remoting_client.hpp"
+#include "harness/cli/served_cluster.hpp"
 #include "harness/cli/test_process.hpp"
 
 namespace rmqconform::cli {
@@ -53,6 +54,37 @@ TEST(Serve, TakesTheClusterAndFaultsOfAScenario) {
   EXPECT_EQ(broker.call(probe::send_request("New", "three")).code, 0);
 }
 
+TEST(Serve, ReadsABrokerConfAndNamesWhatItIgnores) {
+  const std::string path = testing::TempDir() + "broker " + std::to_string(getpid()) + ".conf";
+  write_file(path, "# Ours\r\nbrokerName = east \r\ndeleteWhen = 04\r\nmaxMessageSize=1\r\nbrokerIP1=192.0.2.1\r\n");
+  const ServeProcess serve({"--server", "4.9", "--broker-conf", path, "--set", "maxMessageSize=3"});
+  EXPECT_THAT(serve.first_line, testing::EndsWith("ignores these settings: deleteWhen, brokerIP1"));
+  probe::RemotingClient broker(std::string(as_text(parse_json(serve.next_line()).at_pointer("/brokers/0"))));
+  EXPECT_EQ(broker.call(probe::send_request("New", "one")).code, 0);
+  EXPECT_EQ(broker.call(probe::send_request("New", "four")).code, 13);
+
+  write_file(path, "\ntraceOn=true # yes\n");
+  EXPECT_THAT(ServeProcess({"--broker-conf", path}).first_line,
+              testing::ContainsRegex("conf:2: traceOn must be .* a comment needs a line"));
+  unlink(path.c_str());
+}
+
+TEST(Serve, WarnsAtAFeatureThatAStockBrokerRefuses) {
+  const ServeProcess serve({"--topic", "T"});
+  probe::RemotingClient(std::string(as_text(parse_json(serve.first_line).at_pointer("/brokers/0"))))
+      .call(probe::pull_request("T", "G").set("expressionType", "SQL92"));
+  EXPECT_THAT(serve.next_line(), testing::ContainsRegex("warning: .*enablePropertyFilter"));
+}
+
+TEST(ClusterFlags, PrintThemselvesWithoutSecrets) {
+  const ClusterFlags flags{.server = {.version = "4.9", .settings = {"a=b c", "initAuthenticationUser={}"}},
+                           .quick = true,
+                           .topics = {"T:fifo"},
+                           .token = "hidden"};
+  EXPECT_EQ(flags.as_flags({.free_ports = true}),
+            " --server 4.9 --set 'a=b c' --topic T:fifo --quick --standard-ports");
+}
+
 TEST(Serve, ABadFlagOrABusyPortExitsWithItsCause) {
   const ServeProcess first({});
   const std::string taken = text(parse_json(first.first_line), "proxy");
@@ -62,6 +94,9 @@ TEST(Serve, ABadFlagOrABusyPortExitsWithItsCause) {
       {{"--control", taken}, "the control API cannot listen on " + taken},
       {{"--port", "brokr-a=1"}, "unknown node \"brokr-a\""},
       {{"--advertise", "mq.invalid:1"}, "--advertise takes HOST or NODE=HOST:PORT"},
+      {{"--server", "3.0"}, "--server takes 4.9 or 5.5"},
+      {{"--set", "traceOn"}, "--set takes KEY=VALUE"},
+      {{"--server", "4.9", "--topic", "T:lite"}, "RocketMQ 4.9 has no lite topics"},
       {{"--topic", "T:fifi"}, "must be one of"},
       {{"--topic", "no spaces"}, "no spaces"},
       {{"--listen", "mq.invalid"}, "it is not an IP address"}};

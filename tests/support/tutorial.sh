@@ -24,7 +24,9 @@ exec_java() {
 }
 
 start_cluster() {
-  "$rmqconform" serve --cluster DocsCluster --broker docs-broker --free-ports >ready &
+  mkfifo lifetime
+  "$rmqconform" serve --cluster DocsCluster --broker docs-broker --free-ports --until-stdin-closes <lifetime >ready &
+  exec 9>lifetime
   trap 'jobs -p | xargs -r kill' EXIT
   eventually test -s ready
   NAMESRV_ADDR=$(jq -r .nameserver ready)
