@@ -112,11 +112,6 @@ std::string_view reason_for(Cause cause) {
   return row_of(cause).reason;
 }
 
-bool gaps_explain(Cause cause) {
-  return cause == Cause::push_consumer_jumped || cause == Cause::pulls_jumped || cause == Cause::outside_commit ||
-         cause == Cause::early_commit || cause == Cause::send_unanswered || cause == Cause::transaction_open;
-}
-
 void add_example(Report& report, Example example) {
   if (std::ranges::count(report.examples, example.kind, &Example::kind) < int64_t{most_examples}) {
     report.examples.push_back(std::move(example));
@@ -140,6 +135,9 @@ void FindingList::add(const Incident& incident) {
     std::tie(finding.group, finding.topic, finding.broker, finding.queue) = place;
   }
   finding.count += incident.count;
+  if (!incident.fits_gaps) {
+    entry.count_despite_gaps = entry.count_despite_gaps.value_or(0) + incident.count;
+  }
   finding.from_ms = std::min(finding.from_ms, time_ms);
   finding.to_ms = std::max(finding.to_ms, time_ms);
   entry.from_offset = std::min(entry.from_offset, incident.from_offset);
@@ -163,11 +161,11 @@ void FindingList::name_skipped(const Incident& place) {
   }
 }
 
-void FindingList::write_to(Report& report, bool has_gaps) const {
+void FindingList::write_to(Report& report, bool whole, bool has_gaps) const {
   std::multimap<std::pair<bool, Cause>, const Entry*> in_order;
   for (const auto& [place, by_cause] : entries_) {
     for (const auto& [cause, entry] : by_cause) {
-      if (!has_gaps || !gaps_explain(cause.first)) {
+      if (!has_gaps || entry.count_despite_gaps) {
         in_order.emplace(std::pair(!cause.second || has_gaps, cause.first), &entry);
       }
     }
@@ -180,14 +178,18 @@ void FindingList::write_to(Report& report, bool has_gaps) const {
     finding.cause = row.name;
     finding.total = row.kind.name;
     finding.proven = !unsettled;
+    finding.count = has_gaps ? *entry->count_despite_gaps : finding.count;
     finding.forced = cause == Cause::resent_after_failure || cause == Cause::resent_with_new_id;
     std::ranges::sort(finding.seqs);
 
+    // A capture may lack the retry that stored a refused message.
+    const Kind& wording = unsettled && cause <= Cause::lookup_failed             ? doubtful_kind
+                          : cause == Cause::send_refused && (!whole || has_gaps) ? unanswered_kind
+                                                                                 : row.kind;
     std::string place = finding.topic + (finding.queue ? fmt::format(", queue {}", *finding.queue) : "");
     const auto in_words = [&](int64_t count) {
-      const bool lacks_proof = unsettled && cause <= Cause::lookup_failed;
-      return fmt::format(fmt::runtime((lacks_proof ? doubtful_kind : row.kind).text), fmt::arg("group", finding.group),
-                         fmt::arg("place", place), fmt::arg("to", entry->to_offset),
+      return fmt::format(fmt::runtime(wording.text), fmt::arg("group", finding.group), fmt::arg("place", place),
+                         fmt::arg("to", entry->to_offset),
                          fmt::arg("messages", count > 0 ? counted(count, "message") : "messages"),
                          fmt::arg("was", count == 1 ? "was" : "were"),
                          fmt::arg("reason", fmt::format(fmt::runtime(row.reason), fmt::arg("status", entry->status))));

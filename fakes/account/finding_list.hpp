@@ -48,6 +48,7 @@ enum class Cause : uint8_t {
 struct Incident {
   Cause cause;
   bool proven = false;
+  bool fits_gaps = false;  // Missing exchanges would give the same impression.
   int64_t count = 1;
   Sighting sighting;
   uint64_t earlier_seq = 0;  // Another exchange behind it.
@@ -69,7 +70,7 @@ class FindingList {
   // Gives its id to the finding that counts this skipped offset.
   void name_skipped(const Incident& place);
   // Writes the findings and checks, with the totals and examples that follow from them.
-  void write_to(Report& report, bool has_gaps) const;
+  void write_to(Report& report, bool whole, bool has_gaps) const;
 
  private:
   struct Entry {
@@ -77,6 +78,7 @@ class FindingList {
     int64_t from_offset = 0;
     int64_t to_offset = 0;
     std::string status;
+    std::optional<int64_t> count_despite_gaps;
   };
   using Place = std::tuple<std::string, std::string, std::string, std::optional<int64_t>>;
 
@@ -86,8 +88,6 @@ class FindingList {
 
 // What happened to a message with this cause, such as "the group committed past it without pulling it".
 std::string_view reason_for(Cause cause);
-// Whether missing exchanges could give the same impression.
-bool gaps_explain(Cause cause);
 void add_example(Report& report, Example example);
 
 }  // namespace rmqconform::account

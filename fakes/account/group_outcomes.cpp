@@ -215,9 +215,9 @@ Fate fate_without_delivery(const ClusterState& state, const Subscription& subscr
                            bool has_gaps) {
   const PullPosition* position =
       message.queue != nullptr ? state.pulls.find(*subscription.group, *message.queue) : nullptr;
-  if (const auto cause = position != nullptr ? position->why_skipped(message.offset) : std::nullopt;
-      cause && !(has_gaps && gaps_explain(*cause))) {
-    return {"skipped", fmt::format("never delivered, and the group skipped it: {}", reason_for(*cause))};
+  if (const auto skip = position != nullptr ? position->why_skipped(message.offset) : std::nullopt;
+      skip && !(has_gaps && skip->fits_gaps)) {
+    return {"skipped", fmt::format("never delivered, and the group skipped it: {}", reason_for(skip->cause))};
   }
   if (was_left_out(position, message)) {
     return {"skipped", fmt::format("never delivered, and it may be lost: {}", reason_for(Cause::left_out))};

@@ -8,6 +8,7 @@ namespace {
 constexpr size_t most_moves = 64;
 constexpr size_t most_read_pieces = 256;
 constexpr size_t most_connections = 16;
+constexpr double seek_ms = 1000;
 
 int64_t connection_of(const ExchangeView& exchange) {
   return integer(exchange.fields, "connection");
@@ -32,7 +33,7 @@ void PullPosition::introduce(const ExchangeView& exchange) {
   }
 }
 
-Cause PullPosition::explain_pull(int64_t offset) const {
+Cause PullPosition::explain_pull(int64_t offset, const ExchangeView& exchange) const {
   if (was_reset_) {
     return Cause::offset_reset;
   }
@@ -48,7 +49,9 @@ Cause PullPosition::explain_pull(int64_t offset) const {
   if (offset == unread_to_) {
     return Cause::unread_reply;
   }
-  return offset == looked_up_ ? Cause::seek : Cause::pulls_jumped;
+  // A consumer that prefetches may make more pulls between the look-ups of a seek and the seek itself.
+  const bool is_seeking = bounds_ms_ && real(exchange.fields, "time_ms") - *bounds_ms_ < seek_ms;
+  return offset == looked_up_ || is_seeking ? Cause::seek : Cause::pulls_jumped;
 }
 
 void PullPosition::move_to(int64_t offset, const ExchangeView& exchange, Cause cause, bool by_commit) {
@@ -64,11 +67,13 @@ void PullPosition::move_to(int64_t offset, const ExchangeView& exchange, Cause c
                       .cause = cause,
                       .by_commit = by_commit,
                       .from_start = !has_position_,
-                      .cause_if_pulled = explain_pull(offset),
+                      .cause_if_pulled = explain_pull(offset, exchange),
                       .since_seq = lookup_seq_,
                       .earlier_seq = std::max(pull_seq_, lookup_seq_),
                       .connection = connection,
                       .from_stranger = !knows(connection),
+                      .fits_gaps = cause != Cause::commit_beyond_pulls && cause != Cause::offset_moved &&
+                                   offset != looked_up_ && !checked_bounds_,
                       .sighting = cause == Cause::offset_moved ? exchange.reply_sighting() : exchange.sighting()});
   }
   reach_ = offset;
@@ -78,9 +83,15 @@ void PullPosition::move_to(int64_t offset, const ExchangeView& exchange, Cause c
 void PullPosition::revise_commits(const ExchangeView& pull, int64_t offset) {
   for (size_t index = moves_.size(); index-- > 0;) {
     Move& move = moves_[index];
-    if (past_ == Past::unknown && move.cause == Cause::commit_beyond_pulls && move.from_stranger &&
-        move.connection == connection_of(pull) && !knows(move.connection) && offset >= move.to) {
-      move.cause = Cause::pulls_jumped;  // It has come back from a slave, perhaps, and pulls on from there.
+    // The client pulls on from there without asking the broker, so it may have read that far unseen.
+    if (move.cause == Cause::commit_beyond_pulls && offset >= move.to && move.connection == connection_of(pull) &&
+        told_ < move.to) {
+      move.fits_gaps = true;
+      if (move.cause_if_pulled == Cause::seek) {
+        move.cause = Cause::seek;  // The commit overtook the seek's first pull.
+      } else if (past_ == Past::unknown && !knows(move.connection)) {
+        move.cause = Cause::pulls_jumped;  // It has come back from a slave, perhaps.
+      }
     }
     if (!move.by_commit || pull.seq > move.sighting.seq || pull.seq < move.since_seq) {
       continue;
@@ -93,6 +104,7 @@ void PullPosition::revise_commits(const ExchangeView& pull, int64_t offset) {
     if (move.connection == connection_of(pull) && move.cause != Cause::offset_reset &&
         move.cause != Cause::unread_reply) {
       move.cause = Cause::commit_beyond_pulls;
+      move.fits_gaps = false;
     }
     if (pulled.to == move.to) {
       move = std::move(pulled);
@@ -110,7 +122,7 @@ void PullPosition::add_request(const ExchangeView& pull) {
     return;
   }
   revise_commits(pull, offset);
-  move_to(offset, pull, explain_pull(offset), false);
+  move_to(offset, pull, explain_pull(offset, pull), false);
   introduce(pull);
   if (pull.seq > lookup_seq_) {
     has_no_offset_ = lookup_failed_ = checked_bounds_ = false;
@@ -180,7 +192,7 @@ void PullPosition::add_commit(const ExchangeView& exchange, int64_t offset, bool
   }
   // A client may repeat what the broker has told it, though that lies past the end of the queue.
   if (offset != committed_ && offset != told_ && offset > reach_) {
-    Cause cause = explain_pull(offset);
+    Cause cause = explain_pull(offset, exchange);
     const bool is_member = pull_seq_ > 0 && (knows(connection_of(exchange)) || !from_tool);
     const bool is_starting = has_no_offset_ || lookup_failed_ || checked_bounds_ || was_reset_;
     if (!is_starting && cause != Cause::unread_reply) {
@@ -224,6 +236,9 @@ void PullPosition::add_lookup(const ExchangeView& lookup) {
   if (lookup.op == "min_offset") {
     // Java checks the target of a seek against both ends of the queue.
     checked_bounds_ = true;
+    if (pull_seq_ > 0) {
+      bounds_ms_ = real(lookup.fields, "time_ms");
+    }
   } else {
     looked_up_ = offset_in(lookup.fields, "offset");
   }
@@ -301,6 +316,7 @@ std::optional<Incident> PullPosition::judge(const Move& move) const {
   const bool may_pass_end = move.by_commit && (queue_->end_is_known || past_ != Past::unknown);
   const int64_t to = may_pass_end ? std::min(passed_to, queue_->end) : passed_to;
   Incident incident{.cause = move.cause,
+                    .fits_gaps = move.fits_gaps,
                     .count = read_.missing(from, to),
                     .sighting = move.sighting,
                     .earlier_seq = move.earlier_seq,
@@ -316,6 +332,7 @@ std::optional<Incident> PullPosition::judge(const Move& move) const {
     }
     incident.proven = passed_to > from && committed_ > pulled_to_;
     incident.cause = incident.proven ? Cause::commit_beyond_end : Cause::early_commit;
+    incident.fits_gaps = incident.fits_gaps || !incident.proven;
     incident.to_offset = move.to;
     return incident;
   }
@@ -362,12 +379,12 @@ int64_t PullPosition::conclude(FindingList& findings) const {
   return skipped;
 }
 
-std::optional<Cause> PullPosition::why_skipped(int64_t offset) const {
+std::optional<Incident> PullPosition::why_skipped(int64_t offset) const {
   for (const Move& move : moves_) {
-    const auto incident = judge(move);
+    auto incident = judge(move);
     if (incident && incident->count > 0 && incident->from_offset <= offset && offset < incident->to_offset &&
         !has_read(offset)) {
-      return incident->cause;
+      return incident;
     }
   }
   return std::nullopt;

@@ -48,7 +48,7 @@ class PullPosition {
 
   // Returns how many messages the group has skipped.
   int64_t conclude(FindingList& findings) const;
-  std::optional<Cause> why_skipped(int64_t offset) const;
+  std::optional<Incident> why_skipped(int64_t offset) const;
 
   const Subscription& subscription() const { return *subscription_; }
   const Queue& queue() const { return *queue_; }
@@ -77,12 +77,13 @@ class PullPosition {
     uint64_t earlier_seq = 0;
     int64_t connection = 0;
     bool from_stranger = false;  // That connection had neither pulled from the queue nor asked for the offset.
+    bool fits_gaps = false;      // Pulls that a capture lacks would explain it.
     Sighting sighting;
   };
 
   bool knows(int64_t connection) const;
   void introduce(const ExchangeView& exchange);
-  Cause explain_pull(int64_t offset) const;
+  Cause explain_pull(int64_t offset, const ExchangeView& exchange) const;
   void move_to(int64_t offset, const ExchangeView& exchange, Cause cause, bool by_commit);
   void revise_commits(const ExchangeView& pull, int64_t offset);
   void follow_broker(const ExchangeView& pull, int64_t offset, int64_t next);
@@ -111,7 +112,8 @@ class PullPosition {
   int64_t unread_to_ = no_offset;
   bool has_no_offset_ = false;
   bool lookup_failed_ = false;
-  bool checked_bounds_ = false;
+  bool checked_bounds_ = false;  // Since the last pull.
+  std::optional<double> bounds_ms_;
   bool was_reset_ = false;
   bool sent_to_slave_ = false;
 

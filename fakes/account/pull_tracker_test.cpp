@@ -63,6 +63,9 @@ TEST(Pulls, AJumpFailsOnlyForAConsumerThatCannotSeek) {
 
 TEST(Pulls, ASeekWarnsThoughItsCommitMayEndBeforeItsPull) {
   EXPECT_EQ(started().add("min_offset").add("max_offset").commit(10).causes(), Causes{"seek 7"});
+  EXPECT_EQ(started().add("min_offset").pull(3, 4).pull(9, 10).causes(), Causes{"seek 5"});
+  EXPECT_EQ(started().add("min_offset").pull(3, 4).commit(9).pull(9, 10).causes(), Causes{"seek 5"});
+  EXPECT_EQ(started().add("min_offset").pull(3, 4).commit(9).causes(), Causes{"FAIL commit-beyond-pulls 5"});
   Traffic traffic = started();
   traffic.begin_pull(10);
   EXPECT_EQ(traffic.commit(10).causes(), Causes{"pulls-jumped 7"});
@@ -156,6 +159,12 @@ TEST(Captures, GapsProveNothing) {
   traffic.has_gaps = true;
   EXPECT_EQ(traffic.commit(6).causes(capture), Causes());
   EXPECT_EQ(traffic.commit(9).causes(capture), Causes{"commit-beyond-pulls 3"});
+  EXPECT_EQ(traffic.pull(9, 10).causes(capture), Causes());
+
+  Traffic new_group = Traffic().query_fails("QUERY_NOT_FOUND");
+  new_group.has_gaps = true;
+  EXPECT_EQ(Traffic(new_group).pull(16, 17).causes(capture), Causes());
+  EXPECT_EQ(new_group.add("max_offset", {{"offset", 16}}).pull(16, 17).causes(capture), Causes{"new-group 16"});
 }
 
 TEST(Captures, PullsShowTheLagWithoutTheSends) {

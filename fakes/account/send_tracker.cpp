@@ -307,6 +307,7 @@ void SendTracker::settle(const Troubled& message, FindingList& findings, Totals&
   const auto report = [&](Cause cause) {
     findings.add({.cause = cause,
                   .proven = cause == Cause::send_refused && options_.whole && options_.sends_must_be_stored,
+                  .fits_gaps = cause == Cause::send_unanswered,
                   .sighting = message.last,
                   .earlier_seq = message.first_seq,
                   .topic = message.topic->name,
@@ -368,8 +369,9 @@ Fate SendTracker::fate_of(const MessageRecord& record) const {
     return {"unconfirmed", "the traffic does not show whether it was stored"};
   }
   const std::string reason = fmt::format(fmt::runtime(reason_for(*cause)), fmt::arg("status", trouble->ending));
-  return {"never_stored",
-          (cause == Cause::send_refused ? "it was never stored: " : "nothing shows that it was stored: ") + reason};
+  return {"never_stored", (cause == Cause::send_refused && options_.whole ? "it was never stored: "
+                                                                          : "nothing shows that it was stored: ") +
+                              reason};
 }
 
 }  // namespace rmqconform::account

@@ -230,7 +230,7 @@ Report Tracker::report() const {
   FindingList findings = findings_;
   conclude(findings, report);
   const std::vector<Example> waiting = std::exchange(report.examples, {});
-  findings.write_to(report, has_gaps_);
+  findings.write_to(report, options_.whole, has_gaps_);
   report.examples.insert(report.examples.end(), waiting.begin(), waiting.end());
   report.totals.unconfirmed = report.totals.attempted - report.totals.stored - report.totals.never_stored;
   return report;

@@ -93,6 +93,7 @@ void TransactionTracker::note_delivered(MessageRecord& record, std::string_view 
 void TransactionTracker::report(const Transaction& transaction, FindingList& findings) {
   if (transaction.topic != nullptr) {
     findings.add({.cause = Cause::transaction_open,
+                  .fits_gaps = true,
                   .sighting = transaction.half,
                   .topic = transaction.topic->name,
                   .message_id = transaction.id});
