@@ -38,7 +38,7 @@ std::string Service::problem() const {
   if (granted > 0) {
     return {};
   }
-  const std::string nothing = "no send, poll or administrative request was granted";
+  std::string nothing = "no send, poll or administrative request was granted";
   if (refused == 0) {
     return nothing;
   }
