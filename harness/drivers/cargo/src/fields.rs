@@ -23,6 +23,15 @@ impl Fields {
         Ok(self.optional(name)?.unwrap_or_default())
     }
 
+    /// The options of a `start`, without those that this crate has already applied.
+    pub fn options(&mut self) -> Result<Fields, Failure> {
+        let mut options: Fields = self.or_default("options")?;
+        if self.0.get("kind").is_some_and(|kind| kind != "producer") {
+            options.0.remove("bulk");
+        }
+        Ok(options)
+    }
+
     pub fn body(&mut self) -> Result<Vec<u8>, Failure> {
         BASE64_STANDARD
             .decode(self.or_default::<String>("body_base64")?)
@@ -47,7 +56,7 @@ impl Fields {
         Ok(message)
     }
 
-    /// Refuses any field that is left. A switch that is off asks for nothing.
+    /// Refuses any field that is left. An option that is false asks for nothing.
     pub fn finish(&self) -> Result<(), Failure> {
         match self.0.iter().find(|(_, value)| **value != Value::Bool(false)) {
             Some((name, _)) => Err(Failure::no_api(name)),

@@ -19,7 +19,7 @@ pub enum Failure {
     Unsupported(String),
     /// The driver is at fault, or the call makes no sense.
     Driver(String),
-    /// No failure: a callback answers the call, through `Harness::answer`.
+    /// No failure: a callback answers the call, through `Harness::completed`.
     AnsweredLater,
 }
 
@@ -37,6 +37,17 @@ impl Failure {
 
     pub fn unknown(what: &str, value: impl std::fmt::Display) -> Self {
         Self::Driver(format!("unknown {what} {value}"))
+    }
+
+    pub(crate) fn no_thread(error: std::io::Error) -> Self {
+        Self::Driver(format!("cannot start a thread: {error}"))
+    }
+
+    pub(crate) fn reason(self) -> String {
+        match self {
+            Self::Driver(reason) => reason,
+            other => format!("{other:?}"),
+        }
     }
 }
 
@@ -59,6 +70,12 @@ impl Subscription {
 pub struct Answer {
     pub outcome: String,
     pub suspend_ms: Option<i64>,
+}
+
+impl Answer {
+    pub(crate) fn plain(outcome: &str) -> Self {
+        Self { outcome: outcome.into(), suspend_ms: None }
+    }
 }
 
 pub fn encode_body(body: &[u8]) -> String {

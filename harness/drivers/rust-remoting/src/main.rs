@@ -9,6 +9,7 @@ mod messages;
 mod producer;
 mod pull;
 mod push;
+mod runtime;
 mod setup;
 
 use std::sync::Arc;
@@ -42,6 +43,9 @@ const CAPABILITIES: &[&str] = &[
     "credentials",
     "vip",
     "fast_persist",
+    "trace",
+    // The start of a push consumer or a transaction producer borrows it mutably, so calls on those wait.
+    "early_calls",
     #[cfg(feature = "recall")]
     "recall",
     #[cfg(feature = "attempt_timeout")]
@@ -49,16 +53,16 @@ const CAPABILITIES: &[&str] = &[
 ];
 
 fn main() {
-    serve("rust-remoting", &std::env::args().nth(1).unwrap_or_default(), CAPABILITIES, start)
+    serve("rust-remoting", &std::env::args().nth(1).unwrap_or_default(), CAPABILITIES, build)
 }
 
-fn start(call: &mut Call) -> Result<Arc<dyn Client>, Failure> {
-    let start_kind = match call.arguments.required::<String>("kind")?.as_str() {
-        "producer" => producer::start,
-        "push" => push::start,
-        "pull" => pull::start,
+fn build(call: &mut Call) -> Result<Arc<dyn Client>, Failure> {
+    let setup = Setup::new(call)?;
+    let build_kind = match call.arguments.required::<String>("kind")?.as_str() {
+        "producer" => producer::build,
+        "push" => push::build,
+        "pull" => pull::build,
         other => return Err(Failure::no_api(other)),
     };
-    let setup = Setup::new(call)?;
-    start_kind(call, setup)
+    build_kind(call, setup)
 }

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, HashMap};
 
-use rmqconform_driver::{encode_body, Failure, Fields, Outcome, Refs};
+use rmqconform_driver::{encode_body, Failure, Fields, Harness, Outcome};
 use rocketmq_client_rust::SendResult;
 use rocketmq_model::common::message::message_client_id_setter::MessageClientIDSetter;
 use rocketmq_model::common::message::message_ext::MessageExt;
@@ -8,9 +8,6 @@ use rocketmq_model::common::message::message_queue::MessageQueue;
 use rocketmq_model::common::message::message_single::Message;
 use rocketmq_model::common::message::MessageTrait;
 use serde_json::{json, Value};
-
-/// Only a consumed message can be replied to. A reply holds `None`.
-pub static RECEIVED: Refs<Option<Message>> = Refs::empty();
 
 /// How the queue of a message is chosen.
 pub enum Target {
@@ -86,9 +83,8 @@ pub fn sent(result: Option<&SendResult>) -> Outcome {
 }
 
 /// Covers what a reply and a consumed message have in common.
-pub fn describe_content(message: &dyn MessageTrait, to_reply_to: Option<Message>) -> Value {
+pub fn describe_content(message: &dyn MessageTrait) -> Value {
     json!({
-        "ref": RECEIVED.remember(to_reply_to),
         "topic": message.topic(),
         "body_base64": encode_body(message.get_body().map_or(&[], |body| body)),
         "tag": message.tags(),
@@ -100,8 +96,8 @@ pub fn describe_content(message: &dyn MessageTrait, to_reply_to: Option<Message>
     })
 }
 
-pub fn describe(message: &MessageExt) -> Value {
-    let mut description = describe_content(message, Some(message.message_inner().clone()));
+pub fn describe(harness: &Harness, message: &MessageExt) -> Value {
+    let mut description = describe_content(message);
     // In this client `msg_id` is the offset id, and the id that the send returned has its own getter.
     description["message_id"] = json!(MessageClientIDSetter::get_uniq_id(message).as_ref().unwrap_or(message.msg_id()));
     description["offset_message_id"] = json!(message.msg_id());
@@ -110,5 +106,5 @@ pub fn describe(message: &MessageExt) -> Value {
     description["broker"] = json!(Some(message.broker_name()).filter(|name| !name.is_empty()));
     description["queue"] = json!(message.queue_id());
     description["queue_offset"] = json!(message.queue_offset());
-    description
+    harness.remember(description, message.message_inner().clone())
 }

@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::sync::{Arc, RwLock};
 
-use rmqconform_driver::{done, Call, Client, Failure, Fields, Harness, Outcome};
+use rmqconform_driver::{done, Call, Client, Failure, Fields, Handle, Harness, Outcome};
 use rocketmq_client_rust::{
     DefaultMQProducer, LocalTransactionState, MessageQueueSelector, MessageUtil, SelectMessageQueueByHash, SendResult,
     TransactionListener, TransactionMQProducer,
@@ -11,11 +11,12 @@ use rocketmq_model::common::message::message_ext::MessageExt;
 use rocketmq_model::common::message::message_queue::MessageQueue;
 use rocketmq_model::common::message::message_single::Message;
 use rocketmq_model::common::message::MessageTrait;
-use serde_json::{json, Value};
+use serde_json::json;
 
 use crate::errors::{failure, ClientError};
-use crate::messages::{describe, describe_content, new_message, queues, sent, Target, RECEIVED};
-use crate::setup::{Runtime, Setup};
+use crate::messages::{describe, describe_content, new_message, queues, sent, Target};
+use crate::runtime::Runtime;
+use crate::setup::Setup;
 
 /// A transaction producer has no clones, so as in any program its shutdown waits for the sends in flight.
 struct Producer<Kind> {
@@ -47,12 +48,11 @@ macro_rules! configure {
     }};
 }
 
-pub fn start(call: &mut Call, mut setup: Setup) -> Result<Arc<dyn Client>, Failure> {
+pub fn build(call: &mut Call, mut setup: Setup) -> Result<Arc<dyn Client>, Failure> {
     if setup.options.or_default("transactions")? {
         let builder = configure!(TransactionMQProducer, setup).transaction_listener(Transactions(call.harness.clone()));
         setup.options.finish()?;
-        let mut producer = setup.runtime.run(async { builder.build() });
-        setup.runtime.wait(producer.start())?;
+        let producer = setup.runtime.run(async { builder.build() });
         return Ok(Arc::new(Producer { producer: RwLock::new(producer), runtime: setup.runtime }));
     }
     let builder = configure!(DefaultMQProducer, setup);
@@ -62,12 +62,26 @@ pub fn start(call: &mut Call, mut setup: Setup) -> Result<Arc<dyn Client>, Failu
         None => builder,
     };
     setup.options.finish()?;
-    let mut producer = setup.runtime.run(async { builder.build() });
-    setup.runtime.wait(producer.start())?;
+    let producer = setup.runtime.run(async { builder.build() });
     Ok(Arc::new(Producer { producer: RwLock::new(producer), runtime: setup.runtime }))
 }
 
 impl Client for Producer<DefaultMQProducer> {
+    fn start(&self) -> Result<(), Failure> {
+        let mut producer = self.producer.read().unwrap().clone();
+        let started = self.runtime.wait(producer.start());
+        *self.producer.write().unwrap() = producer;
+        started
+    }
+
+    fn runtime(&self) -> Handle {
+        self.runtime.tokio()
+    }
+
+    fn takes_early_calls(&self) -> bool {
+        true
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         // Clones share one producer, and let a close overtake a send.
         let mut producer = self.producer.read().unwrap().clone();
@@ -88,9 +102,14 @@ impl Client for Producer<DefaultMQProducer> {
                 let topic: String = arguments.required("topic")?;
                 queues(self.runtime.wait(producer.fetch_publish_message_queues(&topic))?)
             }
-            "request" => self.request(&mut producer, arguments.required("message")?, arguments.required("timeout_ms")?),
+            "request" => {
+                let reply =
+                    self.request(&mut producer, arguments.required("message")?, arguments.required("timeout_ms")?)?;
+                // Only a consumed message can be replied to, so this ref names nothing.
+                Ok(json!({"messages": [call.harness.remember(reply, ())]}))
+            }
             "reply" => {
-                let request = RECEIVED.named_by(call)?.ok_or(Failure::Driver("that ref names no request".into()))?;
+                let request = call.received::<Message>()?;
                 let reply = MessageUtil::create_reply_message(&request, &call.arguments.body()?);
                 self.runtime.wait(async { producer.send(reply?).await })?;
                 done()
@@ -119,7 +138,7 @@ impl Producer<DefaultMQProducer> {
 
     fn send_async(&self, producer: &mut DefaultMQProducer, outgoing: Fields, harness: Harness) -> Outcome {
         let on_sent = move |result: Option<&SendResult>, error: Option<&ClientError>| {
-            harness.answer(error.map_or_else(|| sent(result), |error| Err(failure(error))));
+            harness.completed(|| error.map_or_else(|| sent(result), |error| Err(failure(error))));
         };
         match new_message(outgoing)? {
             (message, Target::Any) => self.runtime.wait(producer.send_with_callback(message, on_sent)),
@@ -166,7 +185,7 @@ impl Producer<DefaultMQProducer> {
                 self.runtime.wait(producer.request_with_selector(message, by_hash, group, timeout_ms))
             }
         };
-        Ok(json!({"messages": [describe_content(&*reply?, None)]}))
+        Ok(describe_content(&*reply?))
     }
 }
 
@@ -176,6 +195,14 @@ fn by_hash(queues: &[MessageQueue], message: &Message, group: &String) -> Option
 }
 
 impl Client for Producer<TransactionMQProducer> {
+    fn start(&self) -> Result<(), Failure> {
+        self.runtime.wait(self.producer.write().unwrap().start())
+    }
+
+    fn runtime(&self) -> Handle {
+        self.runtime.tokio()
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         if call.name == "close" {
             self.runtime.run(self.producer.write().unwrap().shutdown());
@@ -197,13 +224,11 @@ impl Client for Producer<TransactionMQProducer> {
 
 struct Transactions(Harness);
 
-impl Transactions {
-    fn ask(&self, callback: &str, messages: Option<Vec<Value>>) -> LocalTransactionState {
-        match self.0.ask(callback, messages).outcome.as_str() {
-            "commit" => LocalTransactionState::CommitMessage,
-            "rollback" => LocalTransactionState::RollbackMessage,
-            _ => LocalTransactionState::Unknown,
-        }
+fn transaction_state(outcome: &str) -> LocalTransactionState {
+    match outcome {
+        "commit" => LocalTransactionState::CommitMessage,
+        "rollback" => LocalTransactionState::RollbackMessage,
+        _ => LocalTransactionState::Unknown,
     }
 }
 
@@ -213,10 +238,10 @@ impl TransactionListener for Transactions {
         _: &dyn MessageTrait,
         _: Option<&(dyn Any + Send + Sync)>,
     ) -> LocalTransactionState {
-        self.ask("execute", None)
+        transaction_state(&self.0.execute())
     }
 
     fn check_local_transaction(&self, half: &MessageExt) -> LocalTransactionState {
-        self.ask("check", Some(vec![describe(half)]))
+        transaction_state(&self.0.check(|| describe(&self.0, half)))
     }
 }

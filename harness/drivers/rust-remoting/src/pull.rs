@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use rmqconform_driver::{done, Call, Client, Failure, Outcome, Subscription};
+use rmqconform_driver::{done, Call, Client, Failure, Handle, Outcome, Subscription};
 use rocketmq_client_rust::DefaultLitePullConsumer;
 use rocketmq_model::common::message::message_queue::MessageQueue;
 use serde_json::json;
@@ -8,15 +8,17 @@ use serde_json::json;
 use crate::consumer::{message_model, sql_selector, starting_point};
 use crate::errors::failure;
 use crate::messages::{describe, queue_of, queues};
-use crate::setup::{Runtime, Setup};
+use crate::runtime::Runtime;
+use crate::setup::Setup;
 
 struct Pull {
     consumer: DefaultLitePullConsumer,
     runtime: Runtime,
 }
 
-pub fn start(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> {
+pub fn build(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> {
     let Setup { runtime, mut options, .. } = setup;
+    let trace = setup.config.enable_trace;
     let mut builder = DefaultLitePullConsumer::builder(runtime.handle.clone())
         // The builder's own switch overrides the configuration's.
         .use_tls(setup.config.use_tls)
@@ -24,6 +26,9 @@ pub fn start(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> 
         .consumer_group(setup.group)
         .message_model(message_model(&mut options)?)
         .auto_commit(options.or_default("auto_commit")?);
+    if trace {
+        builder = builder.enable_msg_trace();
+    }
     if let Some(signer) = setup.signer {
         builder = builder.rpc_hook(signer);
     }
@@ -43,7 +48,6 @@ pub fn start(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> 
     for subscription in call.arguments.or_default::<Vec<Subscription>>("subscriptions")? {
         pull.subscribe(subscription)?;
     }
-    pull.runtime.wait(pull.consumer.start())?;
     Ok(Arc::new(pull))
 }
 
@@ -62,12 +66,25 @@ impl Pull {
 }
 
 impl Client for Pull {
+    fn start(&self) -> Result<(), Failure> {
+        self.runtime.wait(self.consumer.start())
+    }
+
+    fn runtime(&self) -> Handle {
+        self.runtime.tokio()
+    }
+
+    fn takes_early_calls(&self) -> bool {
+        true
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         let (Self { consumer, runtime }, arguments) = (self, &mut call.arguments);
         match call.name.as_str() {
             "receive" => {
                 let messages = runtime.run(consumer.poll_with_timeout(arguments.required("timeout_ms")?));
-                return Ok(json!({"messages": messages.iter().map(describe).collect::<Vec<_>>()}));
+                let messages: Vec<_> = messages.iter().map(|message| describe(&call.harness, message)).collect();
+                return Ok(json!({"messages": messages}));
             }
             "queues" => {
                 return queues(runtime.wait(consumer.fetch_message_queues(&arguments.required::<String>("topic")?))?)

@@ -1,6 +1,6 @@
 use std::sync::{Arc, Mutex};
 
-use rmqconform_driver::{done, Answer, Call, Client, Failure, Harness, Outcome, Subscription};
+use rmqconform_driver::{done, Answer, Call, Client, Failure, Handle, Harness, Outcome, Subscription};
 use rocketmq_client_rust::{
     ConsumeConcurrentlyContext, ConsumeConcurrentlyStatus, ConsumeOrderlyContext, ConsumeOrderlyStatus,
     DefaultMQPushConsumer, MQPushConsumer, MessageListenerConcurrently, MessageListenerOrderly,
@@ -10,14 +10,15 @@ use rocketmq_model::common::message::message_ext::MessageExt;
 use crate::consumer::{message_model, sql_selector, starting_point};
 use crate::errors::{ClientError, ClientResult};
 use crate::messages::describe;
-use crate::setup::{Runtime, Setup};
+use crate::runtime::Runtime;
+use crate::setup::Setup;
 
 struct Push {
     consumer: Mutex<DefaultMQPushConsumer>,
     runtime: Runtime,
 }
 
-pub fn start(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> {
+pub fn build(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> {
     let Setup { runtime, mut options, .. } = setup;
     let mut builder = DefaultMQPushConsumer::builder(runtime.handle.clone())
         .client_config(setup.config)
@@ -53,7 +54,6 @@ pub fn start(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> 
     for subscription in call.arguments.or_default::<Vec<Subscription>>("subscriptions")? {
         runtime.wait(subscribe(&mut consumer, subscription))?;
     }
-    runtime.wait(consumer.start())?;
     Ok(Arc::new(Push { consumer: Mutex::new(consumer), runtime }))
 }
 
@@ -66,6 +66,14 @@ async fn subscribe(consumer: &mut DefaultMQPushConsumer, subscription: Subscript
 }
 
 impl Client for Push {
+    fn start(&self) -> Result<(), Failure> {
+        self.runtime.wait(self.consumer.lock().unwrap().start())
+    }
+
+    fn runtime(&self) -> Handle {
+        self.runtime.tokio()
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         let mut consumer = self.consumer.lock().unwrap();
         match call.name.as_str() {
@@ -84,7 +92,7 @@ struct Listener(Harness);
 
 impl Listener {
     fn ask(&self, messages: &[&MessageExt]) -> ClientResult<Answer> {
-        let answer = self.0.ask("consume", Some(messages.iter().copied().map(describe).collect()));
+        let answer = self.0.consume(|| messages.iter().map(|message| describe(&self.0, message)).collect());
         if answer.outcome == "throw" {
             return Err(ClientError::illegal_argument("the scenario told the listener to throw"));
         }

@@ -1,14 +1,11 @@
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use rmqconform_driver::Refs;
+use rmqconform_driver::Harness;
 use rocketmq::model::common::Endpoints;
 use rocketmq::model::message::{AckMessageEntry, MessageView};
-use serde_json::{json, Value};
+use serde_json::Value;
 
 use crate::messages::describe;
-
-/// Only a simple consumer's messages can be acked. The rest hold `None`.
-pub static DELIVERIES: Refs<Option<Arc<Delivery>>> = Refs::empty();
 
 /// A received message. The client leaves it to its caller to keep the handle that a renewal returns.
 pub struct Delivery {
@@ -34,15 +31,11 @@ impl AckMessageEntry for Delivery {
     }
 }
 
-pub fn describe_received(view: MessageView) -> Value {
-    with_ref(describe(&view), Some(Arc::new(Delivery { view, renewed_handle: Mutex::default() })))
+pub fn describe_received(harness: &Harness, view: MessageView) -> Value {
+    harness.remember(describe(&view), Delivery { view, renewed_handle: Mutex::default() })
 }
 
-pub fn describe_for_callback(view: &MessageView) -> Option<Vec<Value>> {
-    Some(vec![with_ref(describe(view), None)])
-}
-
-fn with_ref(mut description: Value, delivery: Option<Arc<Delivery>>) -> Value {
-    description["ref"] = json!(DELIVERIES.remember(delivery));
-    description
+/// A message that a callback borrows cannot be acked, so its ref names nothing.
+pub fn describe_borrowed(harness: &Harness, view: &MessageView) -> Value {
+    harness.remember(describe(view), ())
 }

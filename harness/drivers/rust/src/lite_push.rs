@@ -1,6 +1,6 @@
 use std::sync::{Arc, RwLock};
 
-use rmqconform_driver::{done, Call, Client, Failure, Fields, Outcome, Subscription};
+use rmqconform_driver::{done, Call, Client, Failure, Fields, Handle, Outcome, Subscription};
 use rocketmq::conf::ClientOption;
 use rocketmq::{LitePushConsumer, LitePushConsumerTrait, OffsetOption, OffsetPolicy};
 
@@ -9,20 +9,27 @@ use crate::{failure, wait};
 
 struct LitePush(RwLock<LitePushConsumer>);
 
-pub fn start(call: &mut Call, client_option: ClientOption, options: Fields) -> Result<Arc<dyn Client>, Failure> {
+pub fn build(call: &mut Call, client_option: ClientOption, options: Fields) -> Result<Arc<dyn Client>, Failure> {
     let option = consumer_option(call, options)?;
     let subscriptions: Vec<Subscription> = call.arguments.required("subscriptions")?;
     let bound = subscriptions.first().ok_or(Failure::Driver("a lite consumer needs a topic to bind to".into()))?;
     if !matches!(bound.expression.as_str(), "" | "*") {
         return Err(Failure::Unsupported("a lite consumer takes no filter".into()));
     }
-    let mut consumer =
+    let consumer =
         LitePushConsumer::new(client_option, option, bound.topic.clone(), listener(call)).map_err(failure)?;
-    wait(consumer.start())?;
     Ok(Arc::new(LitePush(RwLock::new(consumer))))
 }
 
 impl Client for LitePush {
+    fn start(&self) -> Result<(), Failure> {
+        wait(self.0.write().unwrap().start())
+    }
+
+    fn runtime(&self) -> Handle {
+        crate::runtime()
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         match call.name.as_str() {
             "close" => wait(self.0.write().unwrap().shutdown())?,

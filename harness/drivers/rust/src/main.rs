@@ -13,11 +13,12 @@ use std::future::Future;
 use std::sync::{Arc, OnceLock, RwLock};
 use std::time::Duration;
 
-use rmqconform_driver::{done, serve, Call, Client, Failure, Fields, Outcome, Subscription};
+use rmqconform_driver::{count_tasks_of, done, serve, Call, Client, Failure, Fields, Handle, Outcome, Subscription};
 use rocketmq::conf::ClientOption;
 use rocketmq::error::ClientError;
 use rocketmq::model::common::{FilterExpression, FilterType};
-use tokio::runtime::Runtime;
+
+static RUNTIME: OnceLock<Arc<Handle>> = OnceLock::new();
 
 fn main() {
     let mut capabilities = vec![
@@ -40,19 +41,26 @@ fn main() {
         ("recall", cfg!(feature = "recall")),
     ];
     capabilities.extend(optional.iter().filter(|(_, present)| *present).map(|(name, _)| name));
-    serve("rust", &std::env::args().nth(1).unwrap_or_default(), &capabilities, start)
+    // Unoptimised futures are large, and a call inside a listener runs on a worker.
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(32 << 20).build();
+    // It is dropped at the end of `main`, as with `#[tokio::main]`.
+    let runtime = runtime.expect("cannot start Tokio");
+    RUNTIME.get_or_init(|| count_tasks_of(runtime.handle().clone()));
+    serve("rust", &std::env::args().nth(1).unwrap_or_default(), &capabilities, build)
 }
 
-fn start(call: &mut Call) -> Result<Arc<dyn Client>, Failure> {
-    let mut options: Fields = call.arguments.or_default("options")?;
+fn build(call: &mut Call) -> Result<Arc<dyn Client>, Failure> {
+    let mut options = call.arguments.options()?;
+    // This driver never names a client.
+    options.optional::<bool>("default_identity")?;
     let client_option = client_option(call.arguments.address("proxy")?, &mut options)?;
     match call.arguments.required::<String>("kind")?.as_str() {
-        "producer" => producer::start(call, client_option, options),
-        "simple" => simple::start(call, client_option, options),
+        "producer" => producer::build(call, client_option, options),
+        "simple" => simple::build(call, client_option, options),
         #[cfg(feature = "push")]
-        "push" => push::start(call, client_option, options),
+        "push" => push::build(call, client_option, options),
         #[cfg(feature = "lite_push")]
-        "lite_push" => lite_push::start(call, client_option, options),
+        "lite_push" => lite_push::build(call, client_option, options),
         other => Err(Failure::no_api(other)),
     }
 }
@@ -90,10 +98,13 @@ fn failure(error: ClientError) -> Failure {
     Failure::Client { message, kind: format!("{:?}", error.kind()), code }
 }
 
+fn runtime() -> Handle {
+    Handle::clone(RUNTIME.get().expect("main sets the runtime"))
+}
+
 /// Runs one of the client's calls to its end.
 fn wait<T>(call: impl Future<Output = Result<T, ClientError>>) -> Result<T, Failure> {
-    static RUNTIME: OnceLock<Runtime> = OnceLock::new();
-    RUNTIME.get_or_init(|| Runtime::new().expect("cannot start Tokio")).block_on(call).map_err(failure)
+    runtime().block_on(call).map_err(failure)
 }
 
 /// A client that shutting down consumes. As in any program, that has to wait for the calls that borrow it.
@@ -102,6 +113,10 @@ struct Open<T>(RwLock<Option<T>>);
 impl<T> Open<T> {
     fn new(client: T) -> Self {
         Self(RwLock::new(Some(client)))
+    }
+
+    fn start(&self, start: impl FnOnce(&mut T) -> Result<(), Failure>) -> Result<(), Failure> {
+        start(self.0.write().unwrap().as_mut().ok_or_else(consumed)?)
     }
 
     fn with(&self, action: impl FnOnce(&T) -> Outcome) -> Outcome {

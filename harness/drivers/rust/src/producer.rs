@@ -1,17 +1,17 @@
 use std::sync::Arc;
 
-use rmqconform_driver::{Call, Client, Failure, Fields, Outcome};
+use rmqconform_driver::{Call, Client, Failure, Fields, Handle, Outcome};
 use rocketmq::conf::{ClientOption, ProducerOption};
 use rocketmq::model::message::MessageView;
 use rocketmq::model::transaction::{Transaction, TransactionResolution};
 use rocketmq::Producer;
 use serde_json::{json, Value};
 
-use crate::delivery::describe_for_callback;
+use crate::delivery::describe_borrowed;
 use crate::messages::{describe_receipt, new_message, receipt};
 use crate::{failure, wait, Open};
 
-pub fn start(call: &mut Call, client_option: ClientOption, mut options: Fields) -> Result<Arc<dyn Client>, Failure> {
+pub fn build(call: &mut Call, client_option: ClientOption, mut options: Fields) -> Result<Arc<dyn Client>, Failure> {
     let transactions: bool = options.or_default("transactions")?;
     if options.optional::<u32>("max_attempts")?.is_some_and(|attempts| attempts != 1) {
         return Err(Failure::Unsupported("this client makes one attempt, and has no setting for more".into()));
@@ -21,7 +21,7 @@ pub fn start(call: &mut Call, client_option: ClientOption, mut options: Fields) 
     option.set_topics(call.arguments.or_default::<Vec<String>>("topics")?);
     let harness = call.harness.clone();
     let checker =
-        move |_: String, view: MessageView| match harness.ask("check", describe_for_callback(&view)).outcome.as_str() {
+        move |_: String, view: MessageView| match harness.check(|| describe_borrowed(&harness, &view)).as_str() {
             "commit" => TransactionResolution::COMMIT,
             "rollback" => TransactionResolution::ROLLBACK,
             _ => TransactionResolution::UNKNOWN,
@@ -31,12 +31,18 @@ pub fn start(call: &mut Call, client_option: ClientOption, mut options: Fields) 
     } else {
         Producer::new(option, client_option)
     };
-    let mut producer = built.map_err(failure)?;
-    wait(producer.start())?;
-    Ok(Arc::new(Open::new(producer)))
+    Ok(Arc::new(Open::new(built.map_err(failure)?)))
 }
 
 impl Client for Open<Producer> {
+    fn start(&self) -> Result<(), Failure> {
+        Open::start(self, |producer| wait(producer.start()))
+    }
+
+    fn runtime(&self) -> Handle {
+        crate::runtime()
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         match call.name.as_str() {
             "close" => self.close(Producer::shutdown),
@@ -66,7 +72,7 @@ fn send(producer: &Producer, call: &mut Call) -> Result<Vec<Value>, Failure> {
             let message = new_message(call.arguments.only_message()?, true)?;
             let transaction = wait(producer.send_transaction_message(message))?;
             let sent = receipt(transaction.message_id(), transaction.transaction_id());
-            match call.harness.ask("execute", None).outcome.as_str() {
+            match call.harness.execute().as_str() {
                 "commit" => wait(transaction.commit())?,
                 "rollback" => wait(transaction.rollback())?,
                 _ => {}

@@ -1,20 +1,19 @@
 use std::sync::Arc;
 
-use rmqconform_driver::{Call, Client, Failure, Fields, Outcome, Subscription};
+use rmqconform_driver::{Call, Client, Failure, Fields, Handle, Outcome, Subscription};
 use rocketmq::conf::{ClientOption, PushConsumerOption};
 use rocketmq::model::common::ConsumeResult;
 use rocketmq::{MessageListener, PushConsumer};
 
-use crate::delivery::describe_for_callback;
+use crate::delivery::describe_borrowed;
 use crate::{failure, filter_of, wait, Open};
 
-pub fn start(call: &mut Call, client_option: ClientOption, options: Fields) -> Result<Arc<dyn Client>, Failure> {
+pub fn build(call: &mut Call, client_option: ClientOption, options: Fields) -> Result<Arc<dyn Client>, Failure> {
     let mut option = consumer_option(call, options)?;
     for subscription in call.arguments.or_default::<Vec<Subscription>>("subscriptions")? {
         option.subscribe(&subscription.topic, filter_of(&subscription));
     }
-    let mut consumer = PushConsumer::new(client_option, option, listener(call)).map_err(failure)?;
-    wait(consumer.start())?;
+    let consumer = PushConsumer::new(client_option, option, listener(call)).map_err(failure)?;
     Ok(Arc::new(Open::new(consumer)))
 }
 
@@ -34,13 +33,21 @@ pub fn consumer_option(call: &mut Call, mut options: Fields) -> Result<PushConsu
 
 pub fn listener(call: &Call) -> MessageListener {
     let harness = call.harness.clone();
-    Box::new(move |view| match harness.ask("consume", describe_for_callback(view)).outcome.as_str() {
+    Box::new(move |view| match harness.consume(|| vec![describe_borrowed(&harness, view)]).outcome.as_str() {
         "ok" => ConsumeResult::SUCCESS,
         _ => ConsumeResult::FAILURE,
     })
 }
 
 impl Client for Open<PushConsumer> {
+    fn start(&self) -> Result<(), Failure> {
+        Open::start(self, |consumer| wait(consumer.start()))
+    }
+
+    fn runtime(&self) -> Handle {
+        crate::runtime()
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         match call.name.as_str() {
             "close" => self.close(PushConsumer::shutdown),

@@ -2,12 +2,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmqconform_driver::{done, Call, Client, Failure, Fields, Outcome, Subscription};
+use rmqconform_driver::{done, Call, Client, Failure, Fields, Handle, Outcome, Subscription};
 use rocketmq::conf::{ClientOption, SimpleConsumerOption};
 use rocketmq::SimpleConsumer;
 use serde_json::json;
 
-use crate::delivery::{describe_received, Delivery, DELIVERIES};
+use crate::delivery::{describe_received, Delivery};
 use crate::{failure, filter_of, wait, Open};
 
 /// The client keeps no subscriptions: each receive names a topic and a filter. The driver takes them in turn.
@@ -17,7 +17,7 @@ struct Simple {
     receives: AtomicUsize,
 }
 
-pub fn start(
+pub fn build(
     call: &mut Call,
     mut client_option: ClientOption,
     mut options: Fields,
@@ -28,23 +28,30 @@ pub fn start(
     let mut option = SimpleConsumerOption::default();
     option.set_consumer_group(call.arguments.required::<String>("group")?);
     option.set_topics(subscriptions.iter().map(|subscription| &subscription.topic).collect());
-    let mut consumer = SimpleConsumer::new(option, client_option).map_err(failure)?;
-    wait(consumer.start())?;
+    let consumer = SimpleConsumer::new(option, client_option).map_err(failure)?;
     Ok(Arc::new(Simple { consumer: Open::new(consumer), subscriptions, receives: AtomicUsize::default() }))
 }
 
 impl Client for Simple {
+    fn start(&self) -> Result<(), Failure> {
+        self.consumer.start(|consumer| wait(consumer.start()))
+    }
+
+    fn runtime(&self) -> Handle {
+        crate::runtime()
+    }
+
     fn call(&self, call: &mut Call) -> Outcome {
         match call.name.as_str() {
             "close" => self.consumer.close(SimpleConsumer::shutdown),
             "receive" => self.consumer.with(|consumer| self.receive(consumer, call)),
             "ack" => self.consumer.with(|consumer| {
-                wait(consumer.ack(&*delivery(call)?))?;
+                wait(consumer.ack(&*call.received::<Delivery>()?))?;
                 done()
             }),
             #[cfg(feature = "change_invisible")]
             "change_invisible" => self.consumer.with(|consumer| {
-                let delivery = delivery(call)?;
+                let delivery = call.received::<Delivery>()?;
                 let handle = wait(consumer.change_invisible_duration(&*delivery, invisible_time(call)?))?;
                 *delivery.renewed_handle.lock().unwrap() = Some(handle);
                 done()
@@ -60,12 +67,9 @@ impl Simple {
         let subscription = &self.subscriptions[turn.ok_or(Failure::Unsupported("a receive needs a topic".into()))?];
         let (most, invisible) = (call.arguments.required("max")?, invisible_time(call)?);
         let views = wait(consumer.receive_with(&subscription.topic, &filter_of(subscription), most, invisible))?;
-        Ok(json!({"messages": views.into_iter().map(describe_received).collect::<Vec<_>>()}))
+        let messages: Vec<_> = views.into_iter().map(|view| describe_received(&call.harness, view)).collect();
+        Ok(json!({"messages": messages}))
     }
-}
-
-fn delivery(call: &mut Call) -> Result<Arc<Delivery>, Failure> {
-    DELIVERIES.named_by(call)?.ok_or_else(|| Failure::Driver("no simple consumer received that message".into()))
 }
 
 fn invisible_time(call: &mut Call) -> Result<Duration, Failure> {
