@@ -222,9 +222,10 @@ class Harness {
       return;
     }
     try {
-      this.#write({ id: call.id, result: (await perform(call)) ?? {} });
-    } catch (thrown) {
-      this.#write({ id: call.id, ...failureReply(thrown) });
+      const reply = await perform(call).then((result) => ({ result: result ?? {} }), failureReply);
+      this.#write({ id: call.id, ...reply });
+    } catch (fault) {
+      this.#write({ id: call.id, driver_error: describeFault(fault) });
     }
   }
 
