@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -11,18 +10,6 @@
 
 namespace rmqconform::faults {
 namespace {
-
-// SplitMix64. The standard's distributions differ between libraries, and a seed must give the same run everywhere.
-uint64_t next_random(uint64_t& state) {
-  uint64_t mixed = state += 0x9E3779B97F4A7C15U;
-  mixed = (mixed ^ (mixed >> 30U)) * 0xBF58476D1CE4E5B9U;
-  mixed = (mixed ^ (mixed >> 27U)) * 0x94D049BB133111EBU;
-  return mixed ^ (mixed >> 31U);
-}
-
-double next_fraction(uint64_t& state) {
-  return std::ldexp(static_cast<double>(next_random(state) >> 11U), -53);
-}
 
 // Describes an exchange only when a rule asks, and only as far.
 class LazyFields {
@@ -66,15 +53,14 @@ std::string RuleBook::add(const Json& source, Side side) {
   for (uint64_t number = added; rule->id.empty() || numbers_.contains(rule->id); ++number) {
     rule->id = fmt::format("{}-{}", side == Side::mutant ? "mutant" : "fault", number);
   }
-  uint64_t seeding = seed_;
-  seeding = next_random(seeding) + added * 2 + static_cast<uint64_t>(side);
+  Random seeding(Random(seed_).next() + added * 2 + static_cast<uint64_t>(side));
   const uint64_t number = added_[0] + added_[1];
   entries_[number] = {.rule = rule,
                       .number = number,
                       .skips_left = integer(source, "skip"),
                       .times = integer(source, "times", INT64_MAX),
                       .chance = real(source, "chance", 1),
-                      .random_state = next_random(seeding)};
+                      .random = Random(seeding.next())};
   numbers_.emplace(rule->id, number);
   for (const std::string_view operation : rule->operations) {
     active_.at(shelf_of(side, rule->stage))[operation].add(number, rule->where);
@@ -165,7 +151,7 @@ std::shared_ptr<const Rule> RuleBook::choose(Side side, Stage stage, const Excha
     }
     if (entry->skips_left > 0) {
       --entry->skips_left;
-    } else if (next_fraction(entry->random_state) < entry->chance) {
+    } else if (entry->random.chance(entry->chance)) {
       chosen = entry;
     }
   }

@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/random.hpp"
 #include "fakes/faults/rule.hpp"
 #include "fakes/faults/rule_index.hpp"
 
@@ -38,7 +39,7 @@ class RuleBook {
     int64_t skips_left = 0;
     int64_t times = 0;
     double chance = 1;
-    uint64_t random_state = 0;
+    Random random;
     int64_t hits = 0;
     bool active = true;
   };

@@ -1,4 +1,4 @@
-rmqconform_folder(cli rmqconform_runner rmqconform_control rmqconform_import)
+rmqconform_folder(cli rmqconform_explore rmqconform_control rmqconform_import)
 target_compile_definitions(rmqconform_cli PRIVATE RMQCONFORM_VERSION="${PROJECT_VERSION}")
 
 add_executable(rmqconform main.cpp)

@@ -50,12 +50,22 @@ std::vector<std::filesystem::path> ClientOptions::inputs() const {
 }
 
 std::string ClientOptions::reproduce(const Scenario& scenario) const {
+  return reproduce(argument_for(scenario));
+}
+
+std::string ClientOptions::reproduce(const std::string& argument) const {
+  return fmt::format("{} run {}{}{}", shell_quote(portable_program()), argument.starts_with('-') ? "./" : "",
+                     shell_quote(portable_path(argument)), as_flags());
+}
+
+std::string ClientOptions::reproduce_search() const {
+  return fmt::format("{} explore{} -o findings", shell_quote(portable_program()), as_flags());
+}
+
+std::string ClientOptions::as_flags() const {
   const TrialSettings usual;
-  const std::string argument = portable_path(argument_for(scenario));
   std::string command =
-      fmt::format("{} run {}{} {} {}", shell_quote(portable_program()), argument.starts_with('-') ? "./" : "",
-                  shell_quote(argument), client.empty() ? "--driver" : "--client",
-                  shell_quote(client.empty() ? driver_command : portable_client(client)));
+      client.empty() ? " --driver " + shell_quote(driver_command) : " --client " + shell_quote(portable_client(client));
   if (!driver_source.empty()) {
     command += " --driver-source " + shell_quote(portable_path(driver_source));
   }

@@ -53,6 +53,7 @@ int main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_capture(app);
   add_run(app);
+  add_explore(app);
   add_prove(app);
   add_catalogue(app);
   add_drivers(app);

@@ -25,6 +25,7 @@ void on_run(CLI::App& command, std::function<int()> action);
 // Each adds its subcommands, and lives in the file of that name.
 void add_capture(CLI::App& app);
 void add_run(CLI::App& app);
+void add_explore(CLI::App& app);
 void add_prove(CLI::App& app);
 void add_catalogue(CLI::App& app);
 void add_drivers(CLI::App& app);

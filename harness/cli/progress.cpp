@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <utility>
 
 #include "reports/terminal.hpp"
 
@@ -29,11 +30,21 @@ Progress::~Progress() {
   std::cout << (is_live_ ? erase_line : "") << std::flush;
 }
 
+void Progress::show_status(const std::string& status) {
+  constexpr std::chrono::seconds line_interval{30};
+  const auto now = std::chrono::steady_clock::now();
+  const bool is_line_due = !is_live_ && !status.empty() && now > status_printed_ + line_interval;
+  if (std::exchange(status_, status) != status) {
+    print(is_line_due ? status + "\n" : "", 0);
+    status_printed_ = is_line_due ? now : status_printed_;
+  }
+}
+
 void Progress::print(std::string_view lines, size_t newly_done) {
   done_ += newly_done;
   std::cout << (is_live_ ? erase_line : "") << lines;
   if (is_live_) {
-    std::cout << fmt::format("{} of {} done", done_, total_);
+    std::cout << (total_ > 0 ? fmt::format("{} of {} done", done_, total_) : status_);
   }
   std::cout << std::flush;
 }

@@ -41,12 +41,12 @@ void allow_many_descriptors() {
   }
 }
 
-Trial same_trial_of(const Scenario& adapted, const Trial& trial) {
-  if (trial.mutant == nullptr) {
-    return {&adapted, nullptr, trial.stop};
+Trial same_trial_of(const Scenario& adapted, Trial trial) {
+  if (trial.mutant != nullptr) {
+    trial.mutant = &adapted.mutants.at(static_cast<size_t>(trial.mutant - trial.scenario->mutants.data()));
   }
-  return {&adapted, &adapted.mutants.at(static_cast<size_t>(trial.mutant - trial.scenario->mutants.data())),
-          trial.stop};
+  trial.scenario = &adapted;
+  return trial;
 }
 
 std::vector<CheckResult> failures_in(const ScenarioResult& result) {
@@ -146,6 +146,9 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedR
                                             : admission_.on_own_driver(trial.stop);
     if (interrupted() || trial.stop.stop_requested()) {
       throw Interrupted();
+    }
+    if (trial.on_start) {
+      trial.on_start();
     }
     const auto start = [this, home = is_shared ? nullptr : std::make_shared<ScratchFolder>()] {
       return options_.client(home);

@@ -82,9 +82,8 @@ bool StepPlayer::perform(const Step& /*step*/, const RunCommands& run) {
   for (const auto& [name, written] : run.commands) {
     const Json arguments = with_round(written, round_);
     context_.command(name, arguments);
-    if (name == "member" && flag(arguments, "present", true)) {
-      silent_members_.push_back(arguments);
-    } else if (name == "set_offset") {
+    note_repair_for(name, arguments);
+    if (name == "set_offset") {
       consumers_.note_moved(text(arguments, "group"));
     }
   }

@@ -57,7 +57,9 @@ class StepPlayer {
 
   Usage sample_usage(const Step& step, bool collects);
   int64_t note_usage(const Step& step, JsonObject figures);
+  void note_repair_for(const std::string& command, const Json& arguments);
   void stop_faults();
+  void wake_consumers();
   void keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls);
 
   bool has_time(Clock::time_point deadline) const;
@@ -76,7 +78,7 @@ class StepPlayer {
   std::map<std::string, std::vector<int64_t>> in_background_;
   std::map<std::string, Json> last_results_;
   ConsumerStates consumers_;
-  std::vector<Json> silent_members_;
+  std::vector<std::pair<std::string, Json>> repairs_;  // The commands by which `settle` takes others back.
 };
 
 }  // namespace rmqconform

@@ -19,6 +19,36 @@ Step call_within(const Step& settle, const ConsumerState& consumer, ApiCall call
 
 }  // namespace
 
+void StepPlayer::note_repair_for(const std::string& command, const Json& arguments) {
+  const JsonObject healthy = {
+      {"present", false}, {"permission", "rw"}, {"routed", true}, {"consume_enabled", true}, {"advertise", nullptr}};
+  JsonObject repair;
+  for (const auto& [key, value] : healthy) {
+    if ((has(arguments, key) && member(arguments, key) != value) || (key == "present" && command == "member")) {
+      repair[key] = value;
+    }
+  }
+  if (!repair.empty()) {
+    for (const char* key : {"name", "group", "client_id"}) {
+      if (has(arguments, key)) {
+        repair[key] = member(arguments, key);
+      }
+    }
+    repairs_.emplace_back(command, std::move(repair));
+  }
+}
+
+// A lost reply hides its messages for a minute, and a remoting client rebalances only every 20 s.
+void StepPlayer::wake_consumers() {
+  context_.command("end_invisibility");
+  std::set<std::string> groups;
+  for (const auto& [name, consumer] : consumers_.running()) {
+    if (groups.insert(consumer.settings().group).second) {
+      context_.command("push", JsonObject{{"op", "members_changed"}, {"group", consumer.settings().group}});
+    }
+  }
+}
+
 void StepPlayer::stop_faults() {
   context_.command("lift");
   context_.command("release");
@@ -27,9 +57,8 @@ void StepPlayer::stop_faults() {
       context_.command("start", JsonObject{{"node", member(node, "name")}});
     }
   }
-  for (Json& silent : std::exchange(silent_members_, {})) {
-    silent.as_object()["present"] = false;
-    context_.command("member", silent);
+  for (const auto& [name, arguments] : std::exchange(repairs_, {})) {
+    context_.command(name, arguments);
   }
   context_.application->stop_listener_rules();
 }
@@ -65,8 +94,8 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
       await_result(step, begin_call(resume, {}));
     }
   }
-  // A lost reply hides its messages for a minute. Freeing them costs each an attempt, so it happens only while the
-  // consumers stand still, and ever more rarely.
+  // Waking costs each hidden message an attempt, so it happens only while the consumers stand still, and ever more
+  // rarely.
   milliseconds patience{700};
   auto last_change = Clock::now();
   std::map<std::string, int64_t> open_calls;
@@ -78,8 +107,8 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
     measure = find_owed_messages(consumers_, context_);
     last_change = measure.missing.size() != missing_before ? Clock::now() : last_change;
     if (Clock::now() - last_change > patience && !context_.clock_is_real) {
-      context_.command("end_invisibility");
-      patience *= 3;
+      wake_consumers();
+      patience *= 2;
     }
   }
   for (Driver* driver : measure.missing.empty() ? std::vector<Driver*>() : context_.processes.running()) {

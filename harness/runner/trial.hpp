@@ -25,8 +25,11 @@ struct TrialSettings {
 struct Trial {
   const Scenario* scenario = nullptr;
   const Mutant* mutant = nullptr;
-  std::stop_token stop;      // Ends it as an `error`.
-  bool skips_queue = false;  // It starts at once, however many others are starting.
+  std::stop_token stop;  // Ends it as an `error`.
+  // So does running for longer than this. Time in which the driver lags counts less.
+  std::optional<std::chrono::milliseconds> patience;
+  std::function<void()> on_start;  // Called when its turn has come.
+  bool skips_queue = false;        // It starts at once, however many others are starting.
 };
 
 struct TrialOutcome {

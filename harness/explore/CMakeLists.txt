@@ -1,0 +1,1 @@
+rmqconform_folder(explore rmqconform_runner)

@@ -1,0 +1,315 @@
+#include "harness/explore/draft.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace rmqconform::explore {
+namespace {
+
+// A call meets each fault for one timeout, and a client may chain several requests and attempts.
+constexpr int64_t request_timeout_ms = 3000;
+constexpr int64_t troubled_call_limit_ms = 45'000;
+
+void add_words(std::vector<std::string>& list, std::string_view words) {
+  std::ranges::for_each(split(words, ' '), [&](std::string_view word) { list.emplace_back(word); });
+}
+
+}  // namespace
+
+Draft::Draft(Random& its_random, const std::vector<std::string>& its_capabilities, FaultGenerator& its_faults)
+    : random(its_random),
+      is_grpc(std::ranges::count(its_capabilities, "grpc") > 0),
+      consumer_options{{"request_timeout_ms", request_timeout_ms}},
+      producer_options(consumer_options),
+      capabilities_(its_capabilities),
+      fault_generator_(its_faults) {}
+
+bool Draft::can(std::string_view capability) const {
+  return std::ranges::count(capabilities_, capability) > 0;
+}
+
+std::vector<ClientKind> Draft::consumer_kinds() const {
+  std::vector<ClientKind> kinds;
+  for (const ClientKind kind :
+       {ClientKind::push, ClientKind::simple, ClientKind::pull, ClientKind::lite_push, ClientKind::lite_simple}) {
+    kinds.insert(kinds.end(), can(client_kinds.of(kind)) ? 1 : 0, kind);
+  }
+  return kinds;
+}
+
+void Draft::use_consumer(ClientKind kind) {
+  consumer_kind = kind;
+  if (!is_grpc) {
+    consumer_options["from"] = "first";
+  }
+  if (is_lite(kind)) {
+    topic_settings["type"] = "lite";
+    group["lite_parent"] = "Orders";
+  }
+}
+
+void Draft::use_order() {
+  is_ordered = is_grpc ? !is_lite(consumer_kind) : consumer_kind == ClientKind::push && can("orderly");
+  if (is_ordered && is_grpc) {
+    topic_settings["type"] = "fifo";
+    group["fifo"] = true;
+  } else if (is_ordered) {
+    consumer_options["orderly"] = true;
+  }
+}
+
+void Draft::use_two_brokers() {
+  brokers = {"broker-a", "broker-b"};
+  const bool has_own_proxies = is_grpc && random.chance(0.5);
+  cluster["brokers"] =
+      parse_json(has_own_proxies ? R"({"broker-a": {"proxy": "proxy"}, "broker-b": {"proxy": "proxy-2"}})"
+                                 : R"({"broker-a": {}, "broker-b": {}})");
+  if (has_own_proxies) {
+    cluster["proxies"] = 2;
+  }
+}
+
+void Draft::choose_setting() {
+  // Most applications use a push consumer, and most of a client's code is in it.
+  if (const std::vector<ClientKind> kinds = consumer_kinds(); !kinds.empty()) {
+    use_consumer(random.chance(0.45) ? kinds.front() : random.pick(kinds));
+  }
+  queues["Orders"] = random.pick({1, 1, 2, 4});
+  if (random.chance(0.4) && !is_lite(consumer_kind)) {
+    use_two_brokers();
+  }
+  const bool is_remoting_push = !is_grpc && consumer_kind == ClientKind::push;
+  if (random.chance(0.3)) {
+    use_order();
+  } else if (is_remoting_push && can("pop") && random.chance(0.15)) {
+    consumer_options["pop"] = group["pop"] = true;
+  } else if (is_remoting_push && can("broadcast") && random.chance(0.15)) {
+    consumer_options["broadcast"] = true;
+  }
+  if (is_remoting_push && can("batch_listener") && random.chance(0.3)) {
+    consumer_options["batch_size"] = 3;
+  }
+  if (is_remoting_push && random.chance(0.25)) {
+    consumer_options["max_retries"] = 2;
+  } else if (is_grpc && random.chance(0.25)) {
+    group["max_retries"] = 2;
+  }
+  if (consumer_kind == ClientKind::pull && random.chance(0.4)) {
+    consumer_options["auto_commit"] = true;
+  }
+  if (can("shared_instance") && random.chance(0.2)) {
+    consumer_options["shared_instance"] = producer_options["shared_instance"] = true;
+  }
+}
+
+size_t Draft::start(ClientKind kind, JsonObject step, const JsonObject& options) {
+  const auto earlier = std::ranges::count(clients, kind, &Client::kind);
+  const std::string name = std::string(client_kinds.of(kind)) + (earlier == 0 ? "" : fmt::format("-{}", earlier + 1));
+  JsonObject whole{{"start", client_kinds.of(kind)}, {"as", name}};
+  whole.insert(step.begin(), step.end());
+  whole.emplace("options", options);
+  if (has_trouble) {
+    whole.insert({{"may_fail", true}, {"within_ms", troubled_call_limit_ms}});
+  }
+  clients.push_back({name, kind, flag(whole, "may_fail") || whole.contains("if_failed"), true, text(whole, "process")});
+  steps.push_back(std::move(whole));
+  return clients.size() - 1;
+}
+
+size_t Draft::start_consumer(JsonObject more) {
+  if (topics.size() > 1) {
+    more["topic"] = JsonArray(topics.begin(), topics.end());
+  }
+  if (!listener.empty() && has_listener(consumer_kind)) {
+    more.emplace("listener", listener);
+  }
+  const bool waits = !more.contains("background");
+  const size_t consumer = start(consumer_kind, std::move(more), consumer_options);
+  if (is_lite(consumer_kind) && waits) {
+    call(consumer, {{"subscribe_lite", JsonObject{{"lite_topic", "chat"}}}});
+  }
+  return consumer;
+}
+
+size_t Draft::start_producer(JsonObject more) {
+  return start(ClientKind::producer, std::move(more), producer_options);
+}
+
+JsonObject& Draft::call(size_t client, JsonObject step) {
+  step["by"] = clients[client].name;
+  if (clients[client].may_have_failed) {
+    step.emplace("if_ok", clients[client].name);
+  }
+  if (has_trouble) {
+    step.insert({{"may_fail", true}, {"within_ms", troubled_call_limit_ms}});
+  }
+  return steps.emplace_back(std::move(step)).as_object();
+}
+
+void Draft::close(size_t client, JsonObject more) {
+  more["close"] = JsonObject();
+  call(client, std::move(more));
+  clients[client].is_open = false;
+}
+
+void Draft::close_all() {
+  std::vector<size_t> open = open_clients(false);
+  std::ranges::copy(open_clients(true), std::back_inserter(open));
+  random.shuffle(open);
+  std::ranges::for_each(open, [&](size_t client) { close(client); });
+}
+
+std::vector<size_t> Draft::open_clients(bool producers) const {
+  std::vector<size_t> open;
+  for (size_t index = 0; index < clients.size(); ++index) {
+    if (clients[index].is_open && (clients[index].kind == ClientKind::producer) == producers) {
+      open.push_back(index);
+    }
+  }
+  return open;
+}
+
+void Draft::server(const std::string& command, Json arguments) {
+  steps.push_back(JsonObject{{"server", JsonObject{{command, std::move(arguments)}}}});
+}
+
+JsonObject Draft::next_message() {
+  JsonObject message{{"body", fmt::format("m{}", ++messages)}};
+  if (is_ordered) {
+    message["message_group"] = "orders";
+  }
+  if (is_lite(consumer_kind)) {
+    message["lite_topic"] = "chat";
+  }
+  return message;
+}
+
+void Draft::inject(int64_t count) {
+  JsonArray list;
+  const auto& [topic, queue_count] = random.pick(queues);
+  const JsonObject place{
+      {"topic", topic}, {"broker", random.pick(brokers)}, {"queue", random.between(0, queue_count - 1)}};
+  while (std::ssize(list) < count) {
+    list.emplace_back(next_message()).as_object().insert(place.begin(), place.end());
+  }
+  server("inject", std::move(list));
+}
+
+void Draft::inject_into_every_queue() {
+  JsonArray list;
+  for (const auto& [topic, queue_count] : queues) {
+    for (const std::string& broker : brokers) {
+      for (int64_t queue = 0; queue < queue_count; ++queue) {
+        list.emplace_back(next_message()).as_object().insert({{"topic", topic}, {"broker", broker}, {"queue", queue}});
+      }
+    }
+  }
+  server("inject", std::move(list));
+}
+
+JsonObject& Draft::send(size_t producer, const std::string& mode) {
+  JsonObject step{{"send", mode == "batch" ? Json(JsonArray{next_message(), next_message()}) : Json(next_message())}};
+  if (mode != "sync") {
+    step["mode"] = mode;
+  }
+  return call(producer, std::move(step));
+}
+
+void Draft::poll(size_t consumer) {
+  call(consumer, {{"receive", JsonObject{{"count", 0}}}, {"may_fail", true}});
+  if (is_simple(consumer_kind) && random.chance(0.2)) {
+    call(consumer, {{"change_invisible", JsonObject()}, {"invisible_ms", 1000}, {"may_fail", true}});
+  }
+  if (random.chance(0.8)) {
+    call(consumer, {{is_simple(consumer_kind) ? "ack" : "commit", JsonObject()}, {"may_fail", true}});
+  }
+}
+
+void Draft::let_consumers_work() {
+  if (!has_listener(consumer_kind)) {
+    std::ranges::for_each(open_clients(false), [&](size_t consumer) { poll(consumer); });
+  } else if (!open_clients(false).empty()) {
+    steps.push_back(JsonObject{{"wait", JsonObject{{"delivered", "*"}}}, {"may_fail", true}, {"at_most_ms", 6000}});
+  }
+}
+
+std::vector<std::string> Draft::operations() const {
+  std::vector<std::string> used;
+  add_words(used, is_grpc ? "route heartbeat settings unregister" : "route heartbeat unregister");
+  add_words(used, std::ranges::count(clients, ClientKind::producer, &Client::kind) > 0 ? "send" : "");
+  if (std::ranges::all_of(clients, [](const Client& one) { return one.kind == ClientKind::producer; }) &&
+      !clients.empty()) {
+    return used;
+  }
+  add_words(used, "receive");
+  const bool fails = !listener.empty() || !has_listener(consumer_kind);
+  if (is_grpc || consumer_options.contains("pop")) {
+    add_words(used, has_listener(consumer_kind) ? "ack assignment" : "ack");
+    add_words(used, !fails ? "" : is_ordered && has_listener(consumer_kind) ? "dead_letter" : "change_invisible");
+    add_words(used, is_lite(consumer_kind) ? "sync_lite" : "");
+  } else {
+    add_words(used, consumer_options.contains("broadcast") ? "" : "members query_offset commit");
+    add_words(used, is_ordered ? "lock unlock" : listener.empty() ? "" : "send_back send");
+  }
+  return used;
+}
+
+JsonObject Draft::choose_fault(const std::vector<std::string>& kinds) {
+  const PossibleFault* fault = fault_generator_.choose(random, operations(), kinds);
+  if (fault == nullptr) {
+    return {};
+  }
+  has_trouble = true;
+  allow_recovery(fault->recovery_ms);
+  JsonObject rule{{"id", fmt::format("{}-{}", fault->kind, ++rules_)},
+                  {"on", fault->operation},
+                  {"optional", true},
+                  {"do", fault->actions}};
+  if (random.chance(0.25)) {
+    rule["skip"] = random.between(1, 2);
+  }
+  // A rule with no count lasts until it is lifted.
+  if (fault->kind == "held" || fault->actions.contains("drop") || fault->kind == "cut-off" || random.chance(0.6)) {
+    rule["times"] = random.pick({1, 1, 2, 4});
+  }
+  return rule;
+}
+
+std::string Draft::some_node() {
+  if (is_grpc) {
+    return cluster.contains("proxies") && random.chance(0.5) ? "proxy-2" : "proxy";
+  }
+  return random.chance(0.15) ? "nameserver" : random.pick(brokers);
+}
+
+void Draft::settle() {
+  constexpr int64_t usual_ms = 15'000;
+  constexpr int64_t longest_ms = 75'000;
+  steps.push_back(JsonObject{{"settle", JsonObject()}, {"within_ms", std::min(usual_ms + recovery_ms_, longest_ms)}});
+}
+
+Json Draft::finish() const {
+  JsonObject described = cluster;
+  JsonObject& all_topics = described["topics"].emplace_object();
+  for (const auto& [topic, count] : queues) {
+    JsonObject& settings = (all_topics[topic] = topic_settings).as_object();
+    const Json* first = cluster.contains("topics") ? cluster.at("topics").as_object().if_contains(topic) : nullptr;
+    settings["queues"] = first != nullptr ? member(*first, "queues") : Json(count);
+    if (first != nullptr) {
+      settings.insert(first->as_object().begin(), first->as_object().end());
+    }
+  }
+  described["groups"] = JsonObject{{"Billing", group}};
+  JsonObject source{{"harm", "hang"}, {"cluster", std::move(described)}};
+  for (const auto& [key, list] : {std::pair("faults", &faults), {"steps", &steps}, {"checks", &checks}}) {
+    if (!list->empty()) {
+      source[key] = *list;
+    }
+  }
+  return source;
+}
+
+}  // namespace rmqconform::explore

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fakes/journal/event_kinds.hpp"
+#include "harness/explore/fault_generator.hpp"
+
+namespace rmqconform::explore {
+
+// A scenario while it is being generated: a cluster, one consumer group, maybe a producer, and the steps so far.
+class Draft {
+ public:
+  struct Client {
+    std::string name;  // Also that of its start.
+    ClientKind kind = ClientKind::producer;
+    bool may_have_failed = false;
+    bool is_open = true;
+    std::string process;
+  };
+
+  Draft(Random& its_random, const std::vector<std::string>& its_capabilities, FaultGenerator& its_faults);
+
+  bool can(std::string_view capability) const;
+  // Chooses the cluster's shape, and the consumers' kind and options.
+  void choose_setting();
+  void use_consumer(ClientKind kind);
+  void use_order();
+  void use_two_brokers();
+  std::vector<ClientKind> consumer_kinds() const;
+
+  // Each returns the client's place in `clients`.
+  size_t start_consumer(JsonObject more = {});
+  size_t start_producer(JsonObject more = {});
+  // Adds a call that the client makes if its start succeeded.
+  JsonObject& call(size_t client, JsonObject step);
+  void close(size_t client, JsonObject more = {});
+  void close_all();
+  void server(const std::string& command, Json arguments = JsonObject());
+  void inject(int64_t count = 1);
+  void inject_into_every_queue();
+  // With a message of its own. Returns the step.
+  JsonObject& send(size_t producer, const std::string& mode = "sync");
+  // What the application of a consumer with no listener does: one poll, and then an ack or a commit.
+  void poll(size_t consumer);
+  // Lets the consumers work until the first of them has got a message, or for a moment.
+  void let_consumers_work();
+  // Adds a rule for one of the operations that this scenario's clients use, and returns it.
+  JsonObject choose_fault(const std::vector<std::string>& kinds = {});
+  void settle();
+
+  std::vector<std::string> operations() const;
+  std::vector<size_t> open_clients(bool producers) const;
+  std::string some_node();
+  // Lengthens the time limit of `settle`, for one of the client's own timers.
+  void allow_recovery(int64_t duration_ms) { recovery_ms_ += duration_ms; }
+  Json finish() const;
+
+  Random& random;
+  const bool is_grpc;
+  std::vector<std::string> brokers = {"broker-a"};
+  std::map<std::string, int64_t> queues = {{"Orders", 2}};  // By topic.
+  std::vector<std::string> topics = {"Orders"};             // Those that a new consumer subscribes to.
+  JsonObject cluster;
+  JsonObject group;
+  JsonObject topic_settings;
+  ClientKind consumer_kind = ClientKind::push;
+  JsonObject consumer_options;
+  JsonObject producer_options;
+  JsonArray listener;
+  bool is_ordered = false;
+  bool has_trouble = false;  // From here on, a call may fail or take long.
+  std::vector<Client> clients;
+  JsonArray faults;
+  JsonArray steps;
+  JsonArray checks;
+  int64_t messages = 0;
+
+ private:
+  size_t start(ClientKind kind, JsonObject step, const JsonObject& options);
+  JsonObject next_message();
+
+  const std::vector<std::string>& capabilities_;
+  FaultGenerator& fault_generator_;
+  int64_t recovery_ms_ = 0;
+  int64_t rules_ = 0;
+};
+
+}  // namespace rmqconform::explore

@@ -1,0 +1,142 @@
+#include "harness/explore/features.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "fakes/journal/grpc_schema.hpp"
+#include "fakes/wire/status.hpp"
+
+namespace rmqconform::explore {
+namespace {
+
+constexpr std::string_view refused = " is refused";
+
+bool is_among(std::string_view word, std::string_view list) {
+  return std::ranges::count(split(list, ' '), word) > 0;
+}
+
+void add_rule(const Json& rule, bool is_grpc, std::set<std::string>& triggers) {
+  const Json& actions = member(rule, "do");
+  const auto does = [&](std::string_view list) {
+    return std::ranges::any_of(split(list, ' '), [&](std::string_view key) { return has(actions, key); });
+  };
+  const wire::Status* status = wire::find_status(text(actions, "status"));
+  std::string what = " is changed";
+  if (does("close reset cut black_hole goaway")) {
+    what = " loses its connection";
+  } else if (does("drop")) {
+    what = " gets no reply";
+  } else if (does("grpc_status rst_stream")) {
+    what = " is aborted";
+  } else if (status != nullptr) {
+    what = status->name == "SYSTEM_ERROR" ? std::string(refused) : fmt::format("{} with {}", refused, status->name);
+  } else if (does("delay_ms hold")) {
+    what = " is slow";
+  }
+  for (const std::string& operation : names_in(member(rule, "on"))) {
+    if (protocol_has(is_grpc ? wire::Protocol::grpc : wire::Protocol::remoting, operation)) {
+      triggers.insert(operation + what);
+    }
+  }
+}
+
+void add_command(const std::string& name, const Json& arguments, bool is_grpc, std::set<std::string>& triggers) {
+  if (name == "fault") {
+    add_rule(arguments, is_grpc, triggers);
+  } else if (is_among(name, "stop restart forget black_hole")) {
+    triggers.insert(name == "black_hole" ? "silent node" : "node restarts");
+  } else if (is_among(name, "topic broker delete_topic")) {
+    triggers.insert("route changes");
+  } else if (name == "member") {
+    triggers.insert("rebalance");
+  } else if (name == "push") {
+    triggers.insert("server sends " + text(arguments, "op"));
+  } else if (name == "inject") {
+    for (const char* key : {"compression", "cut", "born_host", "deliver_at_ms"}) {
+      if (has(arguments, key)) {
+        triggers.insert(fmt::format("message with {}", key));
+      }
+    }
+  } else if (is_among(name, "set_offset redeliver group")) {
+    triggers.insert(name);
+  }
+}
+
+void add_start(const Step& step, const StartClient& start, std::set<std::string>& triggers) {
+  for (const auto& option : start.options) {
+    if (is_among(option.key(),
+                 "pop broadcast trace default_identity shared_instance namespace access_key tls auto_commit")) {
+      triggers.emplace(option.key());
+    }
+  }
+  for (const ListenerRule& rule : start.listener) {
+    triggers.insert(rule.outcome == "ok" ? "slow listener" : "listener fails");
+  }
+  if (start.is_ordered) {
+    triggers.insert("ordered");
+  }
+  if (step.in_background) {
+    triggers.insert("call during start");
+  }
+}
+
+}  // namespace
+
+Features::Features(const Scenario& scenario, const std::vector<std::string>& capabilities) {
+  const bool is_grpc = missing_capability({"grpc"}, capabilities).empty();
+  std::ranges::for_each(scenario.faults, [&](const Json& rule) { add_rule(rule, is_grpc, triggers); });
+  for (const auto& topic : members(scenario.cluster, "topics")) {
+    if (!flag(topic.value(), "routed", true)) {
+      triggers.insert("route changes");
+    }
+  }
+  std::set<std::string> open_consumers;
+  for (const Step* step : flattened(scenario.steps)) {
+    if (!missing_capability(step->when, capabilities).empty()) {
+      continue;
+    }
+    if (const auto* start = step->get<StartClient>()) {
+      clients.emplace(client_kinds.of(step->kind));
+      add_start(*step, *start, triggers);
+      if (step->kind != ClientKind::producer && open_consumers.insert(step->client).second &&
+          open_consumers.size() > 1) {
+        triggers.insert("rebalance");
+      }
+    } else if (const auto* run = step->get<RunCommands>()) {
+      std::ranges::for_each(run->commands,
+                            [&](const auto& one) { add_command(one.first, one.second, is_grpc, triggers); });
+    } else if (const auto* send = step->get<SendMessages>();
+               send != nullptr && (send->reuses_message || send->mode != SendMode::sync)) {
+      triggers.insert(send->reuses_message ? "reused message" : fmt::format("{} send", send_modes.of(send->mode)));
+    } else if (is_among(step->verb,
+                        "close pause subscribe unsubscribe unsubscribe_lite seek change_invisible edit kill send_many "
+                        "recall request")) {
+      triggers.insert(step->verb);
+      open_consumers.erase(step->verb == "close" ? step->client : "");
+    }
+    if (!step->inside.empty()) {
+      triggers.insert("call inside a callback");
+    }
+  }
+}
+
+bool Features::has_triggers_of(const Features& other) const {
+  const auto has_trigger = [&](const std::string& wanted) {
+    return triggers.contains(wanted) ||
+           (wanted.ends_with(refused) &&
+            std::ranges::any_of(triggers, [&](const auto& own) { return own.starts_with(wanted); }));
+  };
+  // A producer beside a consumer only feeds it.
+  const auto is_shared = [&](const std::string& kind) {
+    return clients.contains(kind) && (kind != "producer" || other.clients.size() == 1);
+  };
+  return std::ranges::any_of(other.clients, is_shared) && std::ranges::all_of(other.triggers, has_trigger);
+}
+
+std::string Features::in_words() const {
+  return fmt::format("{}{}{}", fmt::join(clients, " and "), triggers.empty() ? "" : "; ", fmt::join(triggers, ", "));
+}
+
+}  // namespace rmqconform::explore

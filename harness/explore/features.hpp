@@ -1,0 +1,23 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "harness/scenario/scenario.hpp"
+
+namespace rmqconform::explore {
+
+// What a scenario is made of, in words that do not depend on its names and numbers. Two small scenarios with the same
+// features most likely show the same bug.
+struct Features {
+  explicit Features(const Scenario& scenario, const std::vector<std::string>& capabilities);
+
+  std::set<std::string> clients;   // Such as "push" and "producer".
+  std::set<std::string> triggers;  // Such as "ack is refused", "restart", "unsubscribe" and "ordered".
+
+  // Whether all of `other`'s triggers are here, on a kind of client that both have. A refusal stands for any status.
+  bool has_triggers_of(const Features& other) const;
+  std::string in_words() const;
+};
+
+}  // namespace rmqconform::explore

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "harness/explore/known_causes.hpp"
+#include "harness/explore/process_tests.hpp"
+
+namespace rmqconform::explore {
+
+// Makes an endless sequence of scenarios. They depend only on the seed, the capabilities and the known failures.
+class Generator {
+ public:
+  enum class Stream : uint8_t {
+    histories,
+    light_process_tests,
+    heavy_process_tests,  // Each keeps a core busy.
+  };
+
+  Generator(Stream stream, uint64_t seed, std::vector<std::string> capabilities, const KnownCauses& known);
+
+  // Nothing if the client can run no scenario of this stream.
+  std::optional<Scenario> next();
+
+ private:
+  Scenario draw(const std::string& id);
+
+  Stream stream_;
+  uint64_t seed_;
+  std::vector<std::string> capabilities_;
+  const KnownCauses& known_;
+  Random random_;
+  FaultGenerator faults_;
+  std::vector<ProcessTest> tests_;
+  size_t count_ = 0;
+};
+
+}  // namespace rmqconform::explore

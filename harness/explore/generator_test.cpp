@@ -1,0 +1,93 @@
+#include "harness/explore/generator.hpp"
+
+#include <gmock/gmock.h>
+
+#include "base/text.hpp"
+#include "harness/explore/cuts.hpp"
+
+namespace rmqconform::explore {
+namespace {
+
+using enum Generator::Stream;
+
+std::vector<std::string> capabilities_of(std::string_view list) {
+  const auto names = split(list, ' ');
+  return {names.begin(), names.end()};
+}
+
+const auto full_remoting = capabilities_of(
+    "remoting producer push pull send_async send_oneway send_batch transaction orderly broadcast pop batch_listener "
+    "partial_batch suspend shared_instance exit usage bulk default_identity acting trace early_calls");
+const auto full_grpc = capabilities_of(
+    "grpc producer push simple lite_push lite_simple lite_send send_async transaction exit usage bulk default_identity "
+    "acting early_calls");
+
+std::vector<Scenario> generated(Generator::Stream stream, uint64_t seed, const std::vector<std::string>& capabilities,
+                                int count, const KnownCauses& known = {}) {
+  Generator generator(stream, seed, capabilities, known);
+  std::vector<Scenario> scenarios;
+  for (std::optional<Scenario> next; std::ssize(scenarios) < count && (next = generator.next());) {
+    scenarios.push_back(std::move(*next));
+  }
+  return scenarios;
+}
+
+TEST(Generator, MakesOnlyValidScenariosThatTheClientCanRun) {
+  for (const auto& capabilities : {full_remoting, full_grpc, capabilities_of("grpc producer"),
+                                   capabilities_of("grpc simple"), capabilities_of("remoting push")}) {
+    for (const auto stream : {histories, light_process_tests, heavy_process_tests}) {
+      for (const Scenario& scenario : generated(stream, 1, capabilities, stream == histories ? 1500 : 150)) {
+        ASSERT_EQ(missing_capability(scenario.needs, capabilities), "") << compact(scenario.source);
+        ASSERT_NO_THROW(scenario.require_runnable()) << compact(scenario.source);
+      }
+    }
+  }
+}
+
+TEST(Generator, TheSameSeedGivesTheSameScenarios) {
+  const auto sources = [](uint64_t seed) {
+    std::string all;
+    std::ranges::for_each(generated(histories, seed, full_grpc, 30),
+                          [&](const Scenario& one) { all += compact(one.source); });
+    return all;
+  };
+  EXPECT_EQ(sources(5), sources(5));
+  EXPECT_NE(sources(5), sources(6));
+}
+
+TEST(Generator, EveryCutGivesAScenarioOrNothing) {
+  for (const Scenario& whole : generated(histories, 2, full_remoting, 25)) {
+    const Scenario scenario = with_names_pinned(whole, "no-loss");
+    for (const auto& cuts : {removals_from(scenario, "no-loss"), simplifications_of(scenario, "no-loss")}) {
+      for (const Cut& cut : cuts) {
+        const auto smaller = with_cuts(scenario, {cut}, "no-loss");
+        EXPECT_TRUE(!smaller || smaller->source != scenario.source) << cut.pointer;
+      }
+    }
+  }
+}
+
+KnownCauses causes_in(const std::string& entry) {
+  const Document list("list.json", R"({"schema": 1, "failures": [{"cause": "Listed", )" + entry + "}]}");
+  return {KnownFailures(list), {}, full_grpc};
+}
+
+TEST(KnownCauses, ExplainAFailureWithTheirSymptomAndTriggers) {
+  const KnownCauses known = causes_in(R"("scenario": "ack/listener-many-expired", "check": "makes-progress")");
+  const auto cause_of = [&](const char* status, const char* kind, const char* check) {
+    const Scenario scenario(
+        "s", JsonObject{{"faults", JsonArray{JsonObject{{"on", "ack"}, {"do", JsonObject{{"status", status}}}}}},
+                        {"steps", JsonArray{JsonObject{{"start", kind}}}}});
+    return known.cause_of(FailurePattern(scenario, check, full_grpc));
+  };
+  EXPECT_NE(cause_of("INVALID_RECEIPT_HANDLE", "push", "makes-progress"), nullptr);
+  EXPECT_EQ(cause_of("SYSTEM_ERROR", "push", "makes-progress"), nullptr);
+  EXPECT_EQ(cause_of("INVALID_RECEIPT_HANDLE", "simple", "makes-progress"), nullptr);
+  EXPECT_EQ(cause_of("INVALID_RECEIPT_HANDLE", "push", "no-loss"), nullptr);
+  for (const Scenario& scenario : generated(histories, 3, full_grpc, 1000, known)) {
+    ASSERT_FALSE(known.would_stop(Features(scenario, full_grpc))) << compact(scenario.source);
+  }
+}
+
+}  // namespace
+}  // namespace rmqconform::explore

@@ -1,0 +1,288 @@
+#include "harness/explore/histories.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "harness/explore/disturbances.hpp"
+
+namespace rmqconform::explore {
+namespace {
+
+// Long enough for the checks of life after a close.
+constexpr int64_t watch_after_close_ms = 3500;
+
+void choose_listener(Draft& draft) {
+  Random& random = draft.random;
+  if (!has_listener(draft.consumer_kind) || random.chance(0.4)) {
+    return;
+  }
+  // Message 1 always exists.
+  JsonObject rule = random.chance(0.7) ? JsonObject{{"where", JsonObject{{"body", "m1"}}}} : JsonObject();
+  const std::string behaviour = random.pick({"fail", "fail", "throw", "slow", "slow", "special"});
+  if (behaviour == "slow" || random.chance(0.2)) {
+    rule["delay_ms"] = random.pick({50, 400, 1500});
+  }
+  if (behaviour == "special" && draft.is_ordered && !draft.is_grpc && draft.can("suspend")) {
+    rule.insert({{"do", "suspend"}, {"suspend_ms", 100}});
+  } else if (behaviour == "special" && !draft.is_ordered && draft.consumer_options.contains("batch_size") &&
+             draft.can("partial_batch")) {
+    rule["do"] = "partial";
+  } else if (behaviour != "slow") {
+    rule["do"] = behaviour == "throw" ? "throw" : "fail";
+  }
+  if (rule.contains("do")) {
+    // A POP consumer asks for its retry in 10 s.
+    draft.allow_recovery(5000);
+  }
+  if (!rule.contains("where") || random.chance(0.7)) {
+    rule["times"] = random.between(1, 4);
+  }
+  draft.listener.push_back(std::move(rule));
+}
+
+// The seed turns most kinds of disturbance off, so that the others meet each other often.
+std::vector<const Disturbance*> choose_disturbances(Random& random) {
+  std::vector<const Disturbance*> weighted;
+  for (const Disturbance& disturbance : disturbances()) {
+    weighted.insert(weighted.end(), static_cast<size_t>(disturbance.weight), &disturbance);
+  }
+  std::vector<const Disturbance*> chosen;
+  for (int64_t count = random.between(2, 5); count > 0; --count) {
+    chosen.push_back(random.pick(weighted));
+  }
+  return chosen;
+}
+
+void go_on_working(Draft& draft) {
+  Random& random = draft.random;
+  if (const std::vector<size_t> producers = draft.open_clients(true); !producers.empty() && random.chance(0.5)) {
+    draft.send(producers.front());
+  } else if (random.chance(0.6)) {
+    draft.inject(random.pick({1, 1, 3}));
+  }
+  if (!has_listener(draft.consumer_kind) && random.chance(0.6)) {
+    draft.let_consumers_work();
+  } else if (const int64_t pause_ms = random.pick({0, 0, 30, 200, 700, 1500}); pause_ms > 0) {
+    draft.steps.push_back(JsonObject{{"quiet_ms", pause_ms}});
+  }
+}
+
+// Returns what is still to be undone.
+std::vector<Disturbance::Undo> disturb(Draft& draft) {
+  Random& random = draft.random;
+  std::vector<const Disturbance*> kinds = choose_disturbances(random);
+  std::vector<Disturbance::Undo> pending;
+  for (int64_t left = random.between(1, 4); left > 0 || (!pending.empty() && random.chance(0.8));
+       go_on_working(draft)) {
+    std::vector<const Disturbance*> fitting;
+    std::ranges::copy_if(kinds, std::back_inserter(fitting),
+                         [&](const Disturbance* kind) { return kind->fits(draft); });
+    if (!pending.empty() && (left <= 0 || fitting.empty() || random.chance(0.3))) {
+      random.shuffle(pending);
+      const Disturbance::Undo undo = pending.back();
+      pending.pop_back();
+      undo();
+    } else if (--left, !fitting.empty()) {
+      if (Disturbance::Undo undo = random.pick(fitting)->apply(draft)) {
+        pending.push_back(std::move(undo));
+      }
+    }
+  }
+  return pending;
+}
+
+void start_clients(Draft& draft) {
+  Random& random = draft.random;
+  const bool consumes = !draft.consumer_kinds().empty() && (random.chance(0.88) || !draft.can("producer"));
+  const bool produces =
+      draft.can("producer") &&
+      (!consumes || (random.chance(0.35) && (!is_lite(draft.consumer_kind) || draft.can("lite_send"))));
+  const bool has_backlog = consumes && !is_lite(draft.consumer_kind) && random.chance(0.6);
+  if (has_backlog) {
+    draft.inject(random.between(1, 4));
+  }
+  if (produces) {
+    draft.start_producer();
+  }
+  if (random.chance(0.25)) {
+    draft.faults.push_back(draft.choose_fault());
+  }
+  if (consumes) {
+    draft.start_consumer();
+  } else if (draft.has_trouble) {
+    draft.start_producer({{"group", "Others"}});
+  }
+  if (!has_backlog) {
+    draft.inject();
+  }
+  if (random.chance(0.75)) {
+    draft.let_consumers_work();
+  }
+}
+
+// A close that comes while the start waits for one of its requests.
+void close_during_start(Draft& draft) {
+  const char* operation =
+      draft.is_grpc ? draft.random.pick({"route", "settings"}) : draft.random.pick({"route", "heartbeat"});
+  draft.inject();
+  draft.faults.push_back(JsonObject{
+      {"on", operation}, {"times", 1}, {"optional", true}, {"do", JsonObject{{"store", true}, {"delay_ms", 600}}}});
+  draft.has_trouble = true;
+  const JsonObject in_background{{"background", true}};
+  const size_t client =
+      draft.random.chance(0.75) || !draft.can("producer") ? draft.start_consumer(in_background) : draft.start_producer(in_background);
+  draft.steps.push_back(
+      JsonObject{{"wait", JsonObject{{"wire", operation}}}, {"may_fail", true}, {"at_most_ms", 3000}});
+  draft.clients[client].may_have_failed = false;
+  draft.close(client);
+  draft.steps.push_back(JsonObject{{"join", draft.clients[client].name}, {"may_fail", true}, {"within_ms", 45'000}});
+  draft.steps.push_back(JsonObject{{"quiet_ms", watch_after_close_ms}});
+}
+
+// The listener does more than return a result.
+void act_in_listener(Draft& draft) {
+  Random& random = draft.random;
+  draft.listener = {JsonObject{{"times", 1}, {"hold", true}, {"do", random.pick({"ok", "fail"})}}};
+  const size_t producer = draft.start_producer();
+  const size_t consumer = draft.start_consumer();
+  draft.listener.clear();
+  draft.inject(random.between(1, 3));
+  if (random.chance(0.3)) {
+    const JsonObject refusal{{"status", "SYSTEM_ERROR"}};
+    draft.server("fault", JsonObject{{"on", draft.is_grpc ? "change_invisible" : "send_back"},
+                                     {"times", 1},
+                                     {"optional", true},
+                                     {"do", refusal}});
+  }
+  draft.allow_recovery(15'000);
+  const std::string& inside = draft.clients[consumer].name;
+  const std::string action = random.pick({"edit", "edit", "send", "subscribe", "close", "close-producer"});
+  if (action == "edit") {
+    draft.call(consumer, {{"edit", parse_json(R"({"body": "xx", "tag": "edited", "properties": {"edited": "yes"}})")},
+                          {"inside", inside}});
+  } else if (action == "send" && (!is_lite(draft.consumer_kind) || draft.can("lite_send"))) {
+    draft.send(producer,
+               draft.can("send_async") && !draft.is_ordered && random.chance(0.5) ? "async" : "sync")["inside"] =
+        inside;
+  } else if (action == "subscribe" && !is_lite(draft.consumer_kind)) {
+    draft.queues.emplace("Refunds", 1);
+    draft.call(consumer, {{"subscribe", JsonObject{{"topic", "Refunds"}}}, {"inside", inside}});
+  } else {
+    draft.close(action == "close" ? consumer : producer, {{"inside", inside}, {"may_fail", true}});
+  }
+  draft.steps.push_back(JsonObject{{"unblock", JsonObject()}, {"by", draft.clients[consumer].name}});
+  draft.steps.push_back(JsonObject{{"quiet_ms", 1500}});
+}
+
+// A completion callback that sends again, and a message object that is sent twice.
+void act_in_sender(Draft& draft) {
+  Random& random = draft.random;
+  const size_t producer = draft.start_producer();
+  const std::string name = draft.clients[producer].name;
+  if (random.chance(0.5)) {
+    draft.faults.push_back(draft.choose_fault({"busy", "refused", "not-flushed"}));
+  }
+  if (draft.can("send_async") && random.chance(0.4)) {
+    draft.send(producer, "async").insert({{"background", true}, {"hold_callback", true}, {"as", "first"}});
+    draft.send(producer, random.pick({"sync", "async"}))["inside"] = name;
+    draft.steps.push_back(JsonObject{{"unblock", JsonObject()}, {"by", name}});
+    draft.steps.push_back(JsonObject{{"join", "first"}, {"may_fail", true}});
+    return;
+  }
+  JsonObject& first = draft.send(producer);
+  first["send"].as_object()["body_size"] = random.pick({10, 5000});
+  JsonObject again = first;
+  again["reuse"] = true;
+  draft.steps.push_back(std::move(again));
+}
+
+// A group that closes cleanly has committed all that it processed.
+void restart_cleanly(Draft& draft) {
+  draft.inject_into_every_queue();
+  const size_t first = draft.start_consumer({{"timers", JsonObject{{"persist_ms", 60'000}}}});
+  draft.settle();
+  draft.steps.push_back(JsonObject{{"quiet_ms", 700}});
+  draft.close(first);
+  const std::string second = draft.clients[draft.start_consumer()].name;
+  const std::string last_old = fmt::format("m{}", draft.messages);
+  draft.inject_into_every_queue();
+  draft.allow_recovery(draft.is_ordered && !draft.is_grpc ? 45'000 : 0);
+  draft.settle();
+  draft.checks.push_back(JsonObject{{"name", "not-delivered-again"},
+                                    {"harm", "duplicate"},
+                                    {"delivered", second},
+                                    {"where", JsonObject{{"body", last_old}}},
+                                    {"count", 0}});
+}
+
+void calm_down(Draft& draft) {
+  draft.settle();
+  draft.has_trouble = false;
+  // An application whose start failed tries again.
+  const std::vector<size_t> open = draft.open_clients(false);
+  if (open.empty() && !draft.consumer_kinds().empty() &&
+      std::ranges::any_of(draft.clients, [](const auto& one) { return one.kind != ClientKind::producer; })) {
+    draft.start_consumer({{"retry", true}});
+  }
+  for (const size_t producer : draft.open_clients(true)) {
+    draft.send(producer).insert({{"retry", true}, {"within_ms", 45'000}});
+  }
+  if (!draft.open_clients(false).empty()) {
+    draft.inject_into_every_queue();
+    draft.settle();
+  }
+}
+
+void watch_after_close(Draft& draft) {
+  draft.close_all();
+  draft.server("release");
+  draft.inject();
+  draft.steps.push_back(JsonObject{{"quiet_ms", watch_after_close_ms}});
+}
+
+}  // namespace
+
+void write_history(Draft& draft) {
+  Random& random = draft.random;
+  draft.choose_setting();
+  const bool has_consumers = !draft.consumer_kinds().empty();
+  const double family = random.fraction();
+  if (family < 0.03 && draft.can("early_calls") && has_consumers) {
+    close_during_start(draft);
+    return;
+  }
+  const bool can_act = draft.can("acting") && draft.can("producer");
+  if (family < 0.05 && can_act && !is_lite(draft.consumer_kind)) {
+    act_in_sender(draft);
+    return;
+  }
+  if (family < 0.08 && has_consumers && !is_lite(draft.consumer_kind) &&
+      !draft.consumer_options.contains("broadcast")) {
+    restart_cleanly(draft);
+    return;
+  }
+  const bool is_traced = draft.can("trace") && draft.consumer_kind == ClientKind::push && random.chance(0.12);
+  if (is_traced) {
+    draft.cluster["topics"] = JsonObject{{"RMQ_SYS_TRACE_TOPIC", JsonObject{{"queues", 1}}}};
+    draft.consumer_options["trace"] = draft.producer_options["trace"] = true;
+  }
+  if (family < 0.14 && can_act && has_listener(draft.consumer_kind) && has_consumers) {
+    act_in_listener(draft);
+  } else {
+    choose_listener(draft);
+    start_clients(draft);
+    const std::vector<Disturbance::Undo> pending = disturb(draft);
+    if (random.chance(0.2)) {
+      watch_after_close(draft);
+      return;
+    }
+    std::ranges::for_each(pending, [](const Disturbance::Undo& undo) { undo(); });
+  }
+  calm_down(draft);
+  if (is_traced || random.chance(0.2)) {
+    watch_after_close(draft);
+  }
+}
+
+}  // namespace rmqconform::explore

@@ -1,0 +1,107 @@
+#include "harness/explore/known_causes.hpp"
+
+#include <algorithm>
+
+#include "harness/checks/invariants.hpp"
+#include "harness/scenario/catalogue.hpp"
+
+namespace rmqconform::explore {
+namespace {
+
+constexpr std::string_view stall = "stall";
+
+std::string symptom_of(const Scenario& scenario, const std::string& check) {
+  if (const auto own = std::ranges::find(scenario.checks, check, &Check::name); own != scenario.checks.end()) {
+    // A generated check has the same name wherever it stands.
+    return check == "not-delivered-again" ? check : "";
+  }
+  for (const Step* step : flattened(scenario.steps)) {
+    if (std::string(step_check_prefix) + step->name != check) {
+      continue;
+    }
+    if (const auto* join = step->get<JoinStep>()) {
+      return symptom_of(scenario, std::string(step_check_prefix) + join->step);
+    }
+    const bool awaits_messages = step->get<WaitFor>() != nullptr || step->get<ReceiveMessages>() != nullptr;
+    return awaits_messages || step->get<Settle>() != nullptr ? std::string(stall) : "hang in " + step->verb;
+  }
+  return check == "makes-progress" ? std::string(stall) : check;
+}
+
+// An entry names scenarios of the catalogue, or files such as earlier findings.
+std::vector<Scenario> scenarios_of(const KnownEntry& entry) {
+  std::string file = entry.scenario.substr(0, entry.scenario.find_first_of("*?"));
+  file.resize(file.size() - (file.ends_with('/') ? 1 : 0));
+  for (const std::string& argument : {entry.scenario, file + ".json", file.substr(0, file.rfind('/')) + ".json"}) {
+    try {
+      std::vector<Scenario> scenarios = select_scenarios({argument}, true).scenarios;
+      std::erase_if(scenarios, [&](const Scenario& scenario) { return !entry.covers(scenario.id); });
+      return scenarios;
+    } catch (const UserError&) {  // NOLINT(bugprone-empty-catch)
+      // `run` reports an entry that matches nothing.
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+FailurePattern::FailurePattern(const Scenario& scenario, const std::string& check,
+                               const std::vector<std::string>& capabilities)
+    : symptom(symptom_of(scenario, check)), features(scenario, capabilities) {}
+
+bool FailurePattern::stops_its_scenario() const {
+  return symptom == stall || symptom == crash_check || symptom.starts_with("hang in");
+}
+
+bool FailurePattern::explains(const FailurePattern& failure) const {
+  // With no trigger of its own, a stall would explain every other.
+  return !symptom.empty() && symptom == failure.symptom && failure.features.has_triggers_of(features) &&
+         (symptom != stall || !features.triggers.empty() || failure.features.triggers.empty());
+}
+
+KnownCauses::KnownCauses(const KnownFailures& list, const RunSetup& setup,
+                         const std::vector<std::string>& capabilities) {
+  for (const KnownEntry& entry : list.entries()) {
+    for (const Scenario& scenario : entry.applies_to(setup) ? scenarios_of(entry) : std::vector<Scenario>()) {
+      FailurePattern pattern(scenario, entry.check, capabilities);
+      // A written scenario's wait may be for one particular request. Only a wait for messages is a stall.
+      const bool is_other_wait = pattern.symptom == stall && entry.check != "makes-progress" &&
+                                 (scenario.severity.harm != Harm::hang && scenario.severity.harm != Harm::loss);
+      if (missing_capability(scenario.needs, capabilities).empty() && !scenario.has_peer && !pattern.symptom.empty() &&
+          !is_other_wait && !(pattern.features.triggers.empty() && pattern.stops_its_scenario())) {
+        causes_.push_back({std::move(pattern), entry.check, entry.cause, entry.link});
+      }
+    }
+  }
+}
+
+const KnownCauses::Cause* KnownCauses::cause_of(const FailurePattern& failure) const {
+  const Cause* best = nullptr;
+  for (const Cause& cause : causes_) {
+    if (cause.pattern.explains(failure) &&
+        (best == nullptr || cause.pattern.features.triggers.size() > best->pattern.features.triggers.size())) {
+      best = &cause;
+    }
+  }
+  return best;
+}
+
+bool KnownCauses::would_stop(const Features& features) const {
+  return std::ranges::any_of(causes_, [&](const Cause& cause) {
+    return cause.pattern.stops_its_scenario() && features.has_triggers_of(cause.pattern.features);
+  });
+}
+
+std::vector<std::string> KnownCauses::invariants_broken_by(const Features& features) const {
+  std::set<std::string> names;
+  for (const Cause& cause : causes_) {
+    if (find_invariant(cause.pattern.symptom) != nullptr && cause.pattern.symptom != crash_check &&
+        features.has_triggers_of(cause.pattern.features)) {
+      names.insert(cause.pattern.symptom);
+    }
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace rmqconform::explore

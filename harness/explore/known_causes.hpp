@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/explore/features.hpp"
+#include "reports/known_failures.hpp"
+
+namespace rmqconform::explore {
+
+// A failure, in terms that two scenarios can share.
+struct FailurePattern {
+  // An invariant's name, "hang in VERB" for a call that hangs or fails, or "stall" for whatever shows that messages
+  // stopped coming. Empty for any other check of a scenario's own.
+  std::string symptom;
+  Features features;
+
+  FailurePattern(const Scenario& scenario, const std::string& check, const std::vector<std::string>& capabilities);
+  // A crash, a hang or a stall, which hides all that would come after it.
+  bool stops_its_scenario() const;
+  // Whether `failure` has this symptom and all of these triggers.
+  bool explains(const FailurePattern& failure) const;
+};
+
+// The bugs of a known-failure list, as patterns that generated scenarios can be compared with.
+class KnownCauses {
+ public:
+  struct Cause {
+    FailurePattern pattern;
+    std::string check;
+    std::string text;
+    std::string link;
+  };
+
+  KnownCauses() = default;
+  KnownCauses(const KnownFailures& list, const RunSetup& setup, const std::vector<std::string>& capabilities);
+
+  // For a scenario that is as small as it gets. Null if no entry has its symptom and its triggers.
+  const Cause* cause_of(const FailurePattern& failure) const;
+  // Whether a scenario would run into a listed crash or stall, which would hide all that comes after it.
+  bool would_stop(const Features& features) const;
+  // The invariants that it would fail for a listed cause.
+  std::vector<std::string> invariants_broken_by(const Features& features) const;
+
+ private:
+  std::vector<Cause> causes_;
+};
+
+}  // namespace rmqconform::explore

@@ -1,0 +1,30 @@
+#include "harness/explore/pool_oracle.hpp"
+
+namespace rmqconform::explore {
+
+std::vector<int> count_results(TrialPool& pool, const std::vector<Scenario>& scenarios, int tries,
+                               const Trial& settings,
+                               const std::function<bool(const Scenario&, const ScenarioResult&)>& wanted) {
+  std::vector<Trial> trials;
+  for (const Scenario& scenario : scenarios) {
+    Trial trial = settings;
+    trial.scenario = &scenario;
+    trials.insert(trials.end(), static_cast<size_t>(tries), trial);
+  }
+  std::vector<char> accepted(trials.size());
+  pool.run(trials, [&](size_t index, const TrialOutcome& outcome) {
+    accepted[index] = wanted(*trials[index].scenario, outcome.result) ? 1 : 0;
+  });
+  std::vector<int> counts(scenarios.size());
+  for (size_t index = 0; index < trials.size(); ++index) {
+    counts[index / static_cast<size_t>(tries)] += accepted[index];
+  }
+  return counts;
+}
+
+std::chrono::milliseconds patience_after(const ScenarioResult& original) {
+  constexpr int64_t margin_ms = 700;
+  return std::chrono::milliseconds(original.duration_ms * 5 / 4 + margin_ms);
+}
+
+}  // namespace rmqconform::explore

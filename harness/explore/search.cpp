@@ -1,0 +1,258 @@
+#include "harness/explore/search.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <semaphore>
+#include <thread>
+
+#include "harness/checks/invariants.hpp"
+#include "harness/explore/failure_queue.hpp"
+#include "harness/explore/finding_file.hpp"
+#include "harness/explore/generator.hpp"
+#include "harness/explore/pool_oracle.hpp"
+#include "harness/process/interrupt.hpp"
+
+namespace rmqconform::explore {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using std::chrono::milliseconds;
+
+constexpr size_t shrinks_at_once = 6;
+constexpr size_t light_process_tests_at_once = 6;
+
+class Search {
+ public:
+  Search(TrialPool& pool, const SearchOptions& options, const SearchListener& listener)
+      : pool_(pool), options_(options), listener_(listener), capabilities_(pool.hello().capabilities) {
+    // The last part of the time is for shrinking.
+    const Clock::duration whole = options.deadline - Clock::now();
+    last_start_ = options.deadline - std::min<Clock::duration>(whole / 5, std::chrono::seconds(90));
+  }
+
+  SearchCounts run() {
+    using enum Generator::Stream;
+    std::list<Source> sources;
+    std::vector<std::jthread> threads;
+    for (const auto& [stream, width] : {std::pair(heavy_process_tests, size_t{1}),
+                                        {light_process_tests, std::min(light_process_tests_at_once, options_.jobs)},
+                                        {histories, options_.jobs}}) {
+      Source& source = sources.emplace_back(Generator(stream, options_.seed, capabilities_, options_.known));
+      for (size_t count = 0; count < width; ++count) {
+        ++generating_;
+        threads.emplace_back([this, &source, stream = stream] { generate(source, stream); });
+      }
+    }
+    std::generate_n(std::back_inserter(threads), shrinks_at_once,
+                    [&] { return std::jthread([this] { shrink_failures(); }); });
+    for (std::unique_lock lock(mutex_); Clock::now() < options_.deadline && !interrupted() && !is_finished();) {
+      counts_.shrinking = queue_.running();
+      listener_.on_progress(counts_);
+      changed_.wait_for(lock, interrupt_poll);
+    }
+    stop_.request_stop();
+    changed_.notify_all();
+    threads.clear();
+    std::ranges::for_each(queue_.take_all(), [&](const Failure& failure) { give_up(failure); });
+    counts_.shrinking = 0;
+    return counts_;
+  }
+
+ private:
+  struct Source {
+    explicit Source(Generator its_generator) : generator(std::move(its_generator)) {}
+    Generator generator;
+    size_t count = 0;
+    // Held until a trial starts, so that the shrinkers' trials do not queue behind many others.
+    std::binary_semaphore next_turn{1};
+  };
+
+  bool is_finished() const { return generating_ == 0 && queue_.empty() && queue_.running() == 0; }
+  bool may_start() const { return Clock::now() < last_start_ && !stop_.stop_requested() && !interrupted(); }
+
+  // Nothing when the stream or the time has ended.
+  std::optional<Scenario> next_of(Source& source) {
+    while (may_start()) {
+      std::optional<Scenario> scenario = source.generator.next();
+      const bool is_ours =
+          source.count++ % static_cast<size_t>(options_.shard.count) + 1 == static_cast<size_t>(options_.shard.index);
+      const std::lock_guard lock(mutex_);
+      if (!scenario || (is_ours && !queue_.would_stall(Features(*scenario, capabilities_)))) {
+        return scenario;
+      }
+    }
+    return std::nullopt;
+  }
+
+  void generate(Source& source, Generator::Stream stream) {
+    // Each process test starts a process, and a round of them is soon through. The histories then get the machine.
+    const milliseconds spacing{stream == Generator::Stream::histories ? 0 : 1200};
+    while (true) {
+      source.next_turn.acquire();
+      const std::optional<Scenario> scenario = next_of(source);
+      std::once_flag turn_passed;
+      const auto pass_turn = [&] { std::call_once(turn_passed, [&] { source.next_turn.release(); }); };
+      if (!scenario) {
+        pass_turn();
+        break;
+      }
+      std::this_thread::sleep_for(spacing);
+      ScenarioResult result;
+      pool_.run({{.scenario = &*scenario, .stop = stop_.get_token(), .on_start = pass_turn}},
+                [&](size_t, TrialOutcome outcome) { result = std::move(outcome.result); });
+      pass_turn();
+      take_result(*scenario, std::move(result));
+    }
+    const std::lock_guard lock(mutex_);
+    --generating_;
+    changed_.notify_all();
+  }
+
+  void take_result(const Scenario& scenario, ScenarioResult result) {
+    const std::lock_guard lock(mutex_);
+    if (result.id.empty() || result.verdict == Verdict::unsupported ||
+        (result.verdict == Verdict::error && stop_.stop_requested())) {
+      return;
+    }
+    if (result.verdict == Verdict::error) {
+      ++counts_.not_judged;
+      listener_.on_doubt(scenario, result);
+      return;
+    }
+    ++counts_.judged;
+    if (result.verdict != Verdict::fail) {
+      listener_.on_result(scenario, std::move(result));
+      return;
+    }
+    // After a crash or a failed step, the other checks see a run that was cut short.
+    const auto rank = [](const CheckResult& check) {
+      return std::tuple(check.verdict != Verdict::fail, check.name != crash_check, check.harm.value_or(Harm::minor));
+    };
+    const std::string check = std::ranges::min_element(result.checks, {}, rank)->name;
+    queue_.add({scenario, std::move(result), check, FailurePattern(scenario, check, capabilities_)});
+    settle_explained();
+    changed_.notify_all();
+  }
+
+  void settle_explained() {
+    for (const Failure& failure : queue_.take_explained()) {
+      settle(failure, queue_.explanation_of(failure.pattern)->cause);
+    }
+  }
+
+  // `cause` is null for a failure that repeats a finding.
+  void settle(const Failure& failure, const KnownCauses::Cause* cause) {
+    ++(cause != nullptr ? counts_.known : counts_.repeated);
+    if (cause == nullptr) {
+      return;
+    }
+    ScenarioResult result = failure.result;
+    result.verdict = Verdict::known_failure;
+    for (CheckResult& check : result.checks) {
+      if (check.verdict == Verdict::fail) {
+        std::tie(check.verdict, check.known_cause, check.known_link) =
+            std::tie(result.verdict, cause->text, cause->link);
+      }
+    }
+    listener_.on_result(failure.scenario, std::move(result));
+  }
+
+  // With no time to shrink it, a failure that has all the triggers of a listed cause is taken for that.
+  void give_up(const Failure& failure) {
+    if (const KnownCauses::Cause* cause = options_.known.cause_of(failure.pattern)) {
+      settle(failure, cause);
+    } else {
+      ++counts_.unconfirmed;
+      listener_.on_doubt(failure.scenario, failure.result);
+    }
+  }
+
+  void shrink_failures() {
+    std::unique_lock lock(mutex_);
+    while (!stop_.stop_requested()) {
+      if (const std::optional<Failure> failure = queue_.take()) {
+        lock.unlock();
+        std::map<std::string, ScenarioResult> failed_runs;
+        const Shrunk shrunk = shrink_one(*failure, failed_runs);
+        lock.lock();
+        conclude(*failure, shrunk, failed_runs);
+        queue_.finish(*failure);
+        settle_explained();
+        changed_.notify_all();
+      } else {
+        changed_.wait_for(lock, interrupt_poll);
+      }
+    }
+  }
+
+  // `failed_runs` gets a failed run of each scenario that had one, by its source.
+  Shrunk shrink_one(const Failure& failure, std::map<std::string, ScenarioResult>& failed_runs) {
+    constexpr int confirmations = 3;
+    const Symptom symptom(failure.result, failure.check);
+    Scenario scenario = failure.scenario;
+    if (failure.check == crash_check) {
+      scenario.source.as_object()["isolated"] = true;
+    }
+    const milliseconds round = patience_after(failure.result);
+    const auto has_time = [&] { return !stop_.stop_requested() && Clock::now() + round < options_.deadline; };
+    const Oracle oracle = [&](const std::vector<Scenario>& candidates, int tries) {
+      return count_results(pool_, candidates, tries,
+                           {.stop = stop_.get_token(), .patience = round + milliseconds(3000)},
+                           [&](const Scenario& candidate, const ScenarioResult& result) {
+                             const bool shows = symptom.shows_in(result);
+                             if (shows) {
+                               failed_runs.emplace(compact(candidate.source), result);
+                             }
+                             return shows;
+                           });
+    };
+    return shrink(Scenario(scenario.id, scenario.source), {failure.check, confirmations, has_time}, oracle);
+  }
+
+  void conclude(const Failure& failure, Shrunk shrunk, const std::map<std::string, ScenarioResult>& failed_runs) {
+    // If time ran out before the confirming runs ended, the failure still showed twice: once as generated, once
+    // smaller.
+    const auto failed_run = failed_runs.find(compact(shrunk.scenario.source));
+    if (stop_.stop_requested()) {
+      shrunk.runs = shrunk.failures;
+    }
+    if (failed_run == failed_runs.end() || (shrunk.failures == 0 && shrunk.runs > 0)) {
+      give_up(failure);
+      return;
+    }
+    const FailurePattern pattern(shrunk.scenario, failure.check, capabilities_);
+    const FailureQueue::Explanation* earlier = queue_.explanation_of(pattern);
+    const KnownCauses::Cause* cause = earlier != nullptr ? earlier->cause : options_.known.cause_of(pattern);
+    if (earlier != nullptr || cause != nullptr) {
+      settle(failure, cause);
+    } else {
+      ++counts_.findings;
+      listener_.on_finding(finding_of(shrunk, failure.check, failed_run->second, pattern.features));
+    }
+    if (earlier == nullptr) {
+      queue_.add_explanation({pattern, cause});
+    }
+  }
+
+  TrialPool& pool_;
+  const SearchOptions& options_;
+  const SearchListener& listener_;
+  std::vector<std::string> capabilities_;
+  Clock::time_point last_start_;
+  std::stop_source stop_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::atomic<size_t> generating_ = 0;
+  FailureQueue queue_;
+  SearchCounts counts_;
+};
+
+}  // namespace
+
+SearchCounts search(TrialPool& pool, const SearchOptions& options, const SearchListener& listener) {
+  return Search(pool, options, listener).run();
+}
+
+}  // namespace rmqconform::explore
