@@ -63,7 +63,7 @@ void FaultedRequest::guarded(Step step) {
       return;
     }
     const Actions failure{.status = StatusCodes{.remoting = 1, .grpc = 50001}, .remark = error.what()};
-    const Reply reply = rewrite(exchange_, {}, failure, Side::fault);
+    const Reply reply = rewrite(exchange_, {}, failure, Side::fault, session().server());
     end(Outcome::answered, reply);
     return_reply(reply, no_actions);
   }
@@ -149,7 +149,7 @@ void FaultedRequest::admit() {
     Actions pretended = mutant_->actions;
     pretended.status = pretended.status.value_or(ok_status);
     if (!oneway_) {
-      return_reply(rewrite(exchange_, {}, pretended, Side::mutant), no_actions);
+      return_reply(rewrite(exchange_, {}, pretended, Side::mutant, session().server()), no_actions);
     }
     ended_ = true;
     return;
@@ -255,7 +255,8 @@ void FaultedRequest::conclude() {
     return;
   }
   const Outcome outcome = outcome_of(actions());
-  const Reply sent = fault_ ? rewrite(exchange_, reply_, actions(), Side::fault) : std::move(reply_);
+  const Reply sent =
+      fault_ ? rewrite(exchange_, reply_, actions(), Side::fault, session().server()) : std::move(reply_);
   // What was never delivered is journalled as the back end gave it, so that checks know what was applied.
   reply_.grpc_status = sent.grpc_status;
   const Reply& journalled = outcome == Outcome::answered ? sent : reply_;
@@ -264,7 +265,8 @@ void FaultedRequest::conclude() {
     mutant_ = choose_for_reply(Side::mutant, journalled, outcome);
   }
   const bool mutated = mutant_ && (outcome == Outcome::answered || mutant_->actions.status);
-  const Reply claimed = mutated ? rewrite(exchange_, journalled, mutant_->actions, Side::mutant) : Reply();
+  const Reply claimed =
+      mutated ? rewrite(exchange_, journalled, mutant_->actions, Side::mutant, session().server()) : Reply();
   end(outcome, journalled);
   for (int64_t copy = 0; mutant_ && copy < mutant_->actions.repeat; ++copy) {
     Exchange again = exchange_;
@@ -339,7 +341,7 @@ void FaultedRequest::take_clients_reply() {
   if (!mutant_ || !mutant_->actions.rewrites_reply()) {
     mutant_ = choose_for_reply(Side::mutant, reply_, Outcome::answered);
   }
-  const Reply reply = mutant_ ? rewrite(exchange_, reply_, mutant_->actions, Side::mutant) : reply_;
+  const Reply reply = mutant_ ? rewrite(exchange_, reply_, mutant_->actions, Side::mutant, session().server()) : reply_;
   end(session_->is_silent() ? Outcome::dropped : Outcome::answered, reply);
   if (!session_->is_silent()) {
     return_reply(reply, no_actions);

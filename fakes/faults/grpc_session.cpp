@@ -30,7 +30,7 @@ std::shared_ptr<wire::CallObserver> Tap::accept_grpc(const wire::Node& node, std
 
 GrpcSession::GrpcSession(Tap& tap, const wire::Node& node, std::shared_ptr<wire::Link> link,
                          std::shared_ptr<wire::Streams> streams)
-    : Session(tap, node.name, wire::Protocol::grpc, std::move(link)),
+    : Session(tap, node, wire::Protocol::grpc, std::move(link)),
       service_(tap.back_end.grpc(node)),
       streams_(std::move(streams)) {}
 

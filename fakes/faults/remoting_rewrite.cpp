@@ -117,9 +117,11 @@ void append_edited(std::string& records, Message message, const Json& changes) {
 
 }  // namespace
 
-void set_remoting_status(const Exchange& request, std::vector<Bytes>& replies, const Actions& actions) {
+void set_remoting_status(const Exchange& request, std::vector<Bytes>& replies, const Actions& actions,
+                         ServerVersion server) {
   const wire::Frame asked = wire::decode_frame(request.request);
-  wire::Frame reply = replies.empty() ? wire::reply_to(asked) : wire::decode_frame(replies.front());
+  wire::Frame reply = replies.empty() ? wire::as_sent_by(server, asked.codec, wire::reply_to(asked))
+                                      : wire::decode_frame(replies.front());
   if (actions.status && (replies.empty() || actions.status->remoting != reply.code)) {
     set_code(reply, actions.status->remoting, request, asked);
   }

@@ -6,12 +6,10 @@
 namespace rmqconform::faults {
 namespace {
 
-constexpr int32_t not_supported_code = 3;
-
 class RemotingSession final : public Session, public wire::FrameObserver, public wire::RemotingPeer {
  public:
   RemotingSession(Tap& tap, const wire::Node& node, std::shared_ptr<wire::Link> link)
-      : Session(tap, node.name, wire::Protocol::remoting, std::move(link)), service_(tap.back_end.remoting(node)) {}
+      : Session(tap, node, wire::Protocol::remoting, std::move(link)), service_(tap.back_end.remoting(node)) {}
 
   void frame(Bytes bytes) override;
   void refused(std::string_view bytes, std::string_view reason) override { note_malformed(bytes, reason); }
@@ -56,11 +54,12 @@ class ClientRequest final : public FaultedRequest {
   void hand_over(const Exchange& request) override {
     const bool unedited = request.request.view().data() == decoded_from_.view().data();
     const wire::Frame frame = unedited ? std::move(decoded_) : wire::decode_frame(request.request);
-    static_cast<RemotingSession&>(session()).handle(frame, [this, alive = shared_from_this()](wire::Frame reply) {
-      reply.opaque = opaque_;
-      reply.is_reply = true;
-      answer({.messages = {Bytes(wire::encode_frame(reply))}}, reply.code == not_supported_code);
-    });
+    static_cast<RemotingSession&>(session()).handle(
+        frame, [this, code = frame.code, alive = shared_from_this()](wire::Frame reply) {
+          reply.opaque = opaque_;
+          reply.is_reply = true;
+          answer({.messages = {Bytes(wire::encode_frame(reply))}}, wire::is_gap(code, reply.code, reply.version));
+        });
   }
 
   void return_reply(const Reply& reply, const Actions& spoiling) override {

@@ -26,7 +26,7 @@ void edit_messages(const Exchange& request, std::vector<Bytes>& replies, const M
 
 }  // namespace
 
-Reply rewrite(const Exchange& request, Reply reply, const Actions& actions, Side side) {
+Reply rewrite(const Exchange& request, Reply reply, const Actions& actions, Side side, ServerVersion server) {
   if (actions.grpc_status) {
     return {.grpc_status = actions.grpc_status, .grpc_message = actions.remark.value_or("")};
   }
@@ -34,7 +34,7 @@ Reply rewrite(const Exchange& request, Reply reply, const Actions& actions, Side
     if (request.protocol == wire::Protocol::grpc) {
       set_grpc_status(request, reply.messages, actions, side == Side::fault && !actions.store);
     } else {
-      set_remoting_status(request, reply.messages, actions);
+      set_remoting_status(request, reply.messages, actions, server);
     }
     reply = {.messages = std::move(reply.messages)};
   }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/server_version.hpp"
 #include "fakes/faults/rule.hpp"
 
 // The actions that change what a reply says. A changed reply keeps the shape that the real server gives its status.
@@ -15,13 +16,14 @@ struct Reply {
   std::string grpc_message;
 };
 
-Reply rewrite(const Exchange& request, Reply reply, const Actions& actions, Side side);
+Reply rewrite(const Exchange& request, Reply reply, const Actions& actions, Side side, ServerVersion server);
 
 // Takes out of a gRPC send or ack what `entries` refuses. Returns false if nothing is left for the back end.
 bool remove_refused_entries(Exchange& request, const std::vector<StatusCodes>& entries);
 
 // For rewrite(). `chosen` says, for each delivered message, whether to change it.
-void set_remoting_status(const Exchange& request, std::vector<Bytes>& replies, const Actions& actions);
+void set_remoting_status(const Exchange& request, std::vector<Bytes>& replies, const Actions& actions,
+                         ServerVersion server);
 void set_grpc_status(const Exchange& request, std::vector<Bytes>& replies, const Actions& actions,
                      bool entries_removed);
 void edit_remoting_messages(Bytes& reply, const Json& changes, const std::vector<bool>& chosen);

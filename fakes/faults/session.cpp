@@ -6,8 +6,13 @@
 
 namespace rmqconform::faults {
 
-Session::Session(Tap& tap, std::string node, wire::Protocol protocol, std::shared_ptr<wire::Link> link)
-    : tap_(tap), id_(++tap.connections_), node_(std::move(node)), protocol_(protocol), link_(std::move(link)) {}
+Session::Session(Tap& tap, const wire::Node& node, wire::Protocol protocol, std::shared_ptr<wire::Link> link)
+    : tap_(tap),
+      id_(++tap.connections_),
+      node_(node.name),
+      server_(node.server),
+      protocol_(protocol),
+      link_(std::move(link)) {}
 
 void Session::open() {
   tap_.sessions_.emplace(id_, shared_from_this());

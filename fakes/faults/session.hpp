@@ -13,7 +13,7 @@ class FaultedRequest;
 // One client connection in the tap: what both protocols share.
 class Session : public std::enable_shared_from_this<Session> {
  public:
-  Session(Tap& tap, std::string node, wire::Protocol protocol, std::shared_ptr<wire::Link> link);
+  Session(Tap& tap, const wire::Node& node, wire::Protocol protocol, std::shared_ptr<wire::Link> link);
   virtual ~Session() = default;
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
@@ -22,6 +22,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Tap& tap() { return tap_; }
   wire::Link& link() { return *link_; }
   const std::string& node() const { return node_; }
+  ServerVersion server() const { return server_; }
   bool is_silent() const { return silent_; }
   void silence();
 
@@ -45,6 +46,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Tap& tap_;
   uint64_t id_;
   std::string node_;
+  ServerVersion server_;
   wire::Protocol protocol_;
   std::shared_ptr<wire::Link> link_;
   std::shared_ptr<const Connection> connection_;

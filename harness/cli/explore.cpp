@@ -11,10 +11,10 @@
 #include "harness/cli/progress.hpp"
 #include "harness/cli/report.hpp"
 #include "harness/explore/search.hpp"
-#include "reports/summary.hpp"
 #include "harness/process/interrupt.hpp"
 #include "harness/runner/shard.hpp"
 #include "harness/scenario/known_list.hpp"
+#include "reports/summary.hpp"
 #include "reports/terminal.hpp"
 
 namespace rmqconform::cli {

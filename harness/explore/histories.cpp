@@ -130,8 +130,8 @@ void close_during_start(Draft& draft) {
       {"on", operation}, {"times", 1}, {"optional", true}, {"do", JsonObject{{"store", true}, {"delay_ms", 600}}}});
   draft.has_trouble = true;
   const JsonObject in_background{{"background", true}};
-  const size_t client =
-      draft.random.chance(0.75) || !draft.can("producer") ? draft.start_consumer(in_background) : draft.start_producer(in_background);
+  const size_t client = draft.random.chance(0.75) || !draft.can("producer") ? draft.start_consumer(in_background)
+                                                                            : draft.start_producer(in_background);
   draft.steps.push_back(
       JsonObject{{"wait", JsonObject{{"wire", operation}}}, {"may_fail", true}, {"at_most_ms", 3000}});
   draft.clients[client].may_have_failed = false;

@@ -37,7 +37,7 @@ class Shrinker {
     if (is_race && result.failures > 0) {
       // One run of a race says little, so the cuts that seemed to cure it get more.
       accepted_ = {result.scenario};
-      tries_ = tries_for(static_cast<double>(result.failures) / result.runs, 0.9, 8);
+      tries_ = tries_for(static_cast<double>(result.failures) / (result.runs + 2), 0.95, 8);
       tried_.clear();
       is_smallest = shrink_until_stuck();
       if (accepted_.size() > 1) {
