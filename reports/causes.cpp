@@ -50,10 +50,17 @@ bool failed_at_first_step(const ScenarioResult& result) {
          !any([](const CheckResult& check) { return is_step(check.name) && check.verdict == Verdict::pass; });
 }
 
+// Whether the run used our list for the published client.
 bool is_compared(const Report& report, const std::string& label) {
-  return std::ranges::any_of(judged_clients(report), [&](const ClientBuild& client) {
+  const auto names_a_version = [&](const ClientBuild& client) {
     return (label.empty() || label == label_of(client)) && !client.published_version.empty();
-  });
+  };
+  const auto has_a_published_cause = [&](const ScenarioResult& result) {
+    return result.client == label &&
+           std::ranges::any_of(result.checks, [](const CheckResult& check) { return !check.published_cause.empty(); });
+  };
+  return std::ranges::any_of(judged_clients(report), names_a_version) ||
+         std::ranges::any_of(report.scenarios, has_a_published_cause);
 }
 
 // Groups the results of one client.

@@ -66,7 +66,7 @@ TEST(Causes, ABuildWhoseEveryStartFailsIsOneCause) {
   }
   report.scenarios.back().checks[0].published_cause = "A listed hang";
   EXPECT_THAT(groups_of(report), ElementsAre("the client does not start 62"));
-  EXPECT_THAT(run_summary(report, false), HasSubstr("   62  start failed: no class"));
+  EXPECT_THAT(run_summary(report, false), HasSubstr("   62  [new] start failed: no class"));
 }
 
 TEST(Causes, AFewStartsThatFailDifferentlyStayApart) {
@@ -84,13 +84,13 @@ TEST(Causes, TheSummarySaysWhatIsNewListedAndFixed) {
                           failing("old/b", Harm::loss, "kept"), scenario("fixed", pass)});
   lists.begin(report);
   std::ranges::for_each(report.scenarios, [&](ScenarioResult& result) { lists.apply(result); });
-  EXPECT_EQ(run_summary(report, false), R"(loss: 2 scenarios, 1 cause
+  EXPECT_EQ(run_summary(report, false), R"(loss: 1 cause in 2 scenarios
     2  [published] It drops the batch https://example.org/1
        $ run old/a
-hang: 1 scenario, 1 cause
+hang: 1 cause in 1 scenario
     1  [new] Expected: this. Saw: that (ends)
        $ run fresh
-fixed: 1 scenario, 1 cause
+fixed: 1 cause in 1 scenario
     1  It ignored the status
 Compared with the published node@1.0, by our list: 1 new failure, 2 there too, 1 fixed
 FAIL  node@1.0: 1 passed, 3 failed in 0 ms
@@ -99,7 +99,6 @@ FAIL  node@1.0: 1 passed, 3 failed in 0 ms
 
 TEST(Causes, TheSummaryFitsAScreenAndKeepsWhatIsNew) {
   Report report = run_of({failing("fresh", Harm::minor, "text")});
-  report.client.published_version = "1.0";
   for (size_t i = 0; i < 200; ++i) {
     report.scenarios.push_back(failing(fmt::format("s{}", i), all_harms.at(i % all_harms.size()), "only"));
     report.scenarios.back().checks[0].published_cause = fmt::format("cause {}", i);
@@ -107,8 +106,9 @@ TEST(Causes, TheSummaryFitsAScreenAndKeepsWhatIsNew) {
   }
   const std::string summary = run_summary(report, false);
   EXPECT_LE(std::ranges::count(summary, '\n'), 30);
-  EXPECT_THAT(summary, testing::AllOf(testing::StartsWith("loss: 23 scenarios, 23 causes\n"), HasSubstr("$ run fresh"),
-                                      HasSubstr("--verbose shows: loss 16, false-success 23")));
+  EXPECT_THAT(summary,
+              testing::AllOf(testing::StartsWith("loss: 23 causes in 23 scenarios\n"), HasSubstr("$ run fresh"),
+                             HasSubstr("--verbose shows: loss 16, false-success 23")));
   EXPECT_THAT(run_summary(report, false, true), testing::AllOf(HasSubstr("cause 199"), HasSubstr("failure 199")));
 }
 

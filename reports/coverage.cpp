@@ -47,16 +47,16 @@ std::string wrapped_list(std::string_view label, const std::vector<std::string>&
 
 std::string operation_lines(const std::string& name, const OperationCoverage& operation, bool is_grpc) {
   std::vector<std::string> met;
-  std::string details;
+  std::set<std::string> details;
   for (const auto& [kind, seen] : operation.kinds) {
     met.push_back(fmt::format("{} {}", kind, seen.count));
-    details += wrapped_list("with", {seen.details.begin(), seen.details.end()});
+    details.insert(seen.details.begin(), seen.details.end());
   }
   std::vector<std::string> never(common_fault_kinds.begin(), common_fault_kinds.end());
   never.insert(never.end(), grpc_fault_kinds.begin(), is_grpc ? grpc_fault_kinds.end() : grpc_fault_kinds.begin());
   std::erase_if(never, [&](const std::string& kind) { return operation.kinds.contains(kind); });
   return fmt::format("- {} ({} with no fault)\n", one_line(name), operation.plain) + wrapped_list("met", met) +
-         details + wrapped_list("never", never);
+         wrapped_list("with", {details.begin(), details.end()}) + wrapped_list("never", never);
 }
 
 std::string client_coverage(const Report& report, const ClientBuild& client) {

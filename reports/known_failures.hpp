@@ -91,9 +91,6 @@ class KnownFailures {
   std::optional<RunSetup> setup_;
 };
 
-// The text of a new list that accepts each failed check of the report.
-std::string first_known_failures(const Report& report);
-
 // Whether one of a report's `failures` came from KnownFailures::stale.
 bool is_about_stale_entry(std::string_view failure);
 

@@ -348,10 +348,6 @@ std::string client_to_list(const std::vector<Report>& reports, const std::option
   return *names.begin();
 }
 
-std::string first_known_failures(const Report& report) {
-  return update_known_failures({report}, {}).text;
-}
-
 ListUpdate update_known_failures(const std::vector<Report>& reports, const ListSources& sources) {
   const std::string client = client_to_list(reports, sources.old_list);
   const KnownFailures empty(Document("", fmt::format("{{\n  \"schema\": {},\n  \"client\": {},\n  \"failures\": []\n}}",

@@ -103,8 +103,8 @@ std::string cause_sections(const Report& report, Painter paint, bool verbose) {
       hidden += is_shown ? 0 : 1;
     }
     if (!lines.empty()) {
-      out += fmt::format("{}: {}, {}\n{}", paint(members.front()->verdict, heading),
-                         counted(scenario_count(members), "scenario"), counted(members.size(), "cause"), lines);
+      out += fmt::format("{}: {} in {}\n{}", paint(members.front()->verdict, heading), counted(members.size(), "cause"),
+                         counted(scenario_count(members), "scenario"), lines);
     }
     if (hidden > 0 && members.front()->verdict != Verdict::known_failure) {
       left_out.push_back(fmt::format("{} {}", heading, hidden));

@@ -67,7 +67,7 @@ TEST(Terminal, TheSummaryNamesWhatWasLeftOutAndEndsWithTheVerdict) {
   EXPECT_THAT(summary, testing::StartsWith(R"(Unsupported:
   - needs lite_simple_consumer (1): lite/ack
 Left in the slow tier, which --slow runs (1): route/refresh-after-30s
-failed: 1 scenario, 1 cause
+failed: 1 cause in 1 scenario
 )"));
   EXPECT_THAT(summary, EndsWith(R"(Run error: interrupted
 Run failure: known.json:9: stale known failure of "bounded" in send/retry: the check now passes; remove the entry

@@ -78,7 +78,7 @@ function faultList(faults) {
       'li',
       {},
       text,
-      element('span', { class: 'muted' }, ` (${hits > 0 ? counted(hits, 'time') : 'never happened'})`),
+      element('span', { class: 'muted' }, ` (${hits > 0 ? `happened ${counted(hits, 'time')}` : 'never happened'})`),
     ),
   );
   return element('ul', {}, ...items);

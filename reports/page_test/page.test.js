@@ -148,7 +148,10 @@ test('a diagram marks its gaps, says what each fault did, and draws no reply to 
       /answered BUSY[^]*7 records not in[^]*dropped it\s+commit \(one-way/,
     );
     assert.equal(await dialog.locator('.reply').count(), 1);
-    assert.match(await dialog.innerText(), /each ack names its topic[^]*answer BUSY to the first send \(1 time\)/);
+    assert.match(
+      await dialog.innerText(),
+      /each ack names its topic[^]*answer BUSY to the first send \(happened 1 time\)/,
+    );
     assert.doesNotMatch(await dialog.innerText(), /fault-1|\{"/);
   }));
 
