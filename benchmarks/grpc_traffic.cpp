@@ -19,6 +19,21 @@ bool is_ok(const probe::GrpcResult& result) {
   return result.messages.size() == 1 && parsed<Reply>(result.messages[0].view()).status().code() == v2::OK;
 }
 
+v2::SendMessageRequest request_to_send(const std::string& topic, const std::string& body) {
+  static const auto usual = parsed<v2::SendMessageRequest>(
+      wire::grpc_from_json("SendMessage", wire::Direction::request, probe::send_message_request("", {""})));
+  v2::SendMessageRequest request = usual;
+  request.mutable_messages(0)->mutable_topic()->set_name(topic);
+  request.mutable_messages(0)->set_body(body);
+  return request;
+}
+
+std::string with_new_id(v2::SendMessageRequest& request) {
+  static uint64_t made = 0;
+  request.mutable_messages(0)->mutable_system_properties()->set_message_id(fmt::format("01{:032X}", ++made));
+  return request.SerializeAsString();
+}
+
 }  // namespace
 
 GrpcTraffic::GrpcTraffic(const std::string& proxy, std::string topic, std::string_view client_type)
@@ -31,24 +46,31 @@ GrpcTraffic::GrpcTraffic(const std::string& proxy, std::string topic, std::strin
   require(has(client_.read(telemetry), "settings"), "the proxy's settings");
 }
 
-size_t GrpcTraffic::send(size_t count, const std::string& body, const std::string& lite_topic) {
-  static const auto usual = parsed<v2::SendMessageRequest>(
-      wire::grpc_from_json("SendMessage", wire::Direction::request, probe::send_message_request("", {""})));
-  static uint64_t made = 0;
-  v2::SendMessageRequest request = usual;
-  v2::Message& message = *request.mutable_messages(0);
-  message.mutable_topic()->set_name(topic_);
-  message.set_body(body);
-  v2::SystemProperties& system = *message.mutable_system_properties();
-  if (!lite_topic.empty()) {
-    system.set_lite_topic(lite_topic);
-    system.set_message_type(v2::LITE);
-  }
+size_t GrpcTraffic::send(size_t count, const std::string& body) {
+  v2::SendMessageRequest request = request_to_send(topic_, body);
   size_t accepted = 0;
   for (size_t index = 0; index < count; ++index) {
-    system.set_message_id(fmt::format("01{:032X}", ++made));
-    const auto result = client_.finish(client_.begin_bytes("SendMessage", request.SerializeAsString()));
-    accepted += is_ok<v2::SendMessageResponse>(result) ? 1 : 0;
+    accepted += await_sends({client_.begin_bytes("SendMessage", with_new_id(request))});
+  }
+  return accepted;
+}
+
+size_t GrpcTraffic::send_to_lite_topics(std::span<const Json> lite_topics) {
+  v2::SendMessageRequest request = request_to_send(topic_, "one");
+  v2::SystemProperties& system = *request.mutable_messages(0)->mutable_system_properties();
+  system.set_message_type(v2::LITE);
+  std::vector<int32_t> streams;
+  for (const Json& name : lite_topics) {
+    system.set_lite_topic(std::string(as_text(name)));
+    streams.push_back(client_.queue_call("SendMessage", with_new_id(request)));
+  }
+  return await_sends(streams);
+}
+
+size_t GrpcTraffic::await_sends(const std::vector<int32_t>& streams) {
+  size_t accepted = 0;
+  for (const int32_t stream : streams) {
+    accepted += is_ok<v2::SendMessageResponse>(client_.finish(stream)) ? 1 : 0;
   }
   unread_ += accepted;
   return accepted;

@@ -1,4 +1,6 @@
 // The part of scripts/bench that speaks the protocols. Only that script runs it.
+#include <malloc.h>
+
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -22,9 +24,9 @@ void run_section(const std::vector<std::string>& words) {
   if (section == "targets") {
     print_targets(programs, real(), std::stod(argument(3)));
   } else if (section == "messages") {
-    print_messages(programs, real());
+    print_messages(programs, real(), {words.begin() + 7, words.end()});
   } else if (section == "scaling") {
-    print_scaling(programs);
+    print_scaling(programs, words.size() > 3 ? argument(0) : "");
   } else if (section == "soak") {
     print_soak(programs, std::stod(argument(0)));
   } else {
@@ -37,6 +39,9 @@ void run_section(const std::vector<std::string>& words) {
 }  // namespace rmqconform::bench
 
 int main(int argc, char** argv) {
+  // Otherwise each copy of a large message takes fresh pages, and the client costs more than either server.
+  mallopt(M_TOP_PAD, 64 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
   try {
     rmqconform::bench::run_section({argv + 1, argv + argc});
     return 0;

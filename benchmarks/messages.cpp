@@ -8,11 +8,23 @@ namespace rmqconform::bench {
 namespace {
 
 struct Load {
-  const char* name;
+  std::string name;
   size_t body_bytes;
   size_t batch;
   int most_batches;  // Keeps the real broker's files small.
 };
+
+// A round has at most 8 MiB, and a measurement 256 MiB.
+Load load_of(size_t body_bytes) {
+  constexpr size_t mebibyte = size_t{1} << 20U;
+  const size_t batch = std::clamp<size_t>(8 * mebibyte / body_bytes, 1, 256);
+  std::string name = fmt::format("{} bytes", body_bytes);
+  if (body_bytes % 1024 == 0) {
+    name = body_bytes % mebibyte == 0 ? fmt::format("{} MiB", body_bytes / mebibyte)
+                                      : fmt::format("{} KiB", body_bytes / 1024);
+  }
+  return {name, body_bytes, batch, static_cast<int>(std::min<size_t>(256 * mebibyte / (batch * body_bytes), 1000))};
+}
 
 struct BothWays {
   Meter send;
@@ -54,12 +66,16 @@ void print_comparison(const std::string& name, const Load& load, const Meter& re
 
 }  // namespace
 
-void print_messages(const Programs& programs, const Server& real_server) {
+void print_messages(const Programs& programs, const Server& real_server, std::vector<std::string> body_sizes) {
+  if (body_sizes.empty()) {
+    body_sizes = {"100", "16384", "1048576"};
+  }
   print_header({"Messages", "Body", "Real, a second", "rmqconform, a second", "Times better", "Real CPU each",
                 "rmqconform CPU each", "Times better"});
   for (const wire::Protocol protocol : {wire::Protocol::remoting, wire::Protocol::grpc}) {
     const bool grpc = protocol == wire::Protocol::grpc;
-    for (const Load& load : {Load{"100 bytes", 100, 256, 1000}, Load{"1 MiB", size_t{1} << 20U, 8, 32}}) {
+    for (const std::string& size : body_sizes) {
+      const Load load = load_of(std::stoull(size));
       const BothWays real = cost_over(protocol, real_server, load);
       const BothWays ours = cost_over(protocol, Launched(serve_command(programs.rmqconform)), load);
       print_comparison(grpc ? "gRPC send" : "Remoting send", load, real.send, ours.send);

@@ -42,7 +42,8 @@ size_t pipeline(probe::RemotingClient& client, size_t count, size_t in_flight,
     if (asked - answered <= in_flight / 2) {
       std::string bytes;
       while (asked < std::min(count, answered + in_flight)) {
-        bytes += wire::encode_frame(request(asked++));
+        std::string frame = wire::encode_frame(request(asked++));
+        bytes = bytes.empty() ? std::move(frame) : std::move(bytes) + frame;
       }
       client.connection().write(bytes);
     }
@@ -55,8 +56,12 @@ size_t pipeline(probe::RemotingClient& client, size_t count, size_t in_flight,
 }
 
 size_t RemotingTraffic::send(size_t count, const std::string& body, size_t in_flight) {
-  const size_t accepted =
-      pipeline(client_, count, in_flight, [&](size_t /*index*/) { return probe::send_request(topic_, body); });
+  const Bytes shared(nullptr, body);
+  const size_t accepted = pipeline(client_, count, in_flight, [&](size_t /*index*/) {
+    wire::Frame request = probe::send_request(topic_, {});
+    request.body = shared;
+    return request;
+  });
   sent_ += static_cast<int64_t>(accepted);
   return accepted;
 }

@@ -102,14 +102,16 @@ Work topics(const Launched& server, size_t count) {
   };
 }
 
+template <size_t InFlight>
 Work lite_topics(const Launched& server, size_t count) {
   return [count, &server] {
     GrpcTraffic traffic(server.proxy, "Lite", "LITE_SIMPLE_CONSUMER");
     JsonArray names;
     for (size_t index = 0; index < count; ++index) {
-      const std::string name = fmt::format("lite{}", index);
-      traffic.send(1, "one", name);
-      names.emplace_back(name);
+      names.emplace_back(fmt::format("lite{}", index));
+      if (names.size() % InFlight == 0) {
+        traffic.send_to_lite_topics(std::span(names.data(), names.size()).last(InFlight));
+      }
       if (names.size() == 100) {
         traffic.subscribe(std::exchange(names, {}));
       }
@@ -176,7 +178,8 @@ constexpr std::array scaling_cases = {
     Case{"Pull 1% of N messages by tag", 100'000, pulls_by_tag},
     Case{"Pull 1% of N messages by SQL", 100'000, pulls_by_sql},
     Case{"Create, route, send to and pull N topics", 10'000, topics},
-    Case{"Send to, subscribe to and drain N lite topics", 100'000, lite_topics},
+    Case{"Send to, subscribe to and drain N lite topics, 100 sends in flight", 100'000, lite_topics<100>},
+    Case{"The same lite topics, one send in flight", 100'000, lite_topics<1>},
     Case{"Wake N connections' held pulls ten times", 1000, connections},
     Case{"20,000 sends past N fault rules", 1000, fault_rules},
     Case{"Find 1% of a journal of N sends", 100'000, journal_search},
@@ -185,7 +188,7 @@ constexpr std::array scaling_cases = {
 
 }  // namespace
 
-void print_scaling(const Programs& programs) {
+void print_scaling(const Programs& programs, const std::string& word_in_name) {
   const ScratchFolder scratch;
   write_file(scratch.path() / "setting.json", scaling_setting);
   std::vector<std::string> command = serve_command(programs.rmqconform);
@@ -193,6 +196,9 @@ void print_scaling(const Programs& programs) {
 
   print_header({"Work", "N", "Time at N", "CPU at N/10", "CPU at N", "Growth", "Memory at N/10", "Memory at N"});
   for (const Case& scaled : scaling_cases) {
+    if (std::string_view(scaled.name).find(word_in_name) == std::string_view::npos) {
+      continue;
+    }
     const auto measure = [&](size_t count) {
       const Launched server(command);
       const Work work = scaled.prepare(server, count);

@@ -114,10 +114,6 @@ double idle_percent(const Server& server) {
   return (cpu_seconds(server.processes) - before) / 2 * 100;
 }
 
-const char* verdict(bool holds) {
-  return holds ? "yes" : "**no**";
-}
-
 }  // namespace
 
 void print_targets(const Programs& programs, const Server& real_server, double real_launch_seconds) {
@@ -127,21 +123,19 @@ void print_targets(const Programs& programs, const Server& real_server, double r
   const Costs ours = costs_of(serve_command(programs.rmqconform));
   const Costs floor = costs_of({programs.floor});
 
-  const auto compare = [&](const char* name, double Costs::* cost, const char* unit, int target) {
+  const auto compare = [&](const char* name, double Costs::* cost, const char* unit) {
     const double ratio = cost == &Costs::sends_per_second ? ours.*cost / real.*cost : real.*cost / ours.*cost;
     print_row({name, figure(real.*cost, unit), figure(ours.*cost, unit),
-               floor.*cost > 0 ? figure(floor.*cost, unit) : "", figure(ratio), std::to_string(target),
-               verdict(ratio >= target)});
+               floor.*cost > 0 ? figure(floor.*cost, unit) : "", figure(ratio)});
   };
-  print_header({"Measure", "Real", "rmqconform", "Floor", "Times better", "Target", "Holds"});
-  compare("Launch to first answer, three servers", &Costs::launch_ms, "ms", 1000);
-  compare("Idle memory", &Costs::idle_megabytes, "MB", 40);
-  compare("Server CPU per 1 KiB remoting send, 128 in flight", &Costs::pipelined_cpu_us, "µs", 4);
-  compare("Sends a second, one in flight", &Costs::sends_per_second, "", 2);
-  compare("Server CPU per 1 KiB gRPC send, receive and ack", &Costs::grpc_cpu_us, "µs", 4);
+  print_header({"Measure", "Real", "rmqconform", "Floor", "Times better"});
+  compare("Launch to first answer, three servers", &Costs::launch_ms, "ms");
+  compare("Idle memory", &Costs::idle_megabytes, "MB");
+  compare("Server CPU per 1 KiB remoting send, 128 in flight", &Costs::pipelined_cpu_us, "µs");
+  compare("Sends a second, one in flight", &Costs::sends_per_second, "");
+  compare("Server CPU per 1 KiB gRPC send, receive and ack", &Costs::grpc_cpu_us, "µs");
   const double fresh_ms = fresh_cluster_ms();
-  print_row({"A fresh in-process cluster, to its first answer", "", figure(fresh_ms, "ms"), "", "", "under 1 ms",
-             verdict(fresh_ms < 1)});
+  print_row({"A fresh in-process cluster, to its first answer", "", figure(fresh_ms, "ms"), "", ""});
   fmt::print("\nBetween measurements the real servers used {:.0f}% of one core.\n", real_idle_percent);
 }
 

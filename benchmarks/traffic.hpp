@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -45,12 +46,15 @@ class GrpcTraffic {
  public:
   GrpcTraffic(const std::string& proxy, std::string topic, std::string_view client_type = "SIMPLE_CONSUMER");
 
-  size_t send(size_t count, const std::string& body, const std::string& lite_topic = {});
+  size_t send(size_t count, const std::string& body);
+  // One message to each, with all of them in flight together.
+  size_t send_to_lite_topics(std::span<const Json> lite_topics);
   // Receives all that was sent, and acknowledges each batch.
   size_t receive();
   void subscribe(const JsonArray& lite_topics);
 
  private:
+  size_t await_sends(const std::vector<int32_t>& streams);
   size_t receive_batch();
 
   std::string topic_;

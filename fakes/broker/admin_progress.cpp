@@ -153,7 +153,7 @@ Answer queue_entries(Request& request) {
     if (const model::MessagePtr message = queue.at(offset)) {
       entries.push_back(JsonObject{{"eval", false},
                                    {"physicOffset", message->log_offset},
-                                   {"physicSize", model::record_size(*message)},
+                                   {"physicSize", record_size(*message)},
                                    {"tagsCode", model::java_hash(message->properties.get("TAGS"))}});
     }
   }

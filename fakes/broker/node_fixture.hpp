@@ -67,7 +67,7 @@ class NodeTest : public testing::Test {
     auto pending = std::make_shared<std::optional<wire::Frame>>();
     node.handle(request, from ? from : peer, [pending](wire::Frame reply) {
       EXPECT_FALSE(*pending) << "a second reply";
-      *pending = std::move(reply);
+      *pending = wire::decode_frame(Bytes(wire::encode_frame(reply)));
     });
     return pending;
   }

@@ -73,15 +73,22 @@ wire::Frame Request::success(const Json& reply_body) const {
 wire::Frame Request::success(const std::vector<model::MessagePtr>& messages) const {
   size_t size = 0;
   for (const model::MessagePtr& message : messages) {
-    size += static_cast<size_t>(model::record_size(*message));
+    size += static_cast<size_t>(record_size(*message)) - (model::is_large(*message) ? message->body.size() : 0);
   }
+  wire::Frame answer = success();
   std::string records;
   records.reserve(size);
   for (const model::MessagePtr& message : messages) {
-    wire::append_stored_message(records, *message);
+    wire::append_record_head(records, *message, broker.store.body_crc(*message));
+    if (model::is_large(*message)) {
+      answer.more_body.emplace_back(std::exchange(records, {}));
+      answer.more_body.push_back(message->body);
+    } else {
+      records += message->body.view();
+    }
+    wire::append_record_tail(records, *message);
   }
-  wire::Frame answer = success();
-  answer.body = Bytes(std::move(records));
+  (answer.more_body.empty() ? answer.body : answer.more_body.emplace_back()) = Bytes(std::move(records));
   return answer;
 }
 

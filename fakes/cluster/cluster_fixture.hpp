@@ -37,9 +37,10 @@ class ClusterFixture : public testing::Test {
     return proxy.call("ReceiveMessage", probe::receive_message_request("T", "G", 20));
   }
 
-  // The exchanges and events that match now.
+  // The exchanges that match now, or the events if `where` names an event.
   JsonArray journalled(std::string_view where) {
-    const Pattern pattern(parse_json(where), {"event", "by", "message"});
+    const Json source = parse_json(where);
+    const Pattern pattern(source, has(source, "event") ? event_scope() : exchange_scope());
     const Journal::Changes all = cluster.journal().since(0);
     JsonArray found;
     for (const Exchange& exchange : all.exchanges) {

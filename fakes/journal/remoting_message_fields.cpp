@@ -228,6 +228,9 @@ void remoting_receive(JsonObject& fields, const Frame& request) {
 
 void remoting_deliveries(JsonObject& fields, const Frame& request, const Frame& reply) {
   put_number(fields, "next_offset", reply.get("nextBeginOffset"));
+  put_number(fields, "min_offset", reply.get("minOffset"));
+  put_number(fields, "max_offset", reply.get("maxOffset"));
+  put_number(fields, "suggested_broker_id", reply.get("suggestWhichBrokerId"));
   PopReply pop(reply, broker_in_handles(fields, request));
   JsonArray described;
   for (const Message& message : wire::decode_stored_messages(reply.body)) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/digest.hpp"
 #include "base/prefetch.hpp"
 #include "base/text.hpp"
 
@@ -19,14 +20,6 @@ std::string_view lite_queue_of(const Message& message) {
 }
 
 }  // namespace
-
-int64_t record_size(const Message& message) {
-  constexpr size_t fixed_fields = 91;
-  const size_t wide_hosts = (message.born_host.is_ipv6() ? 12 : 0) + (message.store_host.is_ipv6() ? 12 : 0);
-  const size_t wide_topic = message.topic.size() > 127 ? 1 : 0;
-  return static_cast<int64_t>(fixed_fields + wide_hosts + wide_topic + message.body.size() + message.topic.size() +
-                              message.properties.encoded().size());
-}
 
 void readdress(Message& message, std::string_view system_topic, int32_t queue_id) {
   message.properties.set("REAL_TOPIC", message.topic);
@@ -179,6 +172,9 @@ void Store::drop(const MessagePtr& message) {
     open_queue(lite_queue, 0).remove(to_integer(message->properties.get("INNER_MULTI_QUEUE_OFFSET")).value_or(0));
   }
   used_bytes_ -= record_size(*message) + bytes_of_bookkeeping;
+  if (is_large(*message)) {
+    body_crcs_.erase(message->log_offset);
+  }
   log_.erase(message->log_offset);
 }
 
@@ -211,10 +207,19 @@ MessagePtr Store::append(Message message, const Redelivery& redelivered_to) {
     lite_queue->messages_.push_back(stored);
     queue.has_lite_messages_ = true;
   }
+  // Remoting consumers need the checksum, and mostly read what remoting producers sent.
+  if (is_large(*stored) && !stored->properties.find("__BORNHOST")) {
+    body_crcs_[log_end_] = crc32_of(stored->body.view());
+  }
   log_end_ += size;
   used_bytes_ += size + bytes_of_bookkeeping;
   ++appended_;
   return stored;
+}
+
+uint32_t Store::body_crc(const Message& stored) const {
+  const auto found = is_large(stored) ? body_crcs_.find(stored.log_offset) : body_crcs_.end();
+  return found != body_crcs_.end() ? found->second : crc32_of(stored.body.view());
 }
 
 bool Store::is_redelivery(const Message& stored) const {
@@ -329,6 +334,7 @@ void Store::clear(const std::function<bool(std::string_view topic)>& in_use) {
     }
   }
   log_.clear();
+  body_crcs_.clear();
   shrinkable_.clear();
   retired_.clear();
   used_bytes_ = 0;

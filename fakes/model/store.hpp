@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/message.hpp"
+#include "base/record_size.hpp"
 #include "fakes/model/filter.hpp"
 #include "fakes/model/names.hpp"
 
@@ -17,8 +18,10 @@ namespace rmqconform::model {
 
 using MessagePtr = std::shared_ptr<const Message>;
 
-// The size of a message's record, by which commit-log offsets grow.
-int64_t record_size(const Message& message);
+// Whether copying the body, or taking its checksum, costs more than the rest of a request.
+inline bool is_large(const Message& message) {
+  return message.body.size() >= size_t{64} << 10U;
+}
 
 // How far one group has come on one queue.
 struct Progress {
@@ -85,6 +88,7 @@ class Store {
   bool make_room(int64_t count, int64_t record_bytes);
   // Sets both offsets. With INNER_MULTI_DISPATCH the message also joins that lite queue, at INNER_MULTI_QUEUE_OFFSET.
   MessagePtr append(Message message, const Redelivery& redelivered_to = {});
+  uint32_t body_crc(const Message& stored) const;
   bool is_redelivery(const Message& stored) const;
   // The queue that consumers read it from, which for a lite message is its lite queue, and its offset there.
   std::pair<const Queue*, int64_t> place_for_consumers(const Message& stored) const;
@@ -124,6 +128,8 @@ class Store {
   int64_t log_end_ = 0;
   int64_t appended_ = 0;
   std::map<int64_t, MessagePtr> log_;
+  // Of large messages, by log offset. Like the real store, we take it while the body is still in the cache.
+  std::unordered_map<int64_t, uint32_t> body_crcs_;
   ByName<Queues> topics_;
   std::deque<Queue*> shrinkable_;
   std::deque<int64_t> retired_;

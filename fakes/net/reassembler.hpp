@@ -6,11 +6,12 @@
 #include <string_view>
 
 #include "base/bytes.hpp"
+#include "base/large_buffers.hpp"
 
 namespace rmqconform::net {
 
 // Cuts a stream of bytes into length-prefixed units, each in a buffer of its own, so that a stored message keeps no
-// other traffic alive. It holds only what has come, whatever a prefix promises.
+// other traffic alive. Its memory is in proportion to what has come, whatever a prefix promises.
 class Reassembler {
  public:
   // Gives the size of the unit that its argument starts with, once it can tell.
@@ -21,11 +22,12 @@ class Reassembler {
   // Consumes `input` up to the end of the next unit, and returns that unit if it is whole.
   std::optional<Bytes> take(std::string_view& input) {
     constexpr size_t shortest_unit = 5;
+    constexpr size_t growth = 16;
     while (!input.empty()) {
       const size_t wanted = measure_(partial_).value_or(shortest_unit);
       const size_t taken = std::min(wanted - partial_.size(), input.size());
       if (partial_.size() + taken > partial_.capacity()) {
-        grow(std::min(wanted, std::max(partial_.size() + taken, 4 * partial_.size())));
+        grow(std::min(wanted, growth * (partial_.size() + taken)), wanted);
       }
       partial_ += input.substr(0, taken);
       input.remove_prefix(taken);
@@ -40,9 +42,9 @@ class Reassembler {
 
  private:
   // reserve() alone would round up, and the journal would keep the slack.
-  void grow(size_t capacity) {
+  void grow(size_t capacity, size_t wanted) {
     std::string larger;
-    larger.reserve(capacity);
+    capacity == wanted ? reserve_to_keep(larger, capacity) : larger.reserve(capacity);
     larger += partial_;
     partial_ = std::move(larger);
   }

@@ -55,9 +55,15 @@ int32_t GrpcClient::begin(std::string_view method, const Json& request) {
 }
 
 int32_t GrpcClient::begin_bytes(std::string_view method, std::string_view request) {
+  const int32_t stream = queue_call(method, request);
+  flush();
+  return stream;
+}
+
+int32_t GrpcClient::queue_call(std::string_view method, std::string_view request) {
   const int32_t stream = start(method);
   queue(stream, request);
-  half_close(stream);
+  http2_->end(stream);
   return stream;
 }
 
@@ -106,6 +112,11 @@ void GrpcClient::flush() {
   std::string output;
   for (auto bytes = http2_->next_output(); !bytes.empty(); bytes = http2_->next_output()) {
     output += bytes;
+    // The server can start on a large request meanwhile.
+    if (output.size() >= size_t{128} << 10U) {
+      connection_.write(output);
+      output.clear();
+    }
   }
   connection_.write(output);
 }

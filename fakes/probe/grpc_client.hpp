@@ -45,6 +45,8 @@ class GrpcClient {
   // Sends a call's one request, and returns its stream.
   int32_t begin(std::string_view method, const Json& request);
   int32_t begin_bytes(std::string_view method, std::string_view request);
+  // Like begin_bytes(), but the request leaves with the next write or wait.
+  int32_t queue_call(std::string_view method, std::string_view request);
   // Waits for the stream's end, and returns the messages that have not been read.
   GrpcResult finish(int32_t stream);
 

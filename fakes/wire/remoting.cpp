@@ -8,6 +8,7 @@
 #include <boost/json/parser.hpp>
 
 #include "base/json.hpp"
+#include "base/large_buffers.hpp"
 #include "base/text.hpp"
 #include "fakes/wire/binary.hpp"
 #include "fakes/wire/languages.hpp"
@@ -201,11 +202,18 @@ std::string encode_frame(const Frame& frame) {
   constexpr size_t prefix_size = 2 * sizeof(uint32_t);
   constexpr size_t usual_header_size = 320;
   std::string out;
-  out.reserve(usual_header_size + frame.body.size());
+  size_t body_size = frame.body.size();
+  for (const Bytes& piece : frame.more_body) {
+    body_size += piece.size();
+  }
+  reserve_to_keep(out, usual_header_size + body_size);
   out.resize(prefix_size);
   (frame.codec == HeaderCodec::json ? write_json_header : write_binary_header)(out, frame);
   const auto header_size = static_cast<uint32_t>(out.size() - prefix_size);
   out += frame.body.view();
+  for (const Bytes& piece : frame.more_body) {
+    out += piece.view();
+  }
   overwrite(out, 0, static_cast<uint32_t>(out.size() - sizeof(uint32_t)));
   overwrite(out, sizeof(uint32_t), static_cast<uint32_t>(frame.codec) << header_size_bits | header_size);
   return out;

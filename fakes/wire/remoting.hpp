@@ -29,6 +29,7 @@ struct Frame {
   std::string remark;
   std::vector<std::pair<std::string, std::string>> fields;
   Bytes body;
+  std::vector<Bytes> more_body;  // Written after `body`, so that a large message is copied only once. Never decoded.
 
   const std::string* find(std::string_view key) const;
   std::string_view get(std::string_view key) const;

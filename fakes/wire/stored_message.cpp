@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/digest.hpp"
+#include "base/record_size.hpp"
 #include "base/text.hpp"
 #include "fakes/wire/binary.hpp"
 
@@ -16,7 +17,6 @@ constexpr uint32_t long_topic_magic = 0xDAA320AB;
 constexpr size_t longest_short_topic = 127;
 constexpr uint32_t crc_mask = 0x7FFFFFFF;
 
-// A host name has no place in a record, and is written as 0.0.0.0.
 void append_host(std::string& out, const Address& address) {
   std::array<char, sizeof(in6_addr)> bytes{};
   inet_pton(address.is_ipv6() ? AF_INET6 : AF_INET, address.host.c_str(), bytes.data());
@@ -33,14 +33,13 @@ Address read_host(Reader& reader, bool ipv6) {
 
 }  // namespace
 
-void append_stored_message(std::string& out, const Message& message) {
-  const size_t start = out.size();
+void append_record_head(std::string& out, const Message& message, uint32_t body_crc) {
   const bool long_topic = message.topic.size() > longest_short_topic;
   const int32_t host_flags = (message.born_host.is_ipv6() ? sys_flag::born_host_v6 : 0) |
                              (message.store_host.is_ipv6() ? sys_flag::store_host_v6 : 0);
-  append<uint32_t>(out, 0);
+  append(out, static_cast<uint32_t>(record_size(message)));
   append(out, long_topic ? long_topic_magic : magic);
-  append(out, crc32_of(message.body.view()) & crc_mask);
+  append(out, body_crc & crc_mask);
   append(out, message.queue_id);
   append(out, message.flag);
   append(out, message.queue_offset);
@@ -52,10 +51,18 @@ void append_stored_message(std::string& out, const Message& message) {
   append_host(out, message.store_host);
   append(out, message.reconsume_times);
   append(out, message.prepared_offset);
-  append_sized<uint32_t>(out, message.body.view());
-  (long_topic ? append_sized<uint16_t> : append_sized<uint8_t>)(out, message.topic);
+  append(out, static_cast<uint32_t>(message.body.size()));
+}
+
+void append_record_tail(std::string& out, const Message& message) {
+  (message.topic.size() > longest_short_topic ? append_sized<uint16_t> : append_sized<uint8_t>)(out, message.topic);
   append_sized<uint16_t>(out, message.properties.encoded());
-  overwrite(out, start, static_cast<uint32_t>(out.size() - start));
+}
+
+void append_stored_message(std::string& out, const Message& message) {
+  append_record_head(out, message, crc32_of(message.body.view()));
+  out += message.body.view();
+  append_record_tail(out, message);
 }
 
 std::vector<Message> decode_stored_messages(const Bytes& bytes) {

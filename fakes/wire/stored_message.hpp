@@ -11,6 +11,9 @@
 namespace rmqconform::wire {
 
 void append_stored_message(std::string& out, const Message& message);
+// What a record has before and after its body.
+void append_record_head(std::string& out, const Message& message, uint32_t body_crc);
+void append_record_tail(std::string& out, const Message& message);
 std::vector<Message> decode_stored_messages(const Bytes& bytes);
 
 // A batch carries only each message's flag, body and properties.

@@ -15,27 +15,40 @@ namespace {
 
 constexpr std::chrono::milliseconds abandon_check_period{100};
 
-// A parameter has no type, so "3" matches both the number and the text.
-Json test_for(const std::string& written) {
+// A parameter has no type, so "3" matches the number, the text, or both, as the field allows.
+Json test_for(const std::string& field, const std::string& written, const FieldScope& scope) {
+  const auto fits = [&](const Json& value) {
+    try {
+      return !Pattern(JsonObject{{field, value}}, scope).empty();
+    } catch (const ValueError&) {
+      return false;
+    }
+  };
+  Json typed;
   if (const auto number = to_integer(written)) {
-    return JsonArray{Json(*number), Json(written)};
+    typed = *number;
+  } else if (written == "true" || written == "false") {
+    typed = written == "true";
   }
-  return written == "true" || written == "false" ? JsonArray{Json(written == "true"), Json(written)} : Json(written);
+  if (typed.is_null() || !fits(typed)) {
+    return Json(written);
+  }
+  return fits(Json(written)) ? JsonArray{typed, Json(written)} : typed;
 }
 
 // `where`, and every parameter that is left as one more field.
 Pattern take_pattern(Query& query, Entries entries) {
+  const FieldScope scope = entries == Entries::events ? event_scope() : exchange_scope();
   Json pattern = JsonObject();
   if (const auto where = query.extract("where")) {
     pattern = Document("where", where.mapped()).root();
   }
   for (const auto& [field, written] : query) {
-    if (pattern.is_object() && !pattern.get_object().emplace(field, test_for(written)).second) {
+    if (pattern.is_object() && !pattern.get_object().emplace(field, test_for(field, written, scope)).second) {
       throw UserError(fmt::format("\"{}\" is both a parameter and in \"where\"", field));
     }
   }
-  const std::vector<std::string> event_fields = {"event", "by", "message"};
-  return Pattern(std::move(pattern), entries == Entries::events ? event_fields : std::vector<std::string>());
+  return Pattern(std::move(pattern), scope);
 }
 
 struct Search {

@@ -1,6 +1,7 @@
 #include "harness/control/live_account.hpp"
 
 #include <algorithm>
+#include <ctime>
 
 #include "fakes/journal/fields.hpp"
 
@@ -10,12 +11,28 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds reading_period{20};
-constexpr std::chrono::milliseconds longest_burst{200};
-constexpr int share_of_a_core = 10;  // One in so many.
+constexpr double busy_share = 0.3;  // Of the time that the cluster's thread works.
 // With `whole_run`, the cluster waits while the account works off more than this. It is far less than a journal holds.
 constexpr size_t most_pending_entries = 10'000;
 constexpr size_t most_pending_bytes = size_t{16} << 20U;
 constexpr size_t most_commands_kept = 100'000;
+
+// How much of the time since the last call the calling thread has worked.
+class BusyMeter {
+ public:
+  double share() {
+    timespec used{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    const std::chrono::duration<double> worked =
+        std::chrono::seconds(used.tv_sec) + std::chrono::nanoseconds(used.tv_nsec);
+    const Clock::time_point now = Clock::now();
+    return (worked - std::exchange(worked_, worked)) / (now - std::exchange(asked_, now));
+  }
+
+ private:
+  std::chrono::duration<double> worked_{};
+  Clock::time_point asked_ = Clock::now();
+};
 
 // A held pull commits when it arrives, which may be long before it ends.
 Json commit_in(const Json& open_exchange) {
@@ -137,27 +154,25 @@ bool LiveAccount::is_far_behind() {
 }
 
 void LiveAccount::follow() {
-  Clock::duration allowance = longest_burst;
+  BusyMeter meter;
   std::unique_lock lock(pending_mutex_);
   while (!stop_signal_.wait_for(lock, reading_period, [this] { return stopping_; })) {
     const bool is_up_to_date = pending_.empty();
     lock.unlock();
-    if (is_up_to_date || options_.whole_run) {
-      cluster_.between_requests([this] {
-        // Once the account has a gap, a flood is not worth following. Whoever asks still gets what the journal has.
-        if (options_.whole_run || !reader_.is_overtaken(cluster_.journal())) {
-          collect();
-        }
-        for (bool more = options_.whole_run && is_far_behind(); more;) {
-          more = feed_one();
-        }
-      });
+    bool may_work = options_.whole_run;
+    cluster_.between_requests([&] {
+      // A flood stays in the journal until it is over. If the journal overflows, only a question makes us read on.
+      may_work = may_work || (meter.share() < busy_share && !reader_.is_overtaken(cluster_.journal()));
+      if (may_work && (is_up_to_date || options_.whole_run)) {
+        collect();
+      }
+      for (bool more = options_.whole_run && is_far_behind(); more;) {
+        more = feed_one();
+      }
+    });
+    const Clock::time_point until = Clock::now() + 4 * reading_period;
+    while (may_work && (options_.whole_run || Clock::now() < until) && feed_one()) {
     }
-    allowance = std::min<Clock::duration>(allowance + reading_period / share_of_a_core, longest_burst);
-    const Clock::time_point began = Clock::now();
-    while ((options_.whole_run || Clock::now() - began < allowance) && feed_one()) {
-    }
-    allowance -= Clock::now() - began;
     lock.lock();
   }
 }

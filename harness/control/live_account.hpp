@@ -15,7 +15,7 @@ namespace rmqconform::control {
 
 struct AccountOptions {
   // Slows the cluster rather than miss an exchange, and keeps a second account that a reset does not clear. Otherwise
-  // the account takes a tenth of a core at most, and says so if a flood of traffic made it miss some.
+  // the account works only while the cluster is not busy, and says so if a flood of traffic made it miss some.
   bool whole_run = false;
   bool sends_must_be_stored = false;
 };
