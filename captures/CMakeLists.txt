@@ -1,1 +1,1 @@
-rmqconform_folder(captures rmqconform_analysis rmqconform_writing rmqconform_live)
+rmqconform_folder(captures rmqconform_summary rmqconform_writing rmqconform_live)

@@ -1,5 +1,6 @@
 #include "captures/analysis/transcript.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <cmath>
@@ -15,20 +16,31 @@ namespace {
 
 using Keys = std::initializer_list<std::string_view>;
 
+constexpr size_t usual_line_bytes = 256;
 constexpr std::string_view detail_indent = "                ";
 
 void append_fields(std::string& line, const Json& fields, Keys keys) {
   for (const std::string_view key : keys) {
-    if (const Json& value = member(fields, key); !value.is_null() && value != false) {
-      const std::string_view word = as_text(value);
-      const bool bare = key != "body" && !word.empty() && word.find_first_of(" \"") == std::string_view::npos;
-      line.append(1, ' ').append(key).append(1, '=').append(bare ? std::string(word) : compact(value));
+    const Json& value = member(fields, key);
+    if (value.is_null() || (value.is_bool() && !value.get_bool())) {
+      continue;
+    }
+    line.append(1, ' ').append(key).append(1, '=');
+    const std::string_view word = as_text(value);
+    if (value.is_int64()) {
+      line += fmt::format_int(value.get_int64()).c_str();
+    } else if (key != "body" && !word.empty() && word.find(' ') == std::string_view::npos &&
+               word.find('"') == std::string_view::npos) {
+      line += word;
+    } else {
+      line += compact(value);
     }
   }
 }
 
 void append_detail(std::string& out, std::string_view label, const Json& fields, Keys keys) {
   std::string line;
+  line.reserve(usual_line_bytes);
   append_fields(line, fields, keys);
   if (!line.empty()) {
     out.append(detail_indent).append(label).append(printable(line)).append(1, '\n');
@@ -71,13 +83,14 @@ void append_details(std::string& out, const Json& fields) {
 }  // namespace
 
 std::string time_of_day(double time_ms) {
-  const auto of_day = static_cast<int64_t>(std::fmod(time_ms, 86'400'000.0));
-  return fmt::format("{:02}:{:02}:{:02}.{:03}", of_day / 3'600'000, of_day / 60'000 % 60, of_day / 1000 % 60,
-                     of_day % 1000);
+  const auto of_day = static_cast<int64_t>(time_ms) % 86'400'000;
+  return fmt::format(FMT_COMPILE("{:02}:{:02}:{:02}.{:03}"), of_day / 3'600'000, of_day / 60'000 % 60,
+                     of_day / 1000 % 60, of_day % 1000);
 }
 
 std::string transcribe(const Json& fields) {
   std::string extras;
+  extras.reserve(usual_line_bytes);
   append_fields(extras, fields, {"group", "kind", "offset", "next_offset", "lite_topics", "topics", "producers"});
   if (!has(fields, "messages") && items(fields, "entries").size() <= 1) {
     append_fields(extras, fields, {"message_id"});
@@ -85,12 +98,27 @@ std::string transcribe(const Json& fields) {
   if (has(fields, "queues")) {
     extras += fmt::format(" queues={}", items(fields, "queues").size());
   }
-  const std::string latency = has(fields, "latency_ms") ? fmt::format(" {:.1f} ms", real(fields, "latency_ms")) : "";
-  const std::string name = text(fields, "name", text(fields, "method", text(fields, "command")));
-  std::string out =
-      fmt::format("{} #{} {} {}: {}{} [{}]{}\n", time_of_day(real(fields, "time_ms")), integer(fields, "connection"),
-                  text(fields, "from") == "server" ? "from" : "to", printable(text(fields, "node")), summarize(fields),
-                  latency, printable(name), printable(extras));
+  const auto field = [&](std::string_view key) { return as_text(member(fields, key)); };
+  std::string out;
+  out.reserve(2 * usual_line_bytes);
+  out.append(time_of_day(real(fields, "time_ms")))
+      .append(" #")
+      .append(fmt::format_int(integer(fields, "connection")).c_str());
+  out.append(field("from") == "server" ? " from " : " to ")
+      .append(printable(field("node")))
+      .append(": ")
+      .append(summarize(fields));
+  if (const double latency_ms = real(fields, "latency_ms", -1); latency_ms >= 0) {
+    const int64_t tenths = std::llround(latency_ms * 10);
+    out.append(1, ' ')
+        .append(fmt::format_int(tenths / 10).c_str())
+        .append(1, '.')
+        .append(1, static_cast<char>('0' + tenths % 10))
+        .append(" ms");
+  }
+  const std::string_view name =
+      has(fields, "name") ? field("name") : as_text(member(fields, "method"), field("command"));
+  out.append(" [").append(printable(name)).append(1, ']').append(printable(extras)).append(1, '\n');
   append_details(out, fields);
   return out;
 }

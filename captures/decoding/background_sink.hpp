@@ -1,6 +1,9 @@
 #pragma once
 
-#include <future>
+#include <array>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 #include "captures/decoding/reader.hpp"
@@ -14,17 +17,32 @@ class BackgroundSink {
   explicit BackgroundSink(std::function<void(const Exchange&)> sink) : sink_(std::move(sink)) {}
 
   void add(Exchange exchange);
+  // Runs `task` on the other thread too, before the sink gets any later exchange.
+  void post(std::function<void()> task);
   // Returns once the sink has had them all.
   void finish();
 
  private:
-  void hand_over();
+  struct Batch {
+    std::vector<std::function<void()>> tasks;
+    std::vector<Exchange> exchanges;
+    size_t bytes = 0;
+  };
+
+  Batch& gathering() { return batches_.at(handed_over_ % batches_.size()); }
+  void count(size_t bytes);
+  void hand_over(size_t most_unfinished);
+  void work(const std::stop_token& stop);
 
   std::function<void(const Exchange&)> sink_;
-  std::vector<Exchange> gathering_;
-  size_t gathered_bytes_ = 0;
-  std::vector<Exchange> in_hand_;
-  std::future<void> working_;  // Last, since its destructor waits for the thread that uses the rest.
+  std::array<std::shared_ptr<const Connection>, 256> copies_;  // The latest of some connections.
+  std::array<Batch, 8> batches_;                               // A ring.
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  size_t handed_over_ = 0;
+  size_t finished_ = 0;
+  std::exception_ptr failure_;
+  std::jthread worker_{[this](const std::stop_token& stop) { work(stop); }};  // Last, since it uses the rest.
 };
 
 }  // namespace rmqconform::captures

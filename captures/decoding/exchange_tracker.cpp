@@ -6,7 +6,8 @@ namespace rmqconform::captures {
 namespace {
 
 constexpr size_t most_open_bytes = size_t{48} << 20U;
-// Finished exchanges wait for earlier ones, such as long polls, and for the heartbeat that names their client.
+// Finished exchanges wait for earlier ones, such as long polls, for the route that names their broker, and for
+// the heartbeat that names their client.
 constexpr size_t most_finished_bytes = size_t{16} << 20U;
 constexpr int64_t longest_wait_us = 60'000'000;
 constexpr size_t entry_overhead_bytes = 512;
@@ -24,6 +25,13 @@ size_t weight_of(const Exchange& exchange) {
 
 }  // namespace
 
+Bytes copy_of(std::string_view bytes) {
+  // NOLINTNEXTLINE(*-avoid-c-arrays): only this form puts the count and the bytes in one block.
+  auto copy = std::make_shared_for_overwrite<char[]>(bytes.size());
+  const std::string_view view(copy.get(), bytes.copy(copy.get(), bytes.size()));
+  return {std::move(copy), view};
+}
+
 void TrackedConnection::orient(Side side_of_client) {
   client_side = side_of_client;
   client = ends.at(side_of_client);
@@ -39,12 +47,29 @@ void ExchangeTracker::name_client(TrackedConnection& connection, std::string_vie
   if (connection.client_id.empty() && !id.empty()) {
     connection.client_id = id;
     names_.add_client(id, connection.client);
+    number("host", connection.client.host);
+    number("client", connection.client_id);
+  }
+}
+
+void ExchangeTracker::number(const std::string& kind, const std::string& real) {
+  constexpr size_t most_stand_ins = 65536;
+  std::set<std::string>& known = numbered_[kind];
+  if (known.size() < most_stand_ins && known.insert(real).second) {
+    const StandIn made{real, kind + "-" + std::to_string(known.size())};
+    if (made.stand_in == options_.client && !known.contains(options_.client)) {
+      chosen_client_ = real;
+    }
+    if (options_.on_stand_in) {
+      options_.on_stand_in(made);
+    }
   }
 }
 
 void ExchangeTracker::begin(const std::shared_ptr<TrackedConnection>& connection, uint64_t call, Exchange exchange) {
   if (!std::exchange(connection->speaks_rocketmq, true)) {
     connection->id = ++summary_.connections;
+    number("host", connection->client.host);
   }
   exchange.seq = ++last_seq_;
   exchange.time_us = clock_.now_us();
@@ -109,8 +134,8 @@ void ExchangeTracker::finish(OpenEntries::iterator open, Outcome outcome) {
   entry.exchange.outcome = outcome;
   if (outcome != Outcome::open) {
     entry.exchange.reply_seq = ++last_seq_;
-    entry.exchange.reply_time_us = clock_.now_us();
   }
+  entry.exchange.reply_time_us = clock_.now_us();
   hold(std::move(entry));
 }
 
@@ -126,9 +151,13 @@ void ExchangeTracker::limit_open() {
 
 void ExchangeTracker::hold(Entry entry) {
   const auto first_is_due = [&] {
-    const Exchange& first = finished_.begin()->second.exchange;
-    return clock_.now_us() - first.time_us > longest_wait_us &&
-           (open_by_seq_.empty() || open_by_seq_.begin()->first > first.seq);
+    const auto& [first, connection, bytes] = finished_.begin()->second;
+    if (!open_by_seq_.empty() && open_by_seq_.begin()->first < first.seq) {
+      return false;
+    }
+    update_name(*connection);
+    return (connection->has_settled_name && options_.client.empty()) ||
+           clock_.now_us() - first.time_us > longest_wait_us;
   };
   finished_bytes_ += entry.bytes;
   const uint64_t seq = entry.exchange.seq;
@@ -138,25 +167,32 @@ void ExchangeTracker::hold(Entry entry) {
   }
 }
 
+void ExchangeTracker::update_name(TrackedConnection& connection) const {
+  if (std::exchange(connection.names_version, names_.version()) != names_.version()) {
+    connection.node = names_.name_of(connection.server);
+    connection.has_settled_name = names_.is_settled(connection.server);
+  }
+}
+
 void ExchangeTracker::emit_first() {
   Entry entry = std::move(finished_.extract(finished_.begin()).mapped());
   finished_bytes_ -= entry.bytes;
   ++summary_.exchanges;
-  entry.connection->node = names_.name_of(entry.connection->server);
-  if (is_chosen(*entry.connection)) {
+  update_name(*entry.connection);
+  if (is_chosen(*entry.connection) && options_.times.includes(entry.exchange, summary_.start_us)) {
     sink_(std::move(entry.exchange));
   }
 }
 
 bool ExchangeTracker::is_chosen(const TrackedConnection& connection) const {
-  const std::string& wanted = options_.client;
+  const std::string& wanted = chosen_client_;
   if (wanted.empty() || wanted == connection.client.host || wanted == connection.client.to_string()) {
     return true;
   }
   if (connection.client_id.empty()) {
     return connection.node.starts_with("nameserver") && names_.host_has_client(connection.client.host, wanted);
   }
-  return glob_matches(wanted, connection.client_id);
+  return wanted == connection.client_id || glob_matches(wanted, connection.client_id);
 }
 
 }  // namespace rmqconform::captures

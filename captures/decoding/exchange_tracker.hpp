@@ -16,6 +16,8 @@ struct TrackedConnection : Connection {
   std::optional<Side> client_side;
   std::string client_id;
   bool speaks_rocketmq = false;
+  bool has_settled_name = false;
+  uint64_t names_version = 0;        // When `node` was looked up.
   bool calls_other_service = false;  // Over HTTP/2.
   Skipped skipped;                   // It counts at the end, when it is known whose the connection is.
   uint64_t last_loss = 0;            // The last place in the order that came before lost bytes.
@@ -23,11 +25,14 @@ struct TrackedConnection : Connection {
   void orient(Side side_of_client);
 };
 
+// A copy that takes one allocation.
+Bytes copy_of(std::string_view bytes);
+
 // Gives exchanges their places and times, keeps the open ones, and hands on the finished.
 class ExchangeTracker {
  public:
   ExchangeTracker(const SegmentQueue& clock, const ReadOptions& options, const ExchangeSink& sink, ReadSummary& summary)
-      : clock_(clock), options_(options), sink_(sink), summary_(summary) {}
+      : clock_(clock), options_(options), sink_(sink), summary_(summary), chosen_client_(options.client) {}
 
   PeerNames& names() { return names_; }
   Skipped& skipped() { return summary_.skipped; }
@@ -55,14 +60,18 @@ class ExchangeTracker {
 
   void finish(OpenEntries::iterator open, Outcome outcome);
   void hold(Entry entry);
+  void update_name(TrackedConnection& connection) const;
   void emit_first();
   void limit_open();
+  void number(const std::string& kind, const std::string& real);
   bool is_chosen(const TrackedConnection& connection) const;
 
   const SegmentQueue& clock_;
   const ReadOptions& options_;
   const ExchangeSink& sink_;
   ReadSummary& summary_;
+  std::string chosen_client_;  // What ReadOptions::client stands for.
+  std::map<std::string, std::set<std::string>> numbered_;
   PeerNames names_;
   OpenEntries open_;
   std::map<uint64_t, Key> open_by_seq_;

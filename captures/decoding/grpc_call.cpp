@@ -77,9 +77,9 @@ void CapturedCall::message(Sender sender, std::string_view framed) {
   message_bytes_ += framed.size();
   Bytes message;
   try {
-    message = Bytes(framed[0] == 0 ? std::string(body) : wire::decompress(body));
+    message = framed[0] == 0 ? copy_of(body) : Bytes(wire::decompress(body));
   } catch (const DecodeError&) {
-    message = Bytes(std::string(body));  // The exchange will say that it is malformed.
+    message = copy_of(body);  // The exchange will say that it is malformed.
   }
   if (sender == Sender::client) {
     client_message(std::move(message));

@@ -25,11 +25,12 @@ bool names_other_protocol(std::string_view bytes) {
          (bytes.starts_with("\x16\x03") && bytes.find("\x08http/1.1") != std::string_view::npos);
 }
 
-}  // namespace
-
+// The NameServer's and the broker's. The proxy's, 8080 and 8081, are those of many web servers too.
 bool is_rocketmq_port(uint16_t port) {
   return port == 9876 || port == 10911 || port == 10909;
 }
+
+}  // namespace
 
 void OtherServiceTest::bytes(Side side, std::string_view bytes) {
   const bool is_first = !last_side_;

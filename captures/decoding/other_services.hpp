@@ -7,9 +7,6 @@
 
 namespace rmqconform::captures {
 
-// The standard ports of the NameServer and the broker. The proxy's, 8080 and 8081, are those of many web servers too.
-bool is_rocketmq_port(uint16_t port);
-
 // Tells whether a connection with no RocketMQ frame is clearly another service's. If it is not, its bytes are unread.
 class OtherServiceTest {
  public:

@@ -23,12 +23,17 @@ bool is_plain_name(std::string_view name) {
 }  // namespace
 
 void PeerNames::read_brokers(std::string_view body) {
+  std::map<Key, std::string> brokers_in_reply;
   const auto add_broker = [&](const Json& broker) {
     for (const auto& member : members(broker, "brokerAddrs")) {
       auto address = Address::parse(as_text(member.value()));
       const std::string name = text(broker, "brokerName");
       if (address && is_plain_name(name)) {
         const std::string node = member.key() == "0" ? name : fmt::format("{}-s{}", name, std::string(member.key()));
+        if (const auto [other, is_new] = brokers_in_reply.emplace(key_of(*address), name);
+            !is_new && other->second != name) {
+          name_proxy(*address);
+        }
         name_broker(*address, node, true);
         address->port -= vip_port_distance;
         name_broker(*address, node, false);
@@ -46,11 +51,28 @@ void PeerNames::read_brokers(std::string_view body) {
   }
 }
 
+// Routes give a proxy's remoting port as the address of every broker.
+void PeerNames::name_proxy(const Address& address) {
+  if (const auto found = nodes_.find(key_of(address)); found != nodes_.end() && !found->second.is_shared) {
+    found->second = {.name = next_name(wire::Role::proxy), .is_settled = true, .is_shared = true};
+    ++version_;
+  }
+}
+
+std::string PeerNames::next_name(wire::Role role) {
+  constexpr std::array<std::string_view, 3> names = {"nameserver", "unnamed-broker", "proxy"};
+  const std::string_view name = names.at(static_cast<size_t>(role));
+  const int number = ++counts_[role];
+  return number == 1 ? std::string(name) : fmt::format("{}-{}", name, number);
+}
+
 void PeerNames::name_broker(const Address& address, std::string_view name, bool overrule) {
   const auto found = nodes_.find(key_of(address));
-  if (found == nodes_.end() ? nodes_.size() < most_names
-                            : (found->second.named ? overrule : found->second.name.starts_with("unnamed"))) {
-    nodes_[key_of(address)] = {std::string(name), true};
+  if (found == nodes_.end()
+          ? nodes_.size() < most_names
+          : !found->second.is_shared && (found->second.named ? overrule : found->second.name.starts_with("unnamed"))) {
+    nodes_[key_of(address)] = {std::string(name), true, overrule};
+    ++version_;
   }
 }
 
@@ -63,16 +85,19 @@ void PeerNames::add_server(const Address& address, wire::Role role, std::string_
   // A port that was taken for a broker's VIP port can turn out to be another server's.
   const bool mistaken = found != nodes_.end() && found->second.named && role != wire::Role::broker;
   if (mistaken || (found == nodes_.end() && nodes_.size() < most_names)) {
-    constexpr std::array<std::string_view, 3> names = {"nameserver", "unnamed-broker", "proxy"};
-    const std::string_view name = names.at(static_cast<size_t>(role));
-    const int number = ++counts_[role];
-    nodes_[key_of(address)] = {number == 1 ? std::string(name) : fmt::format("{}-{}", name, number)};
+    nodes_[key_of(address)] = {.name = next_name(role), .is_settled = role != wire::Role::broker};
+    ++version_;
   }
 }
 
 std::string PeerNames::name_of(const Address& server) const {
   const auto found = nodes_.find(key_of(server));
   return found != nodes_.end() ? found->second.name : "unnamed-broker";
+}
+
+bool PeerNames::is_settled(const Address& server) const {
+  const auto found = nodes_.find(key_of(server));
+  return found != nodes_.end() && found->second.is_settled;
 }
 
 std::map<std::string, std::string> PeerNames::nodes() const {

@@ -76,29 +76,11 @@ TEST(Recordings, OfAnotherProjectDecodeFromMidConnection) {
   EXPECT_EQ(files, 6);
 }
 
-void collect_keys(const Json& value, std::set<std::string>& keys) {
-  if (const auto* list = value.if_array()) {
-    for (const Json& item : *list) {
-      collect_keys(item, keys);
-    }
-  } else if (const auto* object = value.if_object()) {
-    for (const auto& item : *object) {
-      keys.emplace(item.key());
-      if (item.key() != "properties") {
-        collect_keys(item.value(), keys);
-      }
-    }
-  }
-}
-
 TEST(Recordings, HaveOnlyFieldsThatPatternsKnow) {
-  std::set<std::string> keys;
-  for (const Json& fields : described(load_capture(all_recordings()))) {
-    collect_keys(fields, keys);
-  }
-  EXPECT_GT(keys.size(), 70U);
-  for (const std::string& key : keys) {
-    EXPECT_THAT(exchange_field_names(), testing::Contains(key));
+  const std::vector<Json> all = described(load_capture(all_recordings()));
+  EXPECT_GT(all.size(), 300U);
+  for (const Json& fields : all) {
+    EXPECT_EQ(first_impossible_field(fields, exchange_scope({text(fields, "op")})), "") << compact(fields);
   }
 }
 

@@ -29,7 +29,7 @@ class RemotingDecoder final : public ProtocolDecoder {
 
   std::optional<size_t> frame_size(std::string_view bytes) const override { return wire::frame_size(bytes); }
 
-  void frame(Side side, std::string_view frame) override { accept(side, Bytes(std::string(frame)), false); }
+  void frame(Side side, std::string_view frame) override { accept(side, copy_of(frame), false); }
 
   // Its header alone says most of what there is to know.
   void cut_frame(Side side, std::string_view start) override {

@@ -31,9 +31,12 @@ struct TcpConnection : TcpLifetime {
     }
   }
   void note(Side side, const Segment& segment) {
-    accepted = accepted || (side == 1 && !segment.has(tcp_flag::rst));
+    if (!accepted_us && side == 1 && !segment.has(tcp_flag::rst)) {
+      accepted_us = segment.time_us;
+    }
     if (!ended_by) {
       end_us = segment.time_us;
+      was_reset = segment.has(tcp_flag::rst);
       ended_by = segment.has(tcp_flag::fin | tcp_flag::rst) ? std::optional(side) : std::nullopt;
     }
     if (Direction& other = directions.at(1 - side); !other.next && segment.has(tcp_flag::ack)) {

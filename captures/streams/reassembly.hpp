@@ -27,9 +27,10 @@ using OpenSink = std::function<std::unique_ptr<ByteSink>(const Flow& flow, bool 
 struct TcpLifetime {
   Flow flow;  // That of side 0.
   bool from_start = false;
-  bool accepted = false;  // Side 1 sent something other than a reset.
+  std::optional<int64_t> accepted_us;  // When side 1 first sent something other than a reset.
   bool carried_data = false;
   std::optional<Side> ended_by;  // Who sent the first FIN or reset.
+  bool was_reset = false;
   int64_t start_us = 0;
   int64_t end_us = 0;  // Of that FIN or reset, or else of the last packet.
 };

@@ -1,7 +1,5 @@
 #include "captures/streams/segment_queue.hpp"
 
-#include <algorithm>
-
 namespace rmqconform::captures {
 namespace {
 
@@ -81,8 +79,6 @@ std::optional<Segment> SegmentQueue::read() {
     ++packet_count_;
     if (auto segment = parser_.parse(*packet)) {
       nat_.translate(*segment);
-      start_us_ = start_us_ == 0 ? segment->time_us : std::min(start_us_, segment->time_us);
-      end_us_ = std::max(end_us_, segment->time_us);
       return segment;
     }
   }

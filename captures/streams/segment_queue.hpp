@@ -26,8 +26,6 @@ class SegmentQueue {
   void keep_current();
 
   int64_t now_us() const { return current_.segment.time_us; }
-  int64_t start_us() const { return start_us_; }
-  int64_t end_us() const { return end_us_; }
   uint64_t packets() const { return packet_count_; }
 
  private:
@@ -54,8 +52,6 @@ class SegmentQueue {
   Index index_;
   size_t ahead_bytes_ = 0;
   uint64_t packet_count_ = 0;
-  int64_t start_us_ = 0;
-  int64_t end_us_ = 0;
   bool ended_ = false;
 };
 

@@ -83,13 +83,6 @@ struct Evidence : Records {
   std::optional<int> exit_status;
   std::string doubt;  // Any other reason why it cannot pass.
 
-  // TRANSITIONAL: until the capture code counts for itself.
-  struct {
-    size_t requests = 0;
-    size_t sends = 0;
-    size_t deliveries = 0;
-  } left_out;
-
   bool has_application() const { return origin == Origin::scenario; }
   // Takes in what the journal has gained since the last call. `on_finished` gets each exchange that has ended.
   void catch_up(const Journal& journal, Detail detail, const std::function<void(const Json&)>& on_finished = {});

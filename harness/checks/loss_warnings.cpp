@@ -6,8 +6,6 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "fakes/account/message_account.hpp"
-#include "harness/checks/account_results.hpp"
 
 namespace rmqconform {
 namespace {
@@ -150,27 +148,6 @@ std::vector<CheckResult> LossWarnings::results() const {
           find_differing_subscriptions().result("same-subscriptions", "the members of a group subscribe alike",
                                                 Verdict::warn),
           client_ids_.result("unique-client-ids", "no two clients have one id", Verdict::warn)};
-}
-
-std::vector<CheckResult> judge_causes_of_loss(const Evidence& evidence) {
-  LossWarnings warnings;
-  MessageAccount account({.whole = false});
-  for (const Json& exchange : evidence.exchanges) {
-    warnings.add(exchange);
-    account.add(exchange);
-  }
-  std::vector<CheckResult> results = warnings.results();
-  for (CheckResult& check : account_checks(account.report())) {
-    if (check.name == "no-dead-letters" || check.name == "no-skipped-backlog") {
-      results.push_back(std::move(check));
-    }
-  }
-  if (results.front().verdict == Verdict::unsupported && evidence.left_out.sends > 0) {
-    Findings sends;
-    sends.judged(evidence.left_out.sends);
-    results.front() = sends.result(results.front().name, results.front().expected, Verdict::warn);
-  }
-  return results;
 }
 
 }  // namespace rmqconform

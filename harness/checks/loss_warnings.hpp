@@ -42,7 +42,4 @@ class LossWarnings {
   std::map<std::string, std::vector<std::string>> origins_by_id_;  // By server and client id.
 };
 
-// The same for stored evidence, with the account's `no-dead-letters` and `no-skipped-backlog`.
-std::vector<CheckResult> judge_causes_of_loss(const Evidence& evidence);
-
 }  // namespace rmqconform

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "harness/checks/wire_verdict.hpp"
+#include "harness/checks/verdict.hpp"
 
 namespace rmqconform {
 namespace {
@@ -18,9 +18,11 @@ std::string wire_verdict_on(const std::string& check, const std::string& exchang
     evidence.exchanges.emplace_back(std::move(exchange));
   }
   LossWarnings warnings;
-  std::ranges::for_each(evidence.exchanges, [&](const Json& exchange) { warnings.add(exchange); });
-  std::vector<CheckResult> results = warnings.results();
-  std::ranges::move(judge_invariants(evidence), std::back_inserter(results));
+  for (const Json& exchange : evidence.exchanges) {
+    warnings.add(exchange);
+    evidence.traffic.add(exchange);
+  }
+  const std::vector<CheckResult> results = judge({.checks = warnings.results()}, {}, evidence).checks;
   return std::string(name_of(std::ranges::find(results, check, &CheckResult::name)->verdict));
 }
 

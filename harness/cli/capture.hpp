@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "captures/decoding/reader.hpp"
+#include "captures/analysis/redactor.hpp"
 #include "fakes/journal/pattern.hpp"
 
 namespace CLI {
@@ -17,13 +17,19 @@ namespace rmqconform::cli {
 struct CaptureInput {
   std::vector<std::filesystem::path> files;
   captures::ReadOptions options;
+  std::string time_flags;  // --from and --to as they were given, with a space before each.
 };
-// Adds FILE... and --client. `input` must live as long as the command.
+// Adds FILE..., --client, --from and --to. `input` must live as long as the command.
 void add_capture_input(CLI::App& command, CaptureInput& input);
+// `capture SUBCOMMAND` with the input's files and its --client.
+std::string local_command(std::string_view subcommand, const CaptureInput& input);
+// The same for a report that is passed on: it has no folder, and no real client id.
+std::string shareable_command(std::string_view subcommand, const CaptureInput& input, captures::Redactor& redactor);
 // Adds --reveal.
 void add_reveal_flag(CLI::App& command, bool& reveal);
 
 struct ExchangeFilter {
+  std::vector<std::string> nodes;
   std::vector<std::string> ops;
   std::vector<std::string> topics;
   std::vector<std::string> groups;
@@ -32,7 +38,7 @@ struct ExchangeFilter {
 
   Pattern pattern() const;  // Throws UserError at a name that no exchange can have.
 };
-// Adds --op, --topic, --group, --status and --where.
+// Adds --node, --op, --topic, --group, --status and --where.
 void add_exchange_filter(CLI::App& command, ExchangeFilter& filter);
 
 // Prints what was read and skipped on standard error. Throws UserError if the capture holds no exchange, or none of
@@ -44,5 +50,6 @@ void add_capture_check(CLI::App& capture);
 void add_capture_decode(CLI::App& capture);
 void add_capture_record(CLI::App& capture);
 void add_capture_import(CLI::App& capture);
+void add_capture_summary(CLI::App& capture);
 
 }  // namespace rmqconform::cli

@@ -6,21 +6,18 @@
 
 #include "base/text.hpp"
 #include "fakes/wire/status.hpp"
-#include "harness/checks/wire_verdict.hpp"
+#include "harness/import/capture_judge.hpp"
 
 namespace rmqconform::import {
 namespace {
 
-constexpr double notable_delay_ms = 1000;
+// Clients make their background calls at paces of their own, so a count carries over only as "a few".
+constexpr int64_t most_background_faults = 3;
 constexpr double longest_delay_ms = 10'000;
 
 std::string kind_of(const Json& exchange) {
   return fmt::format("{} {} {}", text(exchange, "op"), text(exchange, "group"),
                      text(exchange, "status", text(exchange, "grpc_status")));
-}
-
-std::string body_key(const Json& message) {
-  return fmt::format("{} {} {}", text(message, "topic"), integer(message, "body_size"), text(message, "body"));
 }
 
 std::string name_for(const Json& exchange) {
@@ -44,15 +41,10 @@ bool both_protocols_have(const std::string& name) {
 
 }  // namespace
 
-FaultRules::FaultRules(const Evidence& evidence, const ReplayPlan& plan) : plan_(plan) {
-  std::set<int64_t> blamed;
-  for (const CheckResult& check : judge_invariants(evidence)) {
-    if (check.verdict == Verdict::fail) {
-      blamed.insert(check.evidence.begin(), check.evidence.end());
-    }
-  }
+FaultRules::FaultRules(const ImportInput& input, const ReplayPlan& plan) : plan_(plan) {
+  const std::set<uint64_t> blamed = blamed_exchanges(input.exchanges);
   for (const Json& exchange : plan.exchanges) {
-    if (blamed.contains(seq_of(exchange))) {
+    if (blamed.contains(static_cast<uint64_t>(seq_of(exchange)))) {
       blamed_kinds_.insert(kind_of(exchange));
     }
     for (const Json& message : items(exchange, "messages")) {
@@ -63,6 +55,7 @@ FaultRules::FaultRules(const Evidence& evidence, const ReplayPlan& plan) : plan_
   }
   add_send_rules();
   add_other_rules();
+  add_finding_rules();
 }
 
 bool FaultRules::is_caused_by_client(const Json& exchange) const {
@@ -100,6 +93,10 @@ JsonObject FaultRules::action_for(const Json& exchange) {
   }
   if (went_wrong(exchange) && has(exchange, "grpc_status")) {
     action["grpc_status"] = member(exchange, "grpc_status");
+  } else if (went_wrong(exchange) && is(exchange, "outcome", "reset")) {
+    action["rst_stream"] = true;
+  } else if (has(exchange, "ended_by_server") && went_wrong(exchange)) {
+    action[text(exchange, "ended_by_server")] = true;
   } else if (went_wrong(exchange) && !is(exchange, "outcome", "answered")) {
     // A client that waited long was the one to give up.
     action[is(exchange, "outcome", "cancelled") || latency_ms >= notable_delay_ms ? "drop" : "close"] = true;
@@ -141,13 +138,16 @@ std::string FaultRules::add_rule(const Json& exchange, JsonObject rule) {
 
   const bool any_client_asks =
       is(exchange, "op", "send") || is(exchange, "op", "route") || is(exchange, "op", "receive");
-  if (!any_client_asks || has(action, "grpc_status") || has(action, "entries") ||
+  if (!any_client_asks || has(action, "grpc_status") || has(action, "rst_stream") || has(action, "entries") ||
       (has(action, "status") && !both_protocols_have(text(exchange, "status")))) {
     protocols.insert(text(exchange, "protocol"));
   }
   if (has(action, "drop") || has(action, "delay_ms")) {
     constexpr int64_t usual_timeout_ms = 3000;
     request_timeout_ms = std::max(request_timeout_ms, integer(action, "delay_ms") + usual_timeout_ms);
+  }
+  if (has(action, "delay_ms") && !has(action, "status")) {
+    add_check({{"name", "replays-slow-send"}, {"wire", "send"}, {"some", JsonObject{{"faults", id}}}});
   }
   if (member(action, "status").is_string()) {
     add_check({{"name", "replays-" + stem},
@@ -157,71 +157,65 @@ std::string FaultRules::add_rule(const Json& exchange, JsonObject rule) {
   return id;
 }
 
-void FaultRules::add_send_rules() {
-  struct Run {
-    JsonObject action;
-    const Json* first;
-    size_t start;
-    size_t length = 0;
-  };
-  std::map<std::string, std::vector<Run>> runs_by_body;
-  std::map<std::string, size_t> bodies_by_topic;
-  for (const Json& exchange : plan_.exchanges) {
-    if (!is(exchange, "op", "send")) {
-      continue;
-    }
-    const std::string key = body_key(items(exchange, "messages")[0]);
-    auto& runs = runs_by_body[key];
-    bodies_by_topic[text(exchange, "topic")] += runs.empty() ? 1 : 0;
-    if (JsonObject action = action_for(exchange); runs.empty() || runs.back().action != action) {
-      runs.push_back({std::move(action), &exchange, runs.empty() ? 0 : runs.back().start + runs.back().length});
-    }
-    ++runs.back().length;
-    SendOutcome& outcome = outcomes_[key];
-    outcome.may_leave_copies = outcome.may_leave_copies || runs.back().action.contains("store");
-    outcome.needs_retry = outcome.needs_retry || went_wrong(exchange);
-    // What ends badly does so however often this client tries.
-    outcome.may_fail = went_wrong(exchange) || runs.back().action.contains("delay_ms");
-    outcome.calls = outcome.may_fail && member(*runs[0].first, "message_id") == member(exchange, "message_id")
-                        ? runs.back().start + 1
-                        : 1;
-  }
-
-  // Messages that met one fault at every attempt share a rule.
-  std::map<std::string, std::pair<const Run*, std::vector<std::string>>> shared;
-  for (const auto& [key, runs] : runs_by_body) {
-    for (const Run& run : runs) {
-      const std::string id = text(*run.first, "message_id");
-      if (!run.action.empty() && runs.size() == 1) {
-        auto& [example, ids] = shared[text(*run.first, "topic") + compact(run.action)];
-        example = &run;
-        ids.push_back(id);
-      } else if (!run.action.empty()) {
-        JsonObject rule{{"where", plan_.pattern_for({id}, "messages.")}};
-        if (run.start > 0) {
-          rule["skip"] = run.start;
-        }
-        if (&run != &runs.back()) {
-          rule["times"] = run.length;
-        }
-        rule["do"] = run.action;
-        add_rule(*run.first, std::move(rule));
+void FaultRules::add_finding_rules() {
+  constexpr int64_t most_skipped = 200;
+  constexpr int64_t most_slow_sends = 20;
+  for (const FindingReplay& replay : plan_.replays) {
+    const captures::Finding& finding = replay.finding;
+    const bool is_on_broker = plan_.brokers.contains(finding.node) && plan_.brokers.size() > 1;
+    if (finding.kind == "outage") {
+      faults_affect_starts = true;
+      for (const ReplayClient& client : plan_.clients) {
+        groups_with_refusals.insert(client.group);
       }
     }
-  }
-  for (const auto& [key, sharers] : shared) {
-    const auto& [example, ids] = sharers;
-    const std::string topic = text(*example->first, "topic");
-    JsonObject where = ids.size() == bodies_by_topic[topic] ? JsonObject() : plan_.pattern_for(ids, "messages.");
-    where["topic"] = topic;
-    add_rule(*example->first, {{"where", std::move(where)}, {"do", example->action}});
+    if (finding.kind != "slow" || is_on_broker) {
+      protocols.insert(finding.node == "proxy" ? "grpc" : "remoting");
+    }
+    if (finding.kind != "slow") {
+      continue;
+    }
+    const std::string& op = finding.ops.front();
+    const auto delay_ms = static_cast<int64_t>(std::min(finding.latency_ms, longest_delay_ms));
+    const int64_t fitting = std::max<int64_t>(1, static_cast<int64_t>(longest_delay_ms) / delay_ms);
+    const int64_t times = std::min({finding.count, fitting, op == "send" ? most_slow_sends : most_background_faults});
+    JsonObject where;
+    JsonObject rule{{"id", replay.name}, {"on", op}};
+    if (op == "send") {
+      where["topic"] = replay.topic;
+      slow_sends_needed[replay.name] = std::min(replay.earlier_requests, most_skipped) + times;
+    }
+    if (is_on_broker && (op != "send" || plan_.topics.at(replay.topic).brokers.contains(finding.node))) {
+      where["node"] = finding.node;
+    }
+    if (!where.empty()) {
+      rule["where"] = where;
+    }
+    if (op == "send" && replay.earlier_requests > 0) {
+      rule["skip"] = std::min(replay.earlier_requests, most_skipped);
+    }
+    rule.insert({{"times", times}, {"do", JsonObject{{"delay_ms", delay_ms}}}});
+    rules.push_back(std::move(rule));
+    where["latency_ms"] = JsonObject{{"min", delay_ms * 9 / 10}};
+    add_check({{"name", "replays-" + replay.name},
+               {"wire", op},
+               {"where", where},
+               {"count", JsonObject{{"min", op == "send" ? (times + 1) / 2 : 1}}}});
+    if (op != "send") {
+      const auto example = std::ranges::find_if(plan_.exchanges, [&](const Json& one) { return is(one, "op", op); });
+      protocols.insert(text(*example, "protocol"));
+      wait_for_rule(op, replay.name);
+    }
   }
 }
 
-void FaultRules::add_other_rules() {
-  // Clients make their background calls at paces of their own, so a count carries over only as "a few".
-  constexpr size_t most_background_refusals = 3;
+void FaultRules::wait_for_rule(const std::string& op, const std::string& id) {
   constexpr int64_t slowest_timer_ms = 55'000;
+  const JsonObject fired{{"faults", id}, {"outcome", JsonObject{{"not", "open"}}}};
+  waits.push_back(JsonObject{{"wait", JsonObject{{"wire", op}, {"where", fired}}}, {"within_ms", slowest_timer_ms}});
+}
+
+void FaultRules::add_other_rules() {
   struct Tally {
     const Json* first;
     JsonObject action;
@@ -253,7 +247,7 @@ void FaultRules::add_other_rules() {
     if (JsonObject action = action_for(exchange); !action.empty()) {
       Tally& tally =
           tallies.emplace(kind_of(exchange), Tally{&exchange, std::move(action), earlier.size()}).first->second;
-      if (is_about_a_delivery(exchange) || tally.refused.size() < most_background_refusals) {
+      if (is_about_a_delivery(exchange) || std::ssize(tally.refused) < most_background_faults) {
         tally.refused.insert(text(exchange, "message_id", std::to_string(seq_of(exchange))));
       }
     }
@@ -273,16 +267,8 @@ void FaultRules::add_other_rules() {
     rule["times"] = tally.refused.size();
     rule["do"] = tally.action;
     faults_affect_starts = faults_affect_starts || !is_about_a_delivery(exchange);
-    const JsonObject fired{{"faults", add_rule(exchange, std::move(rule))}, {"outcome", JsonObject{{"not", "open"}}}};
-    waits.push_back(JsonObject{{"wait", JsonObject{{"wire", member(exchange, "op")}, {"where", fired}}},
-                               {"within_ms", slowest_timer_ms}});
+    wait_for_rule(text(exchange, "op"), add_rule(exchange, std::move(rule)));
   }
-}
-
-FaultRules::SendOutcome FaultRules::outcome_of(const std::string& message_id) const {
-  const auto attempts = plan_.sends.find(message_id);
-  return attempts == plan_.sends.end() ? SendOutcome()
-                                       : outcomes_.at(body_key(items(*attempts->second[0], "messages")[0]));
 }
 
 }  // namespace rmqconform::import

@@ -5,10 +5,10 @@
 namespace rmqconform::import {
 
 // Where the server did not simply say OK. What it caused becomes a rule. What the client brought on itself becomes a
-// check, since the model refuses that too, and a rule would also fail a mended client.
+// check, since the model refuses that too, and a rule would also fail a client with the fix.
 class FaultRules {
  public:
-  FaultRules(const Evidence& evidence, const ReplayPlan& plan);
+  FaultRules(const ImportInput& input, const ReplayPlan& plan);
 
   JsonArray rules;
   JsonArray checks;
@@ -18,12 +18,16 @@ class FaultRules {
   bool faults_affect_starts = false;
   int64_t request_timeout_ms = 0;  // Where replies are late or withheld: short, but longer than any delay.
 
-  // How a send fares on replay.
+  // How many sends it takes to meet the last rule: by topic, and by the name of a slow finding on its node.
+  std::map<std::string, int64_t> sends_needed;
+  std::map<std::string, int64_t> slow_sends_needed;
+
+  // How a send ends on replay.
   struct SendOutcome {
     bool may_fail = false;
     bool needs_retry = false;
     bool may_leave_copies = false;
-    size_t calls = 1;  // How many it takes a client that never retries to meet every rule.
+    int64_t fillers_before = 0;  // They take the place of sends that were left out, so that rules count alike.
   };
   SendOutcome outcome_of(const std::string& message_id) const;
 
@@ -31,6 +35,9 @@ class FaultRules {
   bool is_caused_by_client(const Json& exchange) const;
   JsonObject action_for(const Json& exchange);
   void add_send_rules();
+  void add_send_rules(const std::string& topic, const std::vector<const Json*>& sends);
+  void add_finding_rules();
+  void wait_for_rule(const std::string& op, const std::string& id);
   void add_other_rules();
   void add_check(JsonObject check);
   std::string add_rule(const Json& exchange, JsonObject rule);
@@ -38,7 +45,7 @@ class FaultRules {
   const ReplayPlan& plan_;
   std::set<std::string> blamed_kinds_;
   std::set<std::string> delivered_;
-  std::map<std::string, SendOutcome> outcomes_;  // By topic and body, since rules know no ids.
+  std::map<std::string, SendOutcome> outcomes_;  // By the id of a send's first message.
 };
 
 }  // namespace rmqconform::import

@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
+#include "harness/import/finding_replays.hpp"
+#include "harness/import/replayed_exchanges.hpp"
 #include "harness/import/step_writer.hpp"
 #include "harness/scenario/scenario.hpp"
 
@@ -30,11 +34,8 @@ JsonObject groups_in(const ReplayPlan& plan) {
 JsonObject cluster_in(const ReplayPlan& plan) {
   constexpr int64_t usual_queues = 4;
   JsonObject cluster;
-  std::set<std::string> brokers;
-  for (const auto& entry : plan.topics) {
-    brokers.insert(entry.second.brokers.begin(), entry.second.brokers.end());
-  }
-  if (brokers.size() > 1) {
+  const std::set<std::string>& brokers = plan.brokers;
+  if (!brokers.empty() && brokers != std::set<std::string>{"broker-a"}) {
     JsonObject& named = cluster["brokers"].emplace_object();
     for (const std::string& broker : brokers) {
       named[broker] = JsonObject();
@@ -68,28 +69,58 @@ JsonObject cluster_in(const ReplayPlan& plan) {
   return cluster;
 }
 
-std::string omissions_in(const ReplayPlan& plan) {
-  std::vector<std::string> parts;
-  for (const auto& [what, count] : plan.left_out) {
-    parts.push_back(fmt::format("{} ({})", what, count));
+std::vector<std::string> omissions_in(const ReplayPlan& plan, const StepWriter& writer) {
+  std::vector<std::string> all;
+  for (const auto* list : {&plan.left_out, &writer.left_out}) {
+    for (const auto& [what, count] : *list) {
+      all.push_back(count == 0 ? what : fmt::format("{} ({})", what, count));
+    }
   }
-  return "Left out of the replay: " + join(parts, ", ") + ".";
+  return all;
+}
+
+// A finding's own topic and group are enough to bring it back.
+void narrow_to_finding(const ImportInput& input, const captures::Finding& finding, ImportOptions& options) {
+  if (options.topics.empty()) {
+    const std::string topic =
+        is_wanted_topic(finding.topic, options) ? finding.topic : busiest_topic(input, options, finding);
+    options.topics.resize(topic.empty() ? 0 : 1, topic);
+  }
+  options.group = finding.group;
 }
 
 }  // namespace
 
-Json import_scenario(const Evidence& evidence, const ImportOptions& options) {
-  const ReplayPlan plan(evidence, options);
+captures::TimeRange time_around(const captures::Finding& finding) {
+  constexpr double margin_ms = 3000;
+  constexpr double longest_ms = 60'000;
+  // Of a stuck queue, only the start is needed: its steps do the rest.
+  const double length_ms = finding.kind == "stuck-queue" ? 0 : std::min(finding.to_ms - finding.from_ms, longest_ms);
+  // A message's story may begin long before the step at which it went wrong.
+  const double before_ms = finding.message_id.empty() ? margin_ms : longest_ms;
+  return {captures::CaptureTime(finding.from_ms - before_ms),
+          captures::CaptureTime(finding.from_ms + length_ms + margin_ms)};
+}
+
+Imported import_scenario(const ImportInput& input, ImportOptions options) {
+  if (options.finding) {
+    narrow_to_finding(input, *options.finding, options);
+  }
+  const ReplayPlan plan(input, options);
   if (plan.clients.empty()) {
     throw UserError("there is nothing to replay: no client sends, consumes or is refused a route");
   }
-  const FaultRules faults(evidence, plan);
+  const FaultRules faults(input, plan);
   const StepWriter writer(plan, faults);
 
   JsonObject scenario{{"title", "A client copes with what " + options.source + " shows"}};
-  if (!plan.left_out.empty()) {
-    scenario["about"] = omissions_in(plan);
+  const std::vector<std::string> left_out = omissions_in(plan, writer);
+  if (!left_out.empty()) {
+    scenario["about"] = "Left out of the replay: " + join(left_out, "; ") + ".";
   }
+  // What a client that fails it does to its application.
+  const bool receives = std::ranges::any_of(writer.checks, [](const Json& check) { return has(check, "delivered"); });
+  scenario["harm"] = receives ? "loss" : "refused";
   scenario["source"] = JsonArray(1, Json(options.source));
   if (faults.protocols.size() > 1) {
     throw UserError(
@@ -100,6 +131,10 @@ Json import_scenario(const Evidence& evidence, const ImportOptions& options) {
     scenario["requires"] = *faults.protocols.begin();
   }
   scenario["cluster"] = cluster_in(plan);
+  // Only 5.x has gRPC, though its proxy may stand before older brokers.
+  if (input.server == ServerVersion::v4_9 && std::ranges::count(plan.clients, "grpc", &ReplayClient::protocol) == 0) {
+    scenario["cluster"].as_object()["server"] = name_of(*input.server);
+  }
   if (!faults.rules.empty()) {
     scenario["faults"] = faults.rules;
   }
@@ -110,7 +145,7 @@ Json import_scenario(const Evidence& evidence, const ImportOptions& options) {
   try {
     const Scenario as_read(options.source, parse_json(compact(scenario)));
     as_read.require_runnable();
-    return as_read.source;
+    return {as_read.source, left_out};
   } catch (const ValueError& error) {
     throw UserError(
         fmt::format("the capture holds something that a scenario cannot, at {}: {}", error.pointer(), error.what()));

@@ -8,7 +8,7 @@
 #include "fakes/cluster/cluster.hpp"
 #include "fakes/probe/grpc_client.hpp"
 #include "fakes/probe/remoting_client.hpp"
-#include "harness/import/capture_evidence.hpp"
+#include "harness/import/capture_judge.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace rmqconform::import {
@@ -19,37 +19,47 @@ using captures::test::recording;
 using testing::HasSubstr;
 using testing::Not;
 
+using captures::CaptureSource;
+using captures::Redactor;
+
 CaptureSource from_file(const std::filesystem::path& file) {
-  return [file](const captures::ExchangeSink& sink) { return captures::read_capture({file}, {}, sink); };
+  return captures::files_source({file});
 }
 
-CaptureSource from_exchanges(const std::vector<Exchange>& exchanges) {
-  return [exchanges](const captures::ExchangeSink& sink) {
+CaptureSource from_exchanges(const std::vector<Exchange>& exchanges, const captures::ReadSummary& summary = {}) {
+  return [=](const captures::ReadOptions& /*options*/, const captures::ExchangeSink& sink) {
     std::ranges::for_each(exchanges, sink);
-    return captures::ReadSummary();
+    return summary;
   };
 }
 
-Evidence evidence_of(const CaptureSource& source, Purpose purpose, bool reveal = false) {
+ImportInput input_of(const CaptureSource& source, bool reveal = false) {
   Redactor redactor(reveal);
-  return gather_evidence(source, purpose, redactor).evidence;
+  return read_for_import(source, {}, redactor);
 }
 
 Json imported(const CaptureSource& source, bool reveal = false) {
-  return import_scenario(evidence_of(source, Purpose::import, reveal), {.source = "test"});
+  return import_scenario(input_of(source, reveal), {.source = "test"}).scenario;
+}
+
+Report judged(const CaptureSource& source, bool reveal = false) {
+  Redactor redactor(reveal);
+  Report report{.command = "capture check"};
+  judge_capture(source, {}, redactor, report);
+  return report;
 }
 
 std::string report_of(const CaptureSource& source, bool reveal = false) {
-  return compact(to_json({.scenarios = {judge_capture(evidence_of(source, Purpose::check, reveal))}}));
+  return compact(to_json(judged(source, reveal)));
 }
 
 TEST(CaptureCheck, OnlyTheRecordingOfABugFails) {
   for (const auto& file : all_recordings()) {
-    const ScenarioResult result = judge_capture(evidence_of(from_file(file), Purpose::check));
+    const ScenarioResult result = judged(from_file(file)).scenarios.at(0);
     const std::string name = file.stem().string();
-    const bool has_refused_sends = name.starts_with("flush") || name.starts_with("stored") || name.ends_with("type");
+    const bool has_refusals = name.starts_with("flush") || name.starts_with("stored") || name.starts_with("route");
     EXPECT_EQ(name_of(result.verdict), name == "lite-ack-without-topic" ? "fail"
-                                       : has_refused_sends              ? "warn"
+                                       : has_refusals                   ? "warn"
                                                                         : "pass")
         << name;
   }
@@ -63,27 +73,31 @@ TEST(CaptureCheck, NoSoundRecordingFailsWhenItBeginsLateOrIsSnapped) {
       const auto capture = captures::test::decode_segments(
           {pieces.begin() + static_cast<ptrdiff_t>(pieces.size() * quarter / 4), pieces.end()},
           {.snap_length = quarter == 0 ? 250 : SIZE_MAX});
-      Evidence evidence = evidence_of(from_exchanges(capture.exchanges), Purpose::check);
-      evidence.whole = false;
-      EXPECT_NE(judge_capture(evidence).verdict, Verdict::fail) << file << " from quarter " << quarter;
+      const Report report = judged(from_exchanges(capture.exchanges, capture.summary));
+      EXPECT_NE(overall_verdict(report), Verdict::fail) << file << " from quarter " << quarter;
     }
   }
 }
 
-TEST(CaptureCheck, CountsRoutineSendsWithoutKeepingThemAndRefusesPastItsLimit) {
-  const auto capture = captures::load_capture({recording("binary-header")});
-  const std::vector<Exchange> sends(50, *std::ranges::find(capture.exchanges, "send", &Exchange::op));
+TEST(CaptureCheck, UnreadBytesAreNoPlainPass) {
+  const auto capture =
+      captures::test::decode_segments(captures::test::segments_of(recording("tutorial")), {.snap_length = 1000});
+  const Report report = judged(from_exchanges(capture.exchanges, capture.summary));
+  EXPECT_EQ(overall_verdict(report), Verdict::warn);
+  EXPECT_THAT(report.warnings, testing::ElementsAre(testing::StartsWith(
+                                   std::to_string(capture.summary.skipped.unread_bytes()) + " bytes that may be")));
+}
+
+TEST(Import, RefusesPastItsLimit) {
   Redactor redactor(false);
-  const Evidence evidence = gather_evidence(from_exchanges(sends), Purpose::check, redactor, 10).evidence;
-  EXPECT_THAT(evidence.exchanges, testing::IsEmpty());
-  EXPECT_THAT(compact(to_json({.scenarios = {judge_capture(evidence)}})), HasSubstr("held in 50 of 50"));
-  EXPECT_THROW(gather_evidence(from_exchanges(sends), Purpose::import, redactor, 10), UserError);
+  EXPECT_THAT([&] { read_for_import(from_file(recording("tutorial")), {}, redactor, 10); },
+              testing::ThrowsMessage<UserError>(HasSubstr("--from and --to")));
 }
 
 TEST(Import, EveryRecordingGivesAShortScenario) {
   for (const auto& file : all_recordings()) {
     const std::string written = pretty(imported(from_file(file)));
-    EXPECT_LE(std::ranges::count(written, '\n'), 70) << file;
+    EXPECT_LE(std::ranges::count(written, '\n'), 80) << file;
     EXPECT_THAT(written, Not(testing::ContainsRegex("127\\.0|192\\.0|testhost|docs-broker|C000020A"))) << file;
   }
 }
@@ -108,9 +122,17 @@ TEST(Import, KeepsAFewOfManyMessagesAndAlwaysTheOneThatWentWrong) {
   }
   cluster.command("nodes");
   const Json scenario = imported(from_exchanges(cluster.journal().since(0).exchanges));
-  EXPECT_EQ(items(scenario, "steps").size(), 1 + 8 + 1);
-  EXPECT_EQ(scenario.at_pointer("/faults/0/where/body"), "m31.");
+  EXPECT_EQ(items(scenario, "steps").size(), 1 + 8 + 1 + 1);
+  EXPECT_EQ(scenario.at_pointer("/steps/9/repeat"), 22);
   EXPECT_THAT(text(scenario, "about"), HasSubstr("(31)"));
+
+  // The rule names no stand-in, so the captured program meets it again, at the same send.
+  Cluster replay({.description = member(scenario, "cluster")});
+  replay.command("fault", scenario.at_pointer("/faults/0"));
+  probe::RemotingClient program(replay.brokers()[0]);
+  for (int number = 1; number <= 40; ++number) {
+    EXPECT_EQ(program.call(probe::send_request("T", std::to_string(1000 + number))).code, number == 31 ? 2 : 0);
+  }
 }
 
 TEST(Import, InjectsWhatItDidNotSeeSentWithItsSizeAndItsOwnBody) {
@@ -132,6 +154,28 @@ TEST(Import, InjectsWhatItDidNotSeeSentWithItsSizeAndItsOwnBody) {
   EXPECT_EQ(integer(stored.at(1), "body_size"), 300);
   EXPECT_NE(hashes[0], hashes[1]);
   EXPECT_EQ(scenario.steps.back().source.at_pointer("/wait/where/body_hash"), hashes);
+}
+
+TEST(Import, AConsumerOfDeadLettersSubscribesToTheirTopic) {
+  Cluster cluster({.description = parse_json(R"({"topics": {"T": {}, "%DLQ%G": {"queues": 1}}})")});
+  cluster.command("inject", parse_json(R"({"topic": "%DLQ%G", "body": "dead", "properties": {"RETRY_TOPIC": "T"}})"));
+  probe::RemotingClient(cluster.brokers()[0]).call(probe::pull_request("%DLQ%G", "Readers"));
+  cluster.command("nodes");
+  const Json scenario = imported(from_exchanges(cluster.journal().since(0).exchanges));
+  EXPECT_EQ(scenario.at_pointer("/cluster/topics"), parse_json(R"({"%DLQ%G": {}})"));
+}
+
+TEST(Import, TakesTheServersVersionFromItsReplies) {
+  auto exchanges = captures::load_capture({recording("binary-header")}).exchanges;
+  EXPECT_EQ(input_of(from_exchanges(exchanges)).server, ServerVersion::v5_5);
+  for (Exchange& exchange : exchanges) {
+    for (Bytes& reply : exchange.replies) {
+      wire::Frame frame = wire::decode_frame(reply);
+      frame.version = 407;
+      reply = Bytes(wire::encode_frame(frame));
+    }
+  }
+  EXPECT_EQ(imported(from_exchanges(exchanges)).at_pointer("/cluster/server"), "4.9");
 }
 
 TEST(Privacy, PlantedSecretsReachNeitherAReportNorAScenario) {
@@ -159,7 +203,7 @@ TEST(Privacy, PlantedSecretsReachNeitherAReportNorAScenario) {
   cluster.command("nodes");
   const CaptureSource source = from_exchanges(cluster.journal().since(0).exchanges);
 
-  const Evidence evidence = evidence_of(source, Purpose::import);
+  const ImportInput evidence = input_of(source);
   const std::string scenario = compact(imported(source));
   const std::string everything =
       report_of(source) + scenario + compact(JsonArray(evidence.exchanges.begin(), evidence.exchanges.end()));

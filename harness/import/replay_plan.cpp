@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "harness/import/finding_replays.hpp"
 #include "harness/import/replayed_exchanges.hpp"
 
 namespace rmqconform::import {
@@ -42,7 +43,7 @@ void add_announced_consumer(ReplayPlan& plan, const Json& exchange, const Json& 
                             const ImportOptions& options) {
   for (const Json& subscription : items(consumer, "subscriptions")) {
     const std::string topic = text(subscription, "topic");
-    if (!is_wanted_topic(topic, options)) {
+    if (!is_wanted_topic(topic, options) || !is_wanted_group(text(consumer, "group"), options)) {
       continue;
     }
     ReplayClient& client = add_client(plan, "consumer " + text(consumer, "group"), exchange, topic);
@@ -97,9 +98,10 @@ void learn_about_topic(Topic& topic, const Json& exchange) {
   }
   topic.is_ever_routed = topic.is_ever_routed || granted(exchange);
   if (is(exchange, "op", "route")) {
-    for (const Json& queue : items(exchange, "queues")) {
-      topic.queues = std::max(topic.queues, integer(queue, "queue") + 1);
-      topic.brokers.insert(text(queue, "broker"));
+    if (topic.brokers.empty()) {
+      const Topic first = topic_with(captures::brokers_in_route(exchange));
+      topic.queues = first.queues;
+      topic.brokers = first.brokers;
     }
     topic.type = type_in_route(exchange).empty() ? topic.type : type_in_route(exchange);
   }
@@ -107,13 +109,22 @@ void learn_about_topic(Topic& topic, const Json& exchange) {
 
 }  // namespace
 
+Topic topic_with(const captures::RoutedBrokers& route) {
+  Topic topic;
+  for (const auto& [name, broker] : route) {
+    topic.queues = std::max({topic.queues, broker.readable, broker.writable, int64_t{1}});
+    topic.brokers.insert(name);
+  }
+  return topic;
+}
+
 std::string type_in_route(const Json& route) {
   const JsonArray& queues = items(route, "queues");
   return queues.empty() || items(queues[0], "types").size() != 1 ? "" : lower(as_text(items(queues[0], "types")[0]));
 }
 
-ReplayPlan::ReplayPlan(const Evidence& evidence, const ImportOptions& options) {
-  exchanges = replayed_exchanges(evidence, options, left_out);
+ReplayPlan::ReplayPlan(const ImportInput& input, const ImportOptions& options) {
+  exchanges = replayed_exchanges(input.exchanges, options, left_out);
   for (const Json& exchange : exchanges) {
     add_announced_consumer(*this, exchange, exchange, options);
     for (const Json& consumer : items(exchange, "consumers")) {
@@ -145,6 +156,9 @@ ReplayPlan::ReplayPlan(const Evidence& evidence, const ImportOptions& options) {
   for (const Json& exchange : exchanges) {
     if (const auto topic = topics.find(text(exchange, "topic")); topic != topics.end()) {
       learn_about_topic(topic->second, exchange);
+      if (is(exchange, "op", "route")) {
+        brokers.merge(topic_with(captures::brokers_in_route(exchange)).brokers);
+      }
     }
   }
   // Remoting routes name no type.
@@ -153,11 +167,19 @@ ReplayPlan::ReplayPlan(const Evidence& evidence, const ImportOptions& options) {
       topic.type = lower(text(message, "type"));
     }
   }
+  replays = replays_of(input, options, *this);
+  if (input.idle_connections_closed > 0) {
+    left_out["connections that a server closed with no request waiting"] = input.idle_connections_closed;
+  }
 }
 
 const ReplayClient* ReplayPlan::client_of(const Json& exchange) const {
   const auto found = client_by_key.find(client_key(exchange));
   return found == client_by_key.end() ? nullptr : &clients[found->second];
+}
+
+const ReplayClient* ReplayPlan::consumer_of(const std::string& group) const {
+  return client_of(JsonObject{{"group", group}});
 }
 
 JsonObject ReplayPlan::message_to_replay(const std::string& id) const {

@@ -16,6 +16,10 @@ bool is_among(std::string_view word, std::string_view words) {
   return std::ranges::find(all, word) != all.end();
 }
 
+bool is_dead_letter_topic(std::string_view topic) {
+  return topic.starts_with("%DLQ%");
+}
+
 // Gives every message an id, and remembers the other names by which a client may speak of it.
 class Deliveries {
  public:
@@ -25,9 +29,15 @@ class Deliveries {
     for (Json& message : exchange.at("messages").as_array()) {
       JsonObject& fields = message.as_object();
       fields.emplace("message_id", fmt::format("{}.{}", as_integer(exchange.at("seq")), ++index));
-      fields["topic"] = text(message, "original_topic", text(message, "topic"));
+      // A dead letter is a message of its own for whoever reads that topic.
+      const std::string sent_id = text(message, "message_id");
+      if (is_dead_letter_topic(text(message, "topic"))) {
+        fields["message_id"] = sent_id + " dead";
+      } else {
+        fields["topic"] = text(message, "original_topic", text(message, "topic"));
+      }
       const std::string id = text(message, "message_id");
-      ids_[id] = ids_[text(message, "receipt_handle", id)] = id;
+      ids_[text(message, "receipt_handle", id)] = ids_[id] = id;
       if (has(message, "log_offset") && broker != nullptr) {
         ids_[fmt::format("{} {}", as_text(*broker), integer(message, "log_offset"))] = id;
       }
@@ -67,14 +77,15 @@ std::vector<Json> one_for_each_entry(const Json& exchange) {
   return parts.empty() ? std::vector<Json>(1, exchange) : parts;
 }
 
-// Keeps the first few of the messages that fared alike.
+// Keeps the first few of the messages that had the same outcome.
 std::unordered_set<std::string> sample_of_messages(const std::vector<Json>& exchanges, size_t most_alike,
                                                    std::map<std::string, size_t>& left_out) {
   std::vector<std::string> ids;
   std::unordered_map<std::string, std::set<std::string>> outcomes;
   for (const Json& exchange : exchanges) {
     const std::string event =
-        fmt::format("{} {} {} {}", text(exchange, "op"), text(exchange, "group"), text(exchange, "status"),
+        fmt::format("{} {} {} {} {}", is(exchange, "op", "send") && real(exchange, "latency_ms") >= notable_delay_ms,
+                    text(exchange, "op"), text(exchange, "group"), text(exchange, "status"),
                     text(exchange, "resolution", text(exchange, "outcome")));
     for (const Json& message : items(exchange, "messages")) {
       const auto [outcome, is_new] = outcomes.try_emplace(text(message, "message_id"));
@@ -103,13 +114,20 @@ std::unordered_set<std::string> sample_of_messages(const std::vector<Json>& exch
     }
   }
   if (ids.size() > kept.size()) {
-    left_out["messages that fared like those kept"] = ids.size() - kept.size();
+    left_out["messages with the same outcome as those kept"] = ids.size() - kept.size();
   }
   return kept;
 }
 
 void keep_only(std::vector<Json>& exchanges, const std::unordered_set<std::string>& kept) {
   const auto is_dropped = [&](const Json& record) { return !kept.contains(text(record, "message_id")); };
+  std::map<std::string, int64_t> dropped_sends;
+  for (Json& exchange : exchanges) {
+    if (is(exchange, "op", "send")) {
+      int64_t& dropped = dropped_sends[text(exchange, "topic")];
+      exchange.as_object()["left_out_before"] = is_dropped(exchange) ? ++dropped : std::exchange(dropped, 0);
+    }
+  }
   std::erase_if(exchanges, [&](const Json& exchange) {
     return !is(exchange, "op", "receive") && has(exchange, "message_id") && is_dropped(exchange);
   });
@@ -134,27 +152,29 @@ bool went_wrong(const Json& exchange) {
                      "QUERY_NOT_FOUND OFFSET_NOT_FOUND POLLING_TIMEOUT "
                      "SUBSCRIPTION_NOT_EXIST SUBSCRIPTION_NOT_LATEST");
   }
+  if (has(exchange, "ended_by_server") || is(exchange, "outcome", "reset")) {
+    return !is(exchange, "op", "settings");
+  }
   // Any client that stops leaves polls and background calls unanswered.
   return has(exchange, "grpc_status") ? !is(exchange, "grpc_status", "CANCELLED") && !is(exchange, "op", "settings")
                                       : is(exchange, "op", "send") && !has(exchange, "incomplete") &&
                                             is_among(text(exchange, "outcome"), "closed reset cancelled");
 }
 
-bool is_system_topic(std::string_view topic) {
-  return topic.starts_with('%') || topic == "TBW102" || lower(topic).starts_with("rmq_sys_") ||
-         topic.ends_with("_REPLY_TOPIC");
+bool is_wanted_group(const std::string& group, const ImportOptions& options) {
+  return options.group.empty() || group == options.group;
 }
 
 bool is_wanted_topic(const std::string& topic, const ImportOptions& options) {
   const auto names_it = [&](const std::string& glob) { return glob_matches(glob, topic); };
-  return !topic.empty() && !is_system_topic(topic) &&
+  return !topic.empty() && (!captures::is_system_topic(topic) || is_dead_letter_topic(topic)) &&
          (options.topics.empty() || std::ranges::any_of(options.topics, names_it));
 }
 
-std::vector<Json> replayed_exchanges(const Evidence& evidence, const ImportOptions& options,
+std::vector<Json> replayed_exchanges(const std::vector<Json>& captured, const ImportOptions& options,
                                      std::map<std::string, size_t>& left_out) {
   std::vector<const Json*> in_order;
-  std::ranges::transform(evidence.exchanges, std::back_inserter(in_order), [](const Json& each) { return &each; });
+  std::ranges::transform(captured, std::back_inserter(in_order), [](const Json& each) { return &each; });
   std::ranges::stable_sort(in_order, {}, [](const Json* exchange) {
     return integer(*exchange, is(*exchange, "op", "receive") && has(*exchange, "messages") ? "reply_seq" : "seq");
   });
@@ -163,7 +183,15 @@ std::vector<Json> replayed_exchanges(const Evidence& evidence, const ImportOptio
   Deliveries deliveries;
   for (const Json* exchange : in_order) {
     const std::string op = text(*exchange, "op");
-    if (!is(*exchange, "from", "client") || is_among(op, "members unlock max_offset min_offset search_offset")) {
+    const bool is_other_group = op != "send" && op != "end_transaction" && has(*exchange, "group") &&
+                                !is_wanted_group(text(*exchange, "group"), options);
+    if (!is(*exchange, "from", "client") || is_other_group || flag(*exchange, "met_outage")) {
+      continue;
+    }
+    if (is_among(op, "members unlock max_offset min_offset search_offset")) {
+      if (has(*exchange, "ended_by_server")) {
+        ++left_out["connections that a server closed on a " + op + " request"];
+      }
       continue;
     }
     if (lacks_request(*exchange) || (op == "send" && !has(*exchange, "messages"))) {
@@ -184,10 +212,14 @@ std::vector<Json> replayed_exchanges(const Evidence& evidence, const ImportOptio
       if (has(kept, "messages")) {
         deliveries.name_messages(kept.as_object());
       }
-      if (!has(kept, "topic") || op == "end_transaction" || is_wanted_topic(text(kept, "topic"), options)) {
+      const std::string topic = text(kept, "topic");
+      if (topic.empty() || op == "end_transaction" ||
+          (is_wanted_topic(topic, options) && !(op == "send" && is_dead_letter_topic(topic)))) {
         exchanges.push_back(std::move(kept));
       } else if (op == "send") {
         ++left_out["sends to other topics"];
+      } else if (has(kept, "ended_by_server")) {
+        ++left_out["connections that a server closed on a request about another topic"];
       }
     } else {
       ++left_out[op + " requests"];

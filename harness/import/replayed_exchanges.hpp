@@ -4,12 +4,11 @@
 
 namespace rmqconform::import {
 
-// The broker's and the client's own topics, which every cluster makes for itself.
-bool is_system_topic(std::string_view topic);
 bool is_wanted_topic(const std::string& topic, const ImportOptions& options);
+bool is_wanted_group(const std::string& group, const ImportOptions& options);
 
 // ReplayPlan::exchanges. What it drops is counted in `left_out`.
-std::vector<Json> replayed_exchanges(const Evidence& evidence, const ImportOptions& options,
+std::vector<Json> replayed_exchanges(const std::vector<Json>& captured, const ImportOptions& options,
                                      std::map<std::string, size_t>& left_out);
 
 }  // namespace rmqconform::import

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/errors.hpp"
 
@@ -13,9 +14,16 @@ StepWriter::StepWriter(const ReplayPlan& plan, const FaultRules& faults) : plan_
     routes_[name] = {topic.starts_routed, topic.type};
   }
   learn_states();
+  for (const FindingReplay& finding : plan.replays) {
+    if (finding.finding.kind == "stuck-queue") {
+      replay_stuck_queue(finding);
+    }
+  }
   for (const Json& exchange : plan.exchanges) {
+    replay_findings_before(real(exchange, "time_ms"));
     replay(exchange);
   }
+  replay_findings_before(HUGE_VAL);
   finish();
 }
 
@@ -72,6 +80,9 @@ void StepWriter::finish() {
   for (const ReplayClient& client : plan_.clients) {
     start(client);
   }
+  for (const auto& [topic, needed] : faults_.sends_needed) {
+    send_fillers(topic, needed - sends_made_[topic], "retry");
+  }
   if (!check_back_.empty()) {
     add({{"wait", JsonObject{{"wire", "end_transaction"}, {"where", JsonObject{{"from_check", true}}}}}});
   }
@@ -97,10 +108,10 @@ void StepWriter::finish() {
 void StepWriter::add(JsonObject step) {
   constexpr size_t most_steps = 500;
   if (steps.size() == most_steps) {
-    throw UserError(
-        fmt::format("the scenario would have more than {} steps; narrow it with --client, --topic or "
-                    "--messages",
-                    most_steps));
+    throw UserError(fmt::format(
+        "the scenario would have more than {} steps; narrow it with --finding, --from, --to, --client, --topic or "
+        "--messages",
+        most_steps));
   }
   last_acks_.clear();
   steps.push_back(std::move(step));
@@ -153,6 +164,9 @@ JsonObject StepWriter::start_step(const ReplayClient& client) const {
     step["options"] = std::move(options);
   }
   JsonArray listener;
+  if (const std::string& held = states_.at(client.name).held_body; !held.empty()) {
+    listener.push_back(JsonObject{{"where", JsonObject{{"body", held}}}, {"times", 1}, {"hold", true}});
+  }
   for (const auto& [id, times] : states_.at(client.name).failures) {
     listener.push_back(JsonObject{{"where", plan_.pattern_for({id})}, {"times", times}, {"do", "fail"}});
   }
@@ -208,6 +222,9 @@ void StepWriter::replay_route(const Json& exchange) {
   if (change.size() > 1) {
     add({{"server", JsonObject{{"topic", std::move(change)}}}});
   }
+  if (granted(exchange)) {
+    replay_route_layout(topic, route, exchange);
+  }
   if (route.exists || std::exchange(route.was_missed, true)) {
     return;
   }
@@ -248,8 +265,10 @@ void StepWriter::replay_send(const Json& exchange) {
     messages.push_back(shortened(text(message, "message_id"), client.topics.front()));
   }
   start(client);
+  send_fillers(text(exchange, "topic"), outcome.fillers_before, "retry");
   // Few gRPC clients can send a batch, so one that met no trouble goes message by message.
-  const bool is_batch = messages.size() > 1 && (client.protocol == "remoting" || outcome.needs_retry);
+  const bool is_batch =
+      messages.size() > 1 && (client.protocol == "remoting" || went_wrong(*plan_.sends.at(id).front()));
   for (const Json& sent : is_batch ? JsonArray(1, Json(messages)) : messages) {
     JsonObject step{{"send", sent}};
     const bool is_oneway = is(exchange, "outcome", "oneway");
@@ -261,12 +280,10 @@ void StepWriter::replay_send(const Json& exchange) {
     const bool is_recovering = std::exchange(states_.at(client.name).is_recovering, false);
     if (outcome.may_fail) {
       step["may_fail"] = true;
-    } else if (outcome.needs_retry || is_recovering || faults_.faults_affect_starts) {
+    } else if (outcome.needs_retry || is_recovering || faults_.faults_affect_starts || route_changes_ > 0) {
       step["retry"] = true;
     }
-    if (outcome.calls > 1) {
-      step["repeat"] = outcome.calls;
-    }
+    ++sends_made_[text(exchange, "topic")];
     if (is_recovering || faults_.request_timeout_ms > 0) {
       step["within_ms"] = long_wait_ms;
     }

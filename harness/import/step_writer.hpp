@@ -11,6 +11,7 @@ class StepWriter {
 
   JsonArray steps;
   JsonArray checks;
+  std::map<std::string, size_t> left_out;
 
  private:
   using Ids = std::vector<std::string>;
@@ -21,7 +22,8 @@ class StepWriter {
     bool is_recovering = false;
     bool has_uncommitted = false;
     bool has_closed = false;
-    Ids gets;  // Every message that the capture shows it receiving.
+    std::string held_body;  // Its listener does not return from this message until told to.
+    Ids gets;               // Every message that the capture shows it receiving.
     Ids awaited;
     Ids acked;
     Ids came_again;
@@ -34,6 +36,7 @@ class StepWriter {
     std::string type;
     int changes = 0;
     bool was_missed = false;
+    captures::RoutedBrokers brokers;
   };
 
   void learn_states();
@@ -58,6 +61,15 @@ class StepWriter {
   void replay_ack_or_commit(const ReplayClient& client, const Json& exchange);
   void finish_consumer(const ReplayClient& client);
 
+  // In step_writer_findings.cpp.
+  void send_fillers(const std::string& topic, int64_t count, const char* modifier);
+  int64_t round_of(const std::string& topic) const;
+  void replay_findings_before(double time_ms);
+  void replay_outage(const FindingReplay& replay);
+  void replay_rebalance_storm(const FindingReplay& replay);
+  void replay_stuck_queue(const FindingReplay& replay);
+  void replay_route_layout(const std::string& topic, Route& route, const Json& exchange);
+
   // Long enough for a client's 30 s route refresh and the rebalance after it.
   static constexpr int64_t long_wait_ms = 55'000;
 
@@ -69,7 +81,11 @@ class StepWriter {
   std::map<std::string, std::string> resolutions_;
   std::string check_back_;
   size_t granted_sends_ = 0;
-  Ids last_acks_;  // Those of the last step, if it is an ack.
+  std::map<std::string, int64_t> sends_made_;  // By topic, if no client retries.
+  size_t next_replay_ = 0;
+  int route_changes_ = 0;
+  bool may_strand_messages_ = false;  // A queue has left a route, so a message in it may never arrive.
+  Ids last_acks_;                     // Those of the last step, if it is an ack.
 };
 
 }  // namespace rmqconform::import

@@ -7,6 +7,7 @@ namespace {
 
 // An odd number, so that a lite topic that keeps coming and going ends up subscribed.
 constexpr int most_repeats = 3;
+constexpr int64_t stranded_wait_ms = 2000;
 
 // Returns whether it was new.
 bool add_once(std::vector<std::string>& ids, const std::string& id) {
@@ -62,6 +63,9 @@ void StepWriter::await(const ReplayClient& client, JsonObject pattern, size_t co
                                        {"count", count}};
   if (std::exchange(states_.at(client.name).is_recovering, false) || faults_.faults_affect_starts) {
     step["within_ms"] = long_wait_ms;
+  }
+  if (may_strand_messages_) {
+    step.insert({{"may_fail", true}, {"at_most_ms", stranded_wait_ms}});
   }
   if (polls) {
     call(client, std::move(step));
@@ -141,7 +145,7 @@ void StepWriter::replay_ack_or_commit(const ReplayClient& client, const Json& ex
   } else {
     return;
   }
-  if (faults_.groups_with_refusals.contains(client.group)) {
+  if (faults_.groups_with_refusals.contains(client.group) || may_strand_messages_) {
     step["may_fail"] = true;
   }
   call(client, std::move(step));
@@ -162,7 +166,7 @@ void StepWriter::finish_consumer(const ReplayClient& client) {
     }
     return;
   }
-  if (client.kind.ends_with("push") && !state.acked.empty()) {
+  if (client.kind.ends_with("push") && !state.acked.empty() && !may_strand_messages_) {
     const JsonObject answered{{"group", client.group}, {"outcome", "answered"}};
     JsonObject step{{"wait", JsonObject{{"wire", "ack"}, {"where", answered}, {"each", "entries"}}},
                     {"count", state.acked.size()}};
@@ -177,7 +181,7 @@ void StepWriter::finish_consumer(const ReplayClient& client) {
   // Clients differ in how many copies their retries leave, and a copy may take another message's place in a count.
   const bool has_copies = std::ranges::any_of(
       state.awaited, [&](const std::string& id) { return faults_.outcome_of(id).may_leave_copies; });
-  const JsonObject at_least{{"min", state.awaited.size()}};
+  const JsonObject at_least{{"min", may_strand_messages_ ? 1 : state.awaited.size()}};
   JsonObject check{{"name", client.name + "-receives"}, {"delivered", client.name}};
   check[has_copies ? "count" : "distinct"] = has_copies ? at_least : JsonObject{{"message_id", at_least}};
   checks.push_back(std::move(check));

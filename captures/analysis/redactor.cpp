@@ -1,15 +1,16 @@
-#include "harness/import/redactor.hpp"
+#include "captures/analysis/redactor.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 #include <vector>
 
 #include "base/address.hpp"
 #include "base/text.hpp"
 
-namespace rmqconform::import {
+namespace rmqconform::captures {
 namespace {
 
 enum class Treatment : uint8_t { keep, name, id, handle, client, address, node, key, expression, cause };
@@ -78,7 +79,13 @@ constexpr std::string_view small_letters = "abcdefghijklmnopqrstuvwxyz";
 }  // namespace
 
 size_t Redactor::number_of(const std::string& kind, std::string_view value) {
+  constexpr size_t most_counted = 20'000;
   auto& numbers = numbers_[kind];
+  // Past the limit, a salted hash takes the place of the count. It needs no memory, and gives nothing away either.
+  if (for_checks_ && numbers.size() >= most_counted) {
+    const auto counted = numbers.find(std::string(value));
+    return counted != numbers.end() ? counted->second : std::hash<std::string>()(salt_ + std::string(value));
+  }
   return numbers.emplace(value, numbers.size() + 1).first->second;
 }
 
@@ -100,15 +107,33 @@ std::string Redactor::same_size(char letter, std::string_view value) {
   return stand_in;
 }
 
+void Redactor::learn(const StandIn& known) {
+  const bool is_host = known.stand_in.starts_with("host");
+  const auto words = words_of(known.real);
+  learn_host(known.real);
+  stand_ins_.emplace(is_host ? "host " + spelling_of(words, 0, words.size()) : "client " + known.real, known.stand_in);
+}
+
+// One that the reader did not number, such as a server's host or a member that is only listed, gets letters.
+std::string Redactor::stand_in_for(const std::string& kind, const std::string& value) {
+  const auto [place, is_new] = stand_ins_.try_emplace(kind + " " + value);
+  if (is_new) {
+    place->second = kind + "-" + in_base(number_of(kind, value), small_letters);
+  }
+  return place->second;
+}
+
 std::string Redactor::client(std::string_view id) {
-  learn_host(id);
-  return numbered("client", id);
+  if (!stand_ins_.contains("client " + std::string(id))) {
+    learn_host(id);
+  }
+  return reveal_ || id.empty() ? std::string(id) : stand_in_for("client", std::string(id));
 }
 
 std::string Redactor::host(std::string_view name) {
   const auto words = words_of(name);
   const std::string spelling = spelling_of(words, 0, words.size());
-  return reveal_ ? std::string(name) : numbered("host", spelling);
+  return reveal_ ? std::string(name) : stand_in_for("host", spelling);
 }
 
 std::string Redactor::node(std::string_view name) {
@@ -121,7 +146,7 @@ std::string Redactor::node(std::string_view name) {
   if (suffix.starts_with('s') && to_integer(suffix.substr(1))) {
     return fmt::format("{}-{}", node(name.substr(0, dash)), suffix);
   }
-  if (!name.starts_with("broker")) {
+  if (!name.starts_with("broker") && !numbers_["broker"].contains(std::string(name))) {
     learn_host(name);
   }
   return "broker-" + in_base(number_of("broker", name), small_letters);
@@ -171,9 +196,13 @@ Json Redactor::redact_value(std::string_view key, const Json& value, const JsonO
     case Treatment::key:
       return Json(same_size('k', content));
     case Treatment::address: {
-      const Address address = Address::parse(content).value_or(Address());
-      learn_host(content);
-      return Json(fmt::format("{}:{}", host(address.host), address.port));
+      const std::string_view name = content.substr(0, content.rfind(':'));
+      const auto [known, is_new] = hosts_of_addresses_.try_emplace(std::string(name));
+      if (is_new) {
+        learn_host(content);
+        known->second = host(Address::parse(content).value_or(Address()).host);
+      }
+      return Json(known->second + std::string(content.substr(name.size())));
     }
     case Treatment::expression:
       // SQL spells out the values of properties.
@@ -186,9 +215,14 @@ Json Redactor::redact_value(std::string_view key, const Json& value, const JsonO
 }
 
 JsonObject Redactor::redact(const JsonObject& record) {
-  JsonObject kept;
+  JsonObject kept(record.size());
   for (const auto& [key, value] : record) {
-    if (key == "properties") {
+    if (for_checks_ && (key == "properties" || key == "keys" || key == "queues" || key == "offset_message_id")) {
+      continue;
+    }
+    if (for_checks_ && key == "body_hash") {
+      kept[key] = numbered("body", as_text(value));
+    } else if (key == "properties") {
       for (const auto& property : value.as_object()) {
         // Brokers add these, and they are no application's.
         if (!property.key().starts_with("__") && !property.key().starts_with("INNER_MULTI_")) {
@@ -207,8 +241,16 @@ JsonObject Redactor::redact(const JsonObject& record) {
   return kept;
 }
 
+Json Redactor::redact_for_checks(const Json& exchange) {
+  for_checks_ = true;
+  return redact(exchange.get_object());
+}
+
 std::string Redactor::without_hosts(const std::string& name) {
   constexpr size_t most_words_in_host = 12;
+  if (std::exchange(hosts_in_names_, hosts_.size()) != hosts_.size()) {
+    names_.clear();
+  }
   const auto [known, is_new] = names_.emplace(name, name);
   if (reveal_ || !is_new) {
     return known->second;
@@ -229,6 +271,12 @@ std::string Redactor::without_hosts(const std::string& name) {
     }
   }
   return known->second = hidden.append(copied, name.data() + name.size());
+}
+
+void Redactor::hide_clients(ReadSummary& summary) {
+  for (SeenClient& seen : summary.clients) {
+    seen = {client(seen.id), host(seen.host)};
+  }
 }
 
 void Redactor::hide_hosts(Json& record) {
@@ -254,4 +302,4 @@ void Redactor::hide_hosts(Json& record) {
   }
 }
 
-}  // namespace rmqconform::import
+}  // namespace rmqconform::captures

@@ -1,0 +1,1 @@
+rmqconform_folder(findings rmqconform_analysis rmqconform_account)
