@@ -96,8 +96,8 @@ prepare() {
 
 build() {
   prepare
-  # Debug information doubles the time to link. Stack traces do not need it.
-  go build "${go_flags[@]}" -ldflags "-s -w -X rmqconform/driver.version=$version" -o run .
+  # Debug information takes time to write, and stack traces do not need it.
+  go build "${go_flags[@]}" -gcflags "$module/...=-dwarf=false" -ldflags "-s -w -X rmqconform/driver.version=$version" -o run .
 }
 
 check_format() {
