@@ -7,7 +7,7 @@ source "$project/tests/support/small-clients.sh"
 
 # The cache is inside the checkout, as it must be on GitLab.
 use_own_cache() {
-  export RMQCONFORM_CACHE=$PWD/repo/.cache ANSWER=$PWD/answer
+  export RMQCONFORM_CACHE="$PWD/repo/our cache" ANSWER=$PWD/answer
   unset RMQCONFORM_CACHE_LIMIT
 }
 
@@ -127,6 +127,17 @@ test_node() {
   does_not_build "is not assignable to type 'number'"
 }
 
+test_node_ignores_old_output_beside_its_sources() {
+  needs npm
+  small_node_client
+  sed -i 's/"outDir": "dist", //' repo/nodejs/tsconfig.json
+  sed -i s/dist/src/g "$manifest"
+  put repo/nodejs/src/index.js 'exports.answer = "old";'
+  answers one-one
+  set_word "$shared" two
+  answers one-two
+}
+
 test_python() {
   needs python3
   small_python_client
@@ -138,7 +149,7 @@ test_a_build_that_was_killed_is_done_again() {
   small_node_client
   # It is killed when the compiler has written the output for "two".
   cat >>drivers/node/checkout.sh <<'SCRIPT'
-comm() { [[ -z ${PAUSED:-} ]] || { touch "$PAUSED" && sleep 60; } && command comm "$@"; }
+sh() { command sh "$@" && if [[ -n ${PAUSED:-} ]]; then touch "$PAUSED" && sleep 60; fi; }
 SCRIPT
   answers one-one
   set_word "$own" two
@@ -174,7 +185,7 @@ test_the_cache_command_shows_and_clears_only_our_own_folders() {
   said "driver       go-remoting@$PWD/repo/golang"
   said "work folder  go-remoting@$PWD/repo/golang"
   exits 0 "$rmqconform" cache clear
-  [[ $(cd "$RMQCONFORM_CACHE" && echo ./* ./*/go*) == './drivers ./mine ./work ./*/go*' ]] || fail "$(ls -R repo/.cache)"
+  [[ $(cd "$RMQCONFORM_CACHE" && echo ./* ./*/go*) == './drivers ./mine ./work ./*/go*' ]] || fail "$(ls -R "$RMQCONFORM_CACHE")"
   answers one-one
   said 'Building the driver'
   RMQCONFORM_CACHE_LIMIT=lots exits 2 "$rmqconform" cache

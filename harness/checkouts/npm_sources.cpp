@@ -151,6 +151,15 @@ class NpmProject {
     for (const Json& reference : items(config, "references")) {
       configs_.push_back(path_from(folder, text(reference, "path")));
     }
+    for (const auto& alias : members(options, "paths")) {
+      for (const Json& glob : as_list(alias.value())) {
+        const fs::path target = fixed_part(path_from(folder, text(options, "baseUrl")), as_text(glob));
+        add_import(target);
+        if (!is_within(folder, target)) {
+          sources_.add_tree(target, Use::maybe, skips_);
+        }
+      }
+    }
     for (const JsonArray& globs : {items(config, "include"), items(config, "files"), items(options, "typeRoots")}) {
       for (const Json& glob : globs) {
         if (!contains(as_text(glob), "node_modules")) {

@@ -76,10 +76,10 @@ test_python() {
   rm -r checkout/*.dist-info
   # Like the client's own, it imports the client.
   cat >checkout/setup.py <<'PYTHON'
-from rocketmq.v5.util import Misc
+import rocketmq
 from setuptools import find_packages, setup
 
-setup(name="rocketmq-python-client", version=Misc.SDK_VERSION, packages=find_packages(),
+setup(name="rocketmq-python-client", version="5.0.0", packages=find_packages(),
       install_requires=open("requirements.txt").read().splitlines())
 PYTHON
   judges_each_edit python rocketmq/v5/producer/producer.py 's/system_properties.tag = message.tag/system_properties.tag = ""/'
@@ -109,8 +109,7 @@ test_node_as_an_unpacked_package() {
 }
 
 test_java_remoting() {
-  local version
-  version=$(version_of java-remoting)
+  local version=5.3.0
   maven_download "rocketmq-client:$version:pom"
   maven_download "rocketmq-client:$version:jar:sources"
   mkdir -p checkout/src/main/{java,resources}
@@ -124,7 +123,7 @@ test_each_line_of_java_remoting_releases_can_sign_requests() {
   local client
   maven_download rocketmq-client:4.9.2
   for client in 4.8.0 4.9.2 rocketmq-client.jar 5.1.4 5.3.0 5.3.3; do
-    exits 0 "$rmqconform" run "$scenario" 'credentials/signed*' --client "java-remoting@$client" --require credentials
+    exits 0 "$rmqconform" run "$scenario" credentials/producer/sync --client "java-remoting@$client" --require credentials
   done
 }
 

@@ -18,6 +18,16 @@ install_dependencies() {
   done
 }
 
+# keep_output ARCHIVE COMMAND...
+# Runs a command in the client's folder, and replaces ARCHIVE with the files that it wrote, unless it fails.
+keep_output() (
+  cd "$CLIENT_FOLDER" || exit
+  find . -name node_modules -prune -o -type f -exec touch -d @0 {} +
+  "${@:2}"
+  find . -name node_modules -prune -o -type f -newermt @1 -print0 | tar -cf "$1.new" --null -T -
+  mv "$1.new" "$1"
+)
+
 # The checkout's protobuf compiler is a download from outside the package registry, which many CI networks forbid.
 # Its output depends only on the .proto files. If those equal the default release's, we take that release's output.
 generate_bindings() {
@@ -26,28 +36,17 @@ generate_bindings() {
   if download "$release" && tar -xzf client.tgz --strip-components=1 package/proto &&
     diff -rq -x '*.js' -x '*.ts' proto "$CLIENT_FOLDER/proto"; then
     echo "The .proto files equal those of $release; using its generated bindings."
-    return
+    tar -cf output.tar proto
+  else
+    keep_output "$PWD/output.tar" sh -c 'npm rebuild grpc-tools && npm run build:grpc'
   fi
-  rm -rf proto
-  (cd "$CLIENT_FOLDER" && npm rebuild grpc-tools && npm run build:grpc) || fail "The script build:grpc failed."
-  cp -R "$CLIENT_FOLDER/proto" .
 }
 
-list_files() {
-  find . -name node_modules -prune -o -type f -print | sort
-}
-
-# Gives tsc the output of its last good run, so that it compiles only what has changed. It never removes the output of
-# a deleted file, so it starts again whenever the list of files changes.
-compile_incrementally() {
-  local script=$1 sources
-  step compiled true "$(cut -c 67- "$work/source.sha256")" "$(<"$work/dependencies.done")" "$(checksums '.*\.json')"
-  sources=$(list_files)
+# Gives tsc the output of its last good run, so that it compiles only what has changed.
+run_tsc_again() {
   [[ ! -f $work/compiled/output.tar ]] || tar -xf "$work/compiled/output.tar"
   PATH=$PWD/node_modules/.bin:$CLIENT_PATH/node_modules/.bin:$PATH NODE_COMPILE_CACHE=$work/dependencies/compile-cache \
-    sh -c "$script --pretty false --incremental --tsBuildInfoFile rmqconform.tsbuildinfo"
-  comm -13 <(echo "$sources") <(list_files) | tar -cf "$work/compiled/new.tar" --verbatim-files-from -T -
-  mv "$work/compiled/"{new,output}.tar
+    sh -c "$1 --pretty false --incremental --tsBuildInfoFile rmqconform.tsbuildinfo"
 }
 
 build_checkout() {
@@ -57,16 +56,25 @@ build_checkout() {
   # A built package ships its sources too, but not the compiler's settings.
   [[ -f $CLIENT_FOLDER/tsconfig.json ]] || return 0
   if [[ -n $(<"$work/dependencies/script-build:grpc") ]]; then
-    step bindings generate_bindings "$(<"$work/dependencies.done")" "$(checksums '.*\.(proto|sh)|(.*/)?scripts/.*')"
-    cp -R --remove-destination "$work/bindings/proto" "$CLIENT_FOLDER"
+    step bindings generate_bindings "$(<"$work/dependencies.done")" "$(checksums '.*\.(proto|sh|[cm]?js)')"
+    tar -xf "$work/bindings/output.tar" -C "$CLIENT_FOLDER"
   fi
   script=$(cat "$work"/dependencies/script-{pretsc,tsc,posttsc})
-  (
-    cd "$CLIENT_FOLDER" || exit
-    if [[ $script =~ ^$'\n'(tsc(\ +(-p|--project)\ +[[:alnum:]./_-]+)?)$ ]]; then
-      compile_incrementally "${BASH_REMATCH[1]}"
-    else
-      npm run tsc
-    fi
-  )
+  if [[ $script =~ ^$'\n'(tsc(\ +(-p|--project)\ +[[:alnum:]./_-]+)?)$ ]]; then
+    script=${BASH_REMATCH[1]}
+    # tsc never removes the output of a deleted file, so it starts again whenever the list of files changes.
+    step compiled true "$(cut -c 67- "$work/source.sha256")" "$(<"$work/dependencies.done")" "$(checksums '.*\.json')"
+    keep_output "$work/compiled/output.tar" run_tsc_again "$script"
+  else
+    (cd "$CLIENT_FOLDER" && npm run tsc)
+  fi
+}
+
+# Copies the built checkout to the given folder. Later builds replace node_modules whole, so links to it are safe.
+copy_checkout() {
+  mkdir "$1"
+  tar -c -C "$work/source" --exclude=node_modules . | tar -xm -C "$1"
+  find "$work/source" -name node_modules -prune -printf '%P\0' | while IFS= read -r -d '' modules; do
+    cp -al "$work/source/$modules" "$1/$modules"
+  done
 }
