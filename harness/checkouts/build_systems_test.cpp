@@ -30,11 +30,13 @@ class Monorepo : public CheckoutTest {
     put("repo/parents/pom.xml", "<project><artifactId>company</artifactId></project>");
     put_module("client", "<dependencies><dependency><artifactId>api</artifactId></dependency></dependencies>");
     put_module("api", "<dependencies><dependency><artifactId>proto</artifactId></dependency></dependencies>");
-    put_module("proto", "<build><plugins><plugin><protoSourceRoot>${top}/protos</protoSourceRoot></plugin></plugins></build>");
+    put_module("proto",
+               "<build><plugins><plugin><protoSourceRoot>${top}/protos</protoSourceRoot></plugin></plugins></build>");
     put_module("test", "");
 
-    put("repo/rust/Cargo.toml", "[workspace]\nmembers = [\n  \"crates/*\", # all\n]\n"
-                                "[patch.crates-io]\nx = { path = '../patched' }\n# y = { path = \"../unused-rust\" }\n");
+    put("repo/rust/Cargo.toml",
+        "[workspace]\nmembers = [\n  \"crates/*\", # all\n]\n"
+        "[patch.crates-io]\nx = { path = '../patched' }\n# y = { path = \"../unused-rust\" }\n");
     put("repo/rust/crates/client/Cargo.toml", "[package]\nname    = \"client\"\n");
     put("repo/rust/crates/client/src/lib.rs", "include_str!(\n\"../NOTES.md\");\n#[path = \"../other/x.rs\"]\nmod x;");
     put("repo/rust/crates/client/build.rs", R"(compile(&["../../../protos"], ".", ""))");
@@ -72,8 +74,9 @@ TEST_F(Monorepo, Go) {
   choose("go");
   expect_sources({"repo/golang/go.sum", "repo/golang/client.go", "repo/golang/generated.go", "repo/golang/version.txt",
                   "repo/golang/with space", "repo/golang/generated/a.go", "repo/golang/a.s", "repo/shared-go/a.go"});
-  expect_no_sources({"repo/golang/a_test.go", "repo/golang/scratch/a.go", "repo/golang/README.md", "repo/protos/a.proto",
-                     "repo/unused-go/a.go", "repo/golang/testdata/a.go", "repo/python/rocketmq/a.py"});
+  expect_no_sources({"repo/golang/a_test.go", "repo/golang/scratch/a.go", "repo/golang/README.md",
+                     "repo/protos/a.proto", "repo/unused-go/a.go", "repo/golang/testdata/a.go",
+                     "repo/python/rocketmq/a.py"});
   expect_own_files_are_left_out({"repo", "repo/golang"});
 }
 
@@ -97,7 +100,8 @@ TEST_F(Monorepo, AnAbsolutePathLeadsIntoTheCopy) {
   put("fork2/go.mod");
   expect_sources({"fork/a.go"});
   read().update_copy(at("copy"));
-  EXPECT_EQ(get("copy/repo/golang/go.mod"), "module example.com/client\nreplace a => ../../fork\nreplace b => ../../fork2\n");
+  EXPECT_EQ(get("copy/repo/golang/go.mod"),
+            "module example.com/client\nreplace a => ../../fork\nreplace b => ../../fork2\n");
 }
 
 TEST_F(Monorepo, Maven) {
@@ -119,7 +123,8 @@ TEST_F(Monorepo, Cargo) {
   choose("cargo");
   expect_sources({"repo/rust/Cargo.toml", "repo/rust/Cargo.lock", "repo/rust-toolchain.toml", "repo/.cargo/config.toml",
                   "repo/rust/crates/client/src/generated.rs", "repo/rust/crates/client/NOTES.md", "repo/protos/a.proto",
-                  "repo/rust/crates/client/other/x.rs", "repo/rust/crates/sibling/code/a.rs", "repo/patched/src/lib.rs"});
+                  "repo/rust/crates/client/other/x.rs", "repo/rust/crates/sibling/code/a.rs",
+                  "repo/patched/src/lib.rs"});
   expect_no_sources({"repo/rust/target/debug/a.rs", "repo/rust/scratch/a.rs", "repo/rust/crates/client/tests/a.rs",
                      "repo/rust/crates/client/README.md", "repo/unused-rust/src/lib.rs", "repo/golang/a.go"});
   expect_own_files_are_left_out({"repo", "repo/rust", "repo/rust/crates/client/src"});
@@ -156,8 +161,9 @@ TEST_F(Monorepo, AnNpmWorkspaceBringsTheMembersThatTheClientUses) {
 
 TEST_F(Monorepo, Python) {
   choose("python");
-  expect_sources({"repo/python/setup.py", "repo/python/pyproject.toml", "repo/python/README.md", "repo/python/versions.py",
-                  "repo/python/rocketmq/generated_pb2.py", "repo/python/rocketmq/data.txt", "repo/python/b/__init__.py"});
+  expect_sources({"repo/python/setup.py", "repo/python/pyproject.toml", "repo/python/README.md",
+                  "repo/python/versions.py", "repo/python/rocketmq/generated_pb2.py", "repo/python/rocketmq/data.txt",
+                  "repo/python/b/__init__.py"});
   expect_no_sources({"repo/python/build/lib/rocketmq/a.py", "repo/python/dist/a.whl", "repo/python/notes.py",
                      "repo/python/rocketmq/a.local", "repo/python/rocketmq/__pycache__/a", "repo/golang/a.go"});
   expect_own_files_are_left_out({"repo", "repo/python", "repo/python/rocketmq"});

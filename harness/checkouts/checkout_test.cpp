@@ -92,7 +92,8 @@ TEST_F(AnyCheckout, IgnoreRulesAreGits) {
   put(".gitignore", "# note\r\n*.o\r\n!keep.o\n/top\nout/\ndoc/**/*.pdf\n!out/again\n");
   put("sub/.gitignore", "!*.o\nlocal\n");
   IgnoreRules rules(at("repo").parent_path());
-  for (const char* file : {"a.o", "x/a.o", "top", "x/out/a", "out/again", "doc/a.pdf", "doc/x/y/a.pdf", "sub/x/local"}) {
+  for (const char* file :
+       {"a.o", "x/a.o", "top", "x/out/a", "out/again", "doc/a.pdf", "doc/x/y/a.pdf", "sub/x/local"}) {
     EXPECT_TRUE(rules.ignores(at(file))) << file;
   }
   for (const char* file : {"a.c", "keep.o", "x/top", "out", "x/doc/a.pdf", "sub/a.o", "local", "# note"}) {

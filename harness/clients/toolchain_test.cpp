@@ -12,14 +12,16 @@ class VersionManager : public ToyClientTest {
     set_variable("HOME", at("home"));
     set_variable("ASDF_DATA_DIR", "");
     set_variable("PATH", at("home/.asdf/shims").string() + ":/usr/bin:/bin");
-    put_program("home/.asdf/shims/node", R"(version=$(cat .toy-version 2>/dev/null || cat "$HOME/.toy-version") || exit 9
+    put_program("home/.asdf/shims/node",
+                R"(version=$(cat .toy-version 2>/dev/null || cat "$HOME/.toy-version") || exit 9
         exec "$HOME/.asdf/$version/bin/node" "$@")");
     for (const std::string version : {"20", "22"}) {
       put_program("home/.asdf/" + version + "/bin/node", R"([ "$1" = -p ] && echo "$0" || echo )" + version);
     }
     put("home/.toy-version", "20");
     put("drivers/toy/driver.json", R"({"tools": {"node": "Node.js"}})");
-    put("drivers/toy/build", R"sh(printf '#!/bin/sh\necho built with %s, run with $(node)' "$(node)" >run; chmod +x run)sh");
+    put("drivers/toy/build",
+        R"sh(printf '#!/bin/sh\necho built with %s, run with $(node)' "$(node)" >run; chmod +x run)sh");
     put("one/source");
   }
 };
