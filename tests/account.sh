@@ -63,4 +63,71 @@ test_message_gives_a_whole_body_that_cannot_act_on_a_terminal() {
     jq -r '.messages[1].body_base64' | base64 -d | cmp binary -
 }
 
+sound=(send:a send:b send:c query pull:0:3 commit:3)
+lossy=(send:a send:b send:c query pull:0:1 commit:3)
+
+# runs STATUS FAULTS STEP...: judges the program under `exec`, and leaves report.json.
+runs() {
+  echo "{\"faults\": [$2]}" >faults.json
+  exits "$1" "$rmqconform" exec --topic Orders --scenario faults.json --report report.json ${strict:+--strict} -- \
+    "$program" '{nameserver}' "${@:3}"
+}
+
+# ends VERDICT TOTALS: the totals that are not zero, as a jq object.
+ends() {
+  [[ $(tail -n 1 out) == "$1"* ]] || fail "the last line does not begin with $1"
+  holds report.json "(.messages | del(.examples) | with_entries(select(.value > 0))) == $2"
+}
+
+test_exec_passes_a_sound_program_even_if_strict() {
+  strict=1 runs 0 '' "${sound[@]}"
+  ends PASS '{attempted: 3, stored: 3}'
+  strict=1 runs 0 '{"on": "send", "times": 1, "do": {"status": "SYSTEM_BUSY"}}' send:a send:a send:b
+  ends PASS '{attempted: 2, stored: 2, waiting: 2}'
+}
+
+test_exec_fails_a_commit_beyond_the_pulls() {
+  runs 1 '' "${lossy[@]}"
+  ends FAIL '{attempted: 3, stored: 3, skipped: 2}'
+  said 'group Billing skipped 2 messages of Orders, queue 0, from offset 1'
+  holds report.json '[.messages.examples[] | select(.kind == "skipped").message_id] == ["b", "c"]'
+}
+
+test_exec_warns_of_what_the_wire_cannot_settle() {
+  local faults='{"on": "send", "where": {"message_id": "a"}, "do": {"status": "SYSTEM_BUSY"}},
+                {"on": "send", "times": 1, "do": {"status": "FLUSH_DISK_TIMEOUT", "store": true}}'
+  runs 0 "$faults" send:a send:b send:b
+  ends WARN '{attempted: 2, stored: 1, never_stored: 1, stored_twice: 1, waiting: 1}'
+  strict=1 runs 1 "$faults" send:a send:b send:b
+
+  runs 0 '' send:a send:b send:c query pull:0:1 pull:2:1 commit:3
+  ends WARN '{attempted: 3, stored: 3, skipped: 1}'
+  said 'which may be a seek'
+  runs 0 '{"on": "send_back", "do": {"status": "SYSTEM_ERROR"}}' send:a query pull:0:1 send_back:0 commit:1
+  ends WARN '{attempted: 1, stored: 1, skipped: 1}'
+  said 'the retry got SYSTEM_ERROR'
+}
+
+test_exec_cannot_judge_a_program_that_was_refused_everything() {
+  echo '{"accounts": {"shop": "secret"}}' >cluster.json
+  exits 2 "$rmqconform" exec --topic Orders --cluster cluster.json -- "$program" '{nameserver}' send:a query pull:0:1
+  said 'such as send with NO_PERMISSION'
+}
+
+control() {
+  echo "run:curl -fsS --noproxy '*' -d '$2' \"\$RMQCONFORM_CONTROL/$1\""
+}
+
+test_exec_takes_no_command_of_a_test_for_a_loss() {
+  strict=1 runs 0 '' send:a send:b query pull:0:1 \
+    "$(control commands/inject '{"topic": "Orders", "body": "c"}')" \
+    "$(control commands/set_offset '{"group": "Billing", "topic": "Orders", "offset": 2}')" pull:2:1 commit:3
+  ends PASS '{attempted: 2, stored: 2}'
+}
+
+test_exec_remembers_a_loss_across_a_reset() {
+  runs 1 '' "${lossy[@]}" "$(control reset '{}')" send:d
+  ends FAIL '{attempted: 4, stored: 4, skipped: 2, waiting: 1}'
+}
+
 run_tests

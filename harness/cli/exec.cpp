@@ -5,6 +5,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <iostream>
 #include <mutex>
+#include <thread>
 
 #include "base/text.hpp"
 #include "harness/checks/client_census.hpp"
@@ -21,7 +22,7 @@ namespace rmqconform::cli {
 namespace {
 
 struct ExecOptions {
-  ClusterFlags cluster{.free_ports = true};
+  ClusterFlags cluster{.account = {.whole_run = true}, .free_ports = true};
   ReportPaths reports;
   std::vector<std::string> command;
   bool strict = false;
@@ -81,7 +82,6 @@ class ProgramRun {
         served_(options.cluster, setting_.source, [this] { collect(); }) {
     const std::lock_guard lock(mutex_);
     evidence_.origin = Evidence::Origin::program;
-    evidence_.account.emplace(account::Options{.whole = !options.cluster.upstream});
     evidence_.rules = served_.cluster.command("faults");
   }
 
@@ -101,10 +101,14 @@ class ProgramRun {
       }
       status = child.wait_for(collect_interval);
     }
+    read_last_requests();
+    auto [messages, missed_some] = served_.final_account();
     const std::lock_guard lock(mutex_);
     evidence_.exit_status = status;
+    evidence_.account_report = std::move(messages);
     evidence_.finish([this](const Json& exchange) { note(exchange); });
-    evidence_.doubt = setting_.check_of_unknown_name(description(), evidence_);
+    evidence_.doubt = missed_some ? "the traffic came too fast, and the message account missed part of it"
+                                  : setting_.check_of_unknown_name(description(), evidence_);
     ScenarioResult result = setting_.blank_result();
     // A send that was refused and tried again is no fault of a program. The account counts those that stayed refused.
     std::ranges::copy_if(loss_warnings_.results(), std::back_inserter(result.checks),
@@ -128,6 +132,19 @@ class ProgramRun {
       }
     }
     return described;
+  }
+
+  // A program may exit right after a one-way request, such as its last commit. The cluster has read that once it has
+  // seen the connection close.
+  void read_last_requests() {
+    constexpr std::chrono::milliseconds pause{2};
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    // A new connection is not listed until it is accepted, so one empty list is not enough.
+    for (int empty_lists = 0; empty_lists < 2 && std::chrono::steady_clock::now() < deadline;) {
+      std::this_thread::sleep_for(pause);
+      empty_lists = served_.cluster.command("connections").as_array().empty() ? empty_lists + 1 : 0;
+    }
+    collect();
   }
 
   void note(const Json& exchange) {

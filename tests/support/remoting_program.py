@@ -2,7 +2,7 @@
 """A remoting program that does what its arguments say, on queue 0 of topic Orders, as group Billing.
 
 Usage: remoting_program.py NAMESERVER STEP...
-Steps: send:ID[:FILE]  query  pull:OFFSET:COUNT  send_back:OFFSET  commit:OFFSET
+Steps: send:ID[:FILE]  query  pull:OFFSET:COUNT  send_back:OFFSET  commit:OFFSET  run:COMMAND
 A send's body is its id, or else the file, compressed. The program ignores every refusal.
 """
 
@@ -10,6 +10,7 @@ import json
 import re
 import socket
 import struct
+import subprocess
 import sys
 import zlib
 from pathlib import Path
@@ -66,6 +67,8 @@ def main(nameserver: str, *steps: str) -> None:
             broker.call(36, {"group": "Billing", "offset": log_offsets[int(arguments[0])], "delayLevel": 0})
         elif verb == "commit":
             broker.call(15, {**QUEUE, "commitOffset": arguments[0]})
+        elif verb == "run":
+            subprocess.run(step.removeprefix("run:"), shell=True, check=True)
         elif verb == "query":
             broker.call(14, QUEUE)
         else:
