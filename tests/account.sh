@@ -109,13 +109,13 @@ test_exec_warns_of_what_the_wire_cannot_settle() {
 }
 
 test_exec_cannot_judge_a_program_that_was_refused_everything() {
-  echo '{"accounts": {"shop": "secret"}}' >cluster.json
-  exits 2 "$rmqconform" exec --topic Orders --cluster cluster.json -- "$program" '{nameserver}' send:a query pull:0:1
+  echo '{"cluster": {"accounts": {"shop": "secret"}}}' >signed.json
+  exits 2 "$rmqconform" exec --topic Orders --scenario signed.json -- "$program" '{nameserver}' send:a query pull:0:1
   said 'such as send with NO_PERMISSION'
 }
 
 control() {
-  echo "run:curl -fsS --noproxy '*' -d '$2' \"\$RMQCONFORM_CONTROL/$1\""
+  echo "run:curl -fsS --noproxy '*' -H 'Content-Type: application/json' -d '$2' \"\$RMQCONFORM_CONTROL/$1\""
 }
 
 test_exec_takes_no_command_of_a_test_for_a_loss() {

@@ -8,7 +8,6 @@ namespace rmqconform::account {
 namespace {
 
 constexpr size_t most_names = 60'000;
-constexpr size_t longest_name = 255;  // RocketMQ's own limit.
 
 std::string kept_name(std::string_view name) {
   return std::string(name.substr(0, longest_name));

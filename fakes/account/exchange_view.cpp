@@ -14,7 +14,7 @@ MessageView view_of(const Json& item, const Json& result, size_t index, std::str
   return {.fields = &item,
           .result = &result,
           .index = index,
-          .id = text_in(item, "message_id"),
+          .id = text_in(item, "message_id").substr(0, longest_name),
           .body_hash = text_in(item, "body_hash"),
           .status = as_text(member(result, "status"), status)};
 }

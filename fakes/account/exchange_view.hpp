@@ -12,6 +12,7 @@ namespace rmqconform::account {
 constexpr std::string_view retry_prefix = "%RETRY%";
 constexpr std::string_view dead_letter_prefix = "%DLQ%";
 constexpr int64_t no_offset = -1;
+constexpr size_t longest_name = 255;  // RocketMQ's own limit for a topic. The account keeps no more of any name.
 
 // An offset field, or no_offset. It is capped, so that sums of offsets cannot overflow.
 int64_t offset_in(const Json& fields, std::string_view key);

@@ -60,7 +60,7 @@ void RetryTracker::add_hand_back(const ExchangeView& request, std::string_view g
       Retry& retry = retries_[key];
       retry.group = group;
       retry.id = message.id;
-      retry.topic = topic;
+      retry.topic = topic.substr(0, longest_name);
       if (delivery != nullptr) {
         retry.delivery_seq = std::max(retry.delivery_seq, delivery->delivery_seq);
         retry.position = position;
