@@ -22,6 +22,9 @@ ProjectFolders add_go_sources(SourceSet& sources, const std::filesystem::path& n
 ProjectFolders add_maven_sources(SourceSet& sources, const std::filesystem::path& named, const PackageNames& packages);
 ProjectFolders add_npm_sources(SourceSet& sources, const std::filesystem::path& named, const PackageNames& packages);
 ProjectFolders add_python_sources(SourceSet& sources, const std::filesystem::path& named, const PackageNames& packages);
+// For a C or C++ library that is installed in `named`. `packages` are the library's name and one of its headers.
+ProjectFolders add_installed_sources(SourceSet& sources, const std::filesystem::path& named,
+                                     const PackageNames& packages);
 
 // The least deep folder at or below `top` that `fits`.
 std::optional<std::filesystem::path> find_folder(SourceSet& sources, const std::filesystem::path& top,

@@ -19,11 +19,9 @@ namespace fs = std::filesystem;
 
 ProjectFolders add_sources(SourceSet& sources, const fs::path& path, const std::string& build_system,
                            const PackageNames& packages) {
-  static const std::map<std::string, decltype(&add_go_sources)> build_systems = {{"cargo", add_cargo_sources},
-                                                                                 {"go", add_go_sources},
-                                                                                 {"maven", add_maven_sources},
-                                                                                 {"npm", add_npm_sources},
-                                                                                 {"python", add_python_sources}};
+  static const std::map<std::string, decltype(&add_go_sources)> build_systems = {
+      {"cargo", add_cargo_sources}, {"go", add_go_sources},   {"installed", add_installed_sources},
+      {"maven", add_maven_sources}, {"npm", add_npm_sources}, {"python", add_python_sources}};
   if (!sources.is_folder(path)) {
     if (!sources.add(path)) {
       throw UserError(path.string() + " is neither a regular file nor a folder");
@@ -35,7 +33,8 @@ ProjectFolders add_sources(SourceSet& sources, const fs::path& path, const std::
     return {path, path};
   }
   if (!build_systems.contains(build_system) || packages.empty()) {
-    throw UserError(R"(driver.json: "build_system" is cargo, go, maven, npm or python, and needs "packages")");
+    throw UserError(
+        R"(driver.json: "build_system" is cargo, go, installed, maven, npm or python, and needs "packages")");
   }
   return build_systems.at(build_system)(sources, path, packages);
 }

@@ -13,7 +13,7 @@ namespace rmqconform {
 // copy of these, so a file that is not in the cache key cannot change it.
 class Checkout {
  public:
-  // `build_system` is cargo, go, maven, npm or python. With none, the build may read anything at `path`.
+  // `build_system` is cargo, go, installed, maven, npm or python. With none, the build may read anything at `path`.
   explicit Checkout(const std::filesystem::path& path, const std::string& build_system = {},
                     const PackageNames& packages = {});
 

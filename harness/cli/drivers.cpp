@@ -19,7 +19,7 @@ int doctor() {
     std::vector<std::string> missing = missing_tools(sources.manifest());
     std::ranges::move(outdated_tools(sources.manifest()), std::back_inserter(missing));
     std::cout << fmt::format("{:14} {:9} {:38} {}\n", client, text(sources.manifest(), "protocol"),
-                             text(sources.manifest(), "version"),
+                             text(sources.manifest(), "version", "your build: " + client + "@PREFIX"),
                              missing.empty() ? "ready" : "install " + join(missing, " and "));
   }
   std::cout << "\nDrivers are built on first use, in " << printable(cache_folder().string()) << '\n';

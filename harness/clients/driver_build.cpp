@@ -159,6 +159,7 @@ class DriverBuild {
     };
     launch.environment["CLIENT_PATH"] = copy_of(checkout.folders().workspace);
     launch.environment["CLIENT_FOLDER"] = copy_of(checkout.folders().client);
+    launch.environment["CLIENT_ORIGIN"] = checkout.folders().client;
     return launch;
   }
 

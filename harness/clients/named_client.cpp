@@ -38,12 +38,22 @@ std::vector<const SourceSet*> source_sets_of(const NamedClient& named) {
 NamedClient::NamedClient(const std::string& client, const fs::path& edited) : driver(client_name_in(client), edited) {
   const size_t at = client.find('@');
   const std::string word = at == std::string::npos ? text(driver.manifest(), "version") : client.substr(at + 1);
-  if (is_exact_version(word)) {
+  if (is_installed() && (word.empty() || (is_exact_version(word) && !fs::exists(word)))) {
+    throw UserError(
+        fmt::format("{0} is not published as a package. Build and install it, and name the folder that you installed "
+                    "it into: --client {0}@PREFIX",
+                    driver.client()));
+  }
+  if (is_exact_version(word) && !is_installed()) {
     version = word;
     return;
   }
   // The shell does not expand a tilde after "@".
   const fs::path path = word.starts_with("~/") ? environment_variable("HOME") + word.substr(1) : word;
+  if (std::error_code ignored; is_installed() && !fs::is_directory(path, ignored)) {
+    throw UserError(
+        fmt::format("{}: \"{}\" is not a folder; name the folder that you installed the client into", client, word));
+  }
   if (std::error_code ignored; !fs::exists(path, ignored)) {
     throw UserError(fmt::format("{}: \"{}\" is neither a file, a folder nor an exact published version", client, word));
   }
@@ -54,12 +64,17 @@ NamedClient::NamedClient(const std::string& client, const fs::path& edited) : dr
   checkout.emplace(path, text(driver.manifest(), "build_system"), packages);
 }
 
+bool NamedClient::is_installed() const {
+  return text(driver.manifest(), "build_system") == "installed";
+}
+
 std::string NamedClient::digest() const {
   if (!checkout) {
     return sha256(driver.hash() + version);
   }
   const ProjectFolders& folders = checkout->folders();
-  return sha256(fmt::format("{}\n{}\n{}\n{}\n{}", driver.hash(), checkout->checksums(), checkout->content_hash(),
+  return sha256(fmt::format("{}{}\n{}\n{}\n{}\n{}", is_installed() ? folders.client.string() : "", driver.hash(),
+                            checkout->checksums(), checkout->content_hash(),
                             folders.client.lexically_relative(checkout->root()).string(),
                             folders.workspace.lexically_relative(checkout->root()).string()));
 }

@@ -17,6 +17,8 @@ struct NamedClient {
   // empty. Throws a UserError.
   NamedClient(const std::string& client, const std::filesystem::path& edited);
 
+  // Whether the user names an install prefix. The driver then uses the prefix's other libraries in their place.
+  bool is_installed() const;
   // Changes whenever a build of it could.
   std::string digest() const;
 
