@@ -1,12 +1,18 @@
 #!/usr/bin/env bash
-# The whole catalogue, slow tier included, on all eight clients.
+# The whole catalogue, slow tier included, on every client.
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
 has_only_its_known_failures() {
-  exits 0 "$rmqconform" run --slow --client "$1" --known-failures "$1" --report report.json
+  local build=$1 variable=${1^^}_CLIENT_PREFIX
+  if [[ $1 == cpp* ]]; then
+    variable=${variable//-/_}
+    [[ -n ${!variable:-} ]] || skip "set $variable to the folder where $1 is installed"
+    build+=@${!variable}
+  fi
+  exits 0 "$rmqconform" run --slow --client "$build" --known-failures "$1" --report report.json
   holds report.json '.summary.warn == 0'
-  exits 0 "$rmqconform" prove --slow --client "$1"
+  exits 0 "$rmqconform" prove --slow --client "$build"
 }
 
 for list in "$project"/known-failures/*.json; do
