@@ -53,6 +53,8 @@ final class Usage {
               .mapToLong(pool -> pool.getCollectionUsage().getUsed())
               .sum();
       least = Math.min(least, used);
+      // Netty's buffer caches are garbage only after their finalizers have run.
+      System.runFinalization();
     }
     return least;
   }
