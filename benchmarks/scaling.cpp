@@ -21,7 +21,8 @@ constexpr size_t matching_one_in = 100;
 constexpr std::string_view scaling_setting = R"({
   "title": "For the benchmarks",
   "cluster": {"topics": {"T": {"queues": 1}, "Lite": {"type": "lite"}}, "groups": {"Lite": {"lite_parent": "Lite"}},
-              "limits": {"lite_subscription_quota": 100000}}
+              "limits": {"lite_subscription_quota": 100000}, "stock": false,
+              "settings": {"enableLmq": true, "enableMultiDispatch": true, "enablePropertyFilter": true}}
 })";
 
 void ask_all(const std::string& address, size_t count, const std::function<wire::Frame(size_t)>& request) {

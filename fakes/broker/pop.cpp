@@ -111,11 +111,11 @@ wire::Frame pop_reply(const Request& request, const model::PopRequest& pop, cons
   return reply;
 }
 
-model::Claim claim_of(const Request& request) {
-  model::Claim claim{.group = std::string(request.text("consumerGroup")),
-                     .topic = std::string(request.text("topic")),
-                     .lite_topic = std::string(request.frame.get("liteTopic")),
-                     .consumer = request.peer->address()};
+model::AckRequest ack_request_of(const Request& request) {
+  model::AckRequest claim{.group = std::string(request.text("consumerGroup")),
+                          .topic = std::string(request.text("topic")),
+                          .lite_topic = std::string(request.frame.get("liteTopic")),
+                          .consumer = request.peer->address()};
   // The header, and not the handle, says which message is meant, so a handle may end after the broker's name.
   claim.handle = model::ReceiptHandle::decode(fmt::format("{} 0 0", request.text("extraInfo")));
   claim.handle.queue_id = request.small_number("queueId");
@@ -124,7 +124,7 @@ model::Claim claim_of(const Request& request) {
 }
 
 // A remoting consumer changes the invisible time to have a message retried, so the group's own delays apply.
-int64_t retry_delay_ms(const Request& request, const model::Claim& claim) {
+int64_t retry_delay_ms(const Request& request, const model::AckRequest& claim) {
   const int64_t asked_ms = request.number("invisibleTime");
   const model::GroupConfig* group = request.broker.find_group(claim.group);
   const model::MessagePtr message =
@@ -136,7 +136,7 @@ int64_t retry_delay_ms(const Request& request, const model::Claim& claim) {
 }
 
 void ack_each(model::Pops& pops, const wire::AckSet& acks) {
-  model::Claim claim{.group = acks.group};
+  model::AckRequest claim{.group = acks.group};
   claim.handle = {.start_offset = acks.start_offset,
                   .pop_ms = acks.pop_ms,
                   .invisible_ms = acks.invisible_ms,
@@ -176,7 +176,7 @@ Answer pop_messages(Request& request) {
 }
 
 Answer ack_popped(Request& request) {
-  request.broker.pops.ack(claim_of(request));
+  request.broker.pops.ack(ack_request_of(request));
   return request.success();
 }
 
@@ -199,7 +199,7 @@ Answer ack_popped_batch(Request& request) {
 
 Answer change_invisible_time(Request& request) {
   try {
-    const model::Claim claim = claim_of(request);
+    const model::AckRequest claim = ack_request_of(request);
     const model::ReceiptHandle renewed =
         request.broker.pops.change_invisible(claim, retry_delay_ms(request, claim), request.flag("suspend"));
     return with_lease(wire::reply_to(request.frame, 0, unset_remark), renewed.pop_ms, renewed.invisible_ms,

@@ -51,7 +51,7 @@ Servers::Servers(net::Loop& loop, std::vector<wire::Node> nodes, const ClusterOp
     : nodes_(std::move(nodes)) {
   const std::string host = listen_host_of(options);
   const std::string advertised_host =
-      options.advertised_host.empty() ? net::host_to_dial(host) : options.advertised_host;
+      options.advertised_host.empty() ? net::host_to_connect_to(host) : options.advertised_host;
   std::vector<std::string> port_names;
   // Returns the port, and its address in routes.
   const auto bind = [&](const std::string& name, int standard_port, const std::vector<int>& offsets) {
@@ -72,7 +72,7 @@ Servers::Servers(net::Loop& loop, std::vector<wire::Node> nodes, const ClusterOp
     std::tie(ports.main, node.advertised) = bind(
         node.name, standard_port, node.role == wire::Role::broker ? std::vector{0, vip_port_offset} : std::vector{0});
     if (node.role == wire::Role::broker && node.broker_id == 0) {
-      node.ip = net::resolve(node.advertised.host).value_or(net::host_to_dial(host));
+      node.ip = net::resolve(node.advertised.host).value_or(net::host_to_connect_to(host));
     } else if (node.role == wire::Role::proxy && !options.upstream) {
       const std::string name = node.name + "-remoting";
       try {

@@ -250,7 +250,7 @@ TEST_F(InFront, DeletesOnlyWhatCarriesTheMark) {
 TEST_F(InFront, NeedsLeaveToGoBeyondLoopback) {
   // Not a loopback address, though it reaches only this host.
   const Address unspecified{"0.0.0.0", real().nameserver.port};
-  const auto beyond = ThrowsMessage<UserError>(HasSubstr("beyond loopback; add --allow-remote"));
+  const auto beyond = ThrowsMessage<UserError>(HasSubstr("not on this host; add --allow-remote"));
   EXPECT_THAT([&] { Cluster({.upstream = Upstream{unspecified}}); }, beyond);
   EXPECT_THAT([&] { Cluster({.upstream = Upstream{real().nameserver, unspecified}}); }, beyond);
   const Address advertised{"0.0.0.0", Address::parse(cluster.brokers().front())->port};

@@ -209,7 +209,7 @@ void LiteSubscriptions::mark_ready(Subscriber& subscriber, std::string_view queu
 }
 
 void LiteSubscriptions::wake(std::string_view queue) {
-  if (!queue.starts_with(lite_queue_prefix)) {
+  if (!queue.starts_with(lite_queue_prefix) || clients_by_queue_.empty()) {
     return;
   }
   // A poll that is answered may change the subscriptions, so none is told until all lists have grown.

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "fakes/model/config.hpp"
@@ -40,13 +41,14 @@ struct Eviction {
 class LiteSubscriptions {
  public:
   using Names = std::set<std::string, std::less<>>;
+  using ManyNames = std::unordered_set<std::string, NameHash, std::equal_to<>>;
   struct Subscriber {
     std::string client_id;
     std::string group;
-    Names queues;   // For a wildcard group, just the prefix that all lite queues of its parent have.
-    Names evicted;  // Not delivered until the client adds them again, though its full lists may still name them.
+    ManyNames queues;  // For a wildcard group, just the prefix that all lite queues of its parent have.
+    Names evicted;     // Not delivered until the client adds them again, though its full lists may still name them.
     std::deque<std::string> ready;
-    Names is_ready;
+    ManyNames is_ready;
 
     bool reads(std::string_view queue) const;
   };

@@ -59,11 +59,13 @@ bool OrderedBatches::ack(const GroupQueue& queue, const ReceiptHandle& handle) {
   entry->acked = true;
   const auto first_open = std::ranges::find(batch->entries, false, &Entry::acked);
   const bool is_done = first_open == batch->entries.end();
-  broker_.store.commit(queue.group, queue.topic, queue.queue_id,
-                       is_done ? batch->entries.back().offset + 1 : first_open->offset);
+  const int64_t next_offset = is_done ? batch->entries.back().offset + 1 : first_open->offset;
+  broker_.store.commit(queue.group, queue.topic, queue.queue_id, next_offset);
   if (is_done) {
     drop(queue);
-    wake(queue);
+    if (broker_.store.queue(queue.topic, queue.queue_id).max_offset() > next_offset) {
+      wake(queue);
+    }
   } else {
     wake_when_free(queue, *batch);
   }

@@ -1,4 +1,4 @@
-// Popping. Settling what was popped is in pop_claims.cpp.
+// Popping. Settling what was popped is in pop_acks.cpp.
 #include "fakes/model/pops.hpp"
 
 #include <fmt/format.h>

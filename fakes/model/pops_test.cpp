@@ -72,7 +72,7 @@ class Simulation {
   using Place = std::pair<int32_t, int64_t>;
   struct Held {
     Place place;
-    Claim claim;
+    AckRequest claim;
   };
 
   int64_t below(int64_t bound) { return static_cast<int64_t>(random_() % static_cast<uint64_t>(bound)); }

@@ -10,7 +10,7 @@
 namespace rmqconform::model {
 namespace {
 
-// Three-valued logic, in which null is "unknown". A failed conversion spoils the whole evaluation.
+// Three-valued logic, in which null is "unknown". A failed conversion fails the whole evaluation.
 class SqlEvaluation {
  public:
   using Value = SqlExpression::Value;

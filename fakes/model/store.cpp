@@ -1,6 +1,7 @@
 #include "fakes/model/store.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/digest.hpp"
 #include "base/prefetch.hpp"
@@ -35,7 +36,7 @@ Message with_real_address(Message message) {
 }
 
 MessagePtr Queue::at(int64_t offset) const {
-  return offset >= min_offset_ && offset < max_offset() ? messages_[static_cast<size_t>(offset - min_offset_)]
+  return offset >= min_offset_ && offset < max_offset() ? messages_[head_ + static_cast<size_t>(offset - min_offset_)]
                                                         : nullptr;
 }
 
@@ -97,10 +98,12 @@ std::optional<int64_t> Queue::committed(std::string_view group) const {
 
 void Queue::remove(int64_t offset) {
   redeliveries_.erase(offset);
-  messages_[static_cast<size_t>(offset - min_offset_)] = nullptr;
-  while (!messages_.empty() && !messages_.front()) {
-    messages_.pop_front();
+  messages_[head_ + static_cast<size_t>(offset - min_offset_)] = nullptr;
+  for (; head_ < messages_.size() && !messages_[head_]; ++head_) {
     ++min_offset_;
+  }
+  if (head_ > messages_.size() / 2) {
+    messages_.erase(messages_.begin(), messages_.begin() + static_cast<ptrdiff_t>(std::exchange(head_, 0)));
   }
 }
 
@@ -113,11 +116,11 @@ int64_t Queue::consumed_by_all() const {
 }
 
 void Queue::prefetch_next_to_go() const {
-  if (messages_.size() < 2) {
+  if (size() < 2) {
     return;
   }
-  prefetch(messages_[1].get(), sizeof(Message));
-  const Message& next = *messages_.front();
+  prefetch(messages_[head_ + 1].get(), sizeof(Message));
+  const Message& next = *messages_[head_];
   const std::string& properties = next.properties.encoded();
   prefetch(properties.data(), properties.size());
   next.body.prefetch_all();

@@ -20,7 +20,7 @@ using MessagePtr = std::shared_ptr<const Message>;
 
 // Whether copying the body, or taking its checksum, costs more than the rest of a request.
 inline bool is_large(const Message& message) {
-  return message.body.size() >= size_t{64} << 10U;
+  return message.body.size() >= size_t{8} << 10U;
 }
 
 // How far one group has come on one queue.
@@ -37,8 +37,8 @@ Message with_real_address(Message message);
 class Queue {
  public:
   int64_t min_offset() const { return min_offset_; }
-  int64_t max_offset() const { return min_offset_ + static_cast<int64_t>(messages_.size()); }
-  int64_t size() const { return std::ssize(messages_); }
+  int64_t max_offset() const { return min_offset_ + size(); }
+  int64_t size() const { return static_cast<int64_t>(messages_.size() - head_); }
   int64_t redeliveries() const { return std::ssize(redeliveries_); }
   // Whether the queue has had messages and still has the first. A group with no offset then starts at min_offset().
   bool is_young() const { return min_offset_ == first_offset_ && max_offset() > 0; }
@@ -66,7 +66,10 @@ class Queue {
   int64_t consumed_by_all() const;
   void prefetch_next_to_go() const;
 
-  std::deque<MessagePtr> messages_;  // Null where a message left before those in front of it.
+  // From head_ on. Null where a message left before those in front of it. A deque would cost a lite topic 600 bytes
+  // more.
+  std::vector<MessagePtr> messages_;
+  size_t head_ = 0;
   int64_t min_offset_ = 0;
   int64_t first_offset_ = 0;
   SortedByName<Progress> groups_;

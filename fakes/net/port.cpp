@@ -137,11 +137,11 @@ int accept_connection(int listener) {
   return accepted;
 }
 
-void dial(Loop& loop, const Address& server, const Port::Accept& make_codec) {
+void connect_to(Loop& loop, const Address& server, const Port::Accept& make_codec) {
   const Endpoint endpoint(ip_of(server.host), server.port);
   const int made = socket(endpoint.protocol().family(), SOCK_STREAM | new_socket_flags, 0);
   if (made < 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot dial " + server.to_string());
+    throw std::system_error(errno, std::generic_category(), "cannot connect to " + server.to_string());
   }
   set_option(made, IPPROTO_TCP, TCP_NODELAY, true);
   const bool begun =
@@ -177,7 +177,7 @@ bool is_loopback(const std::string& host) {
   return ip && ip->is_loopback();
 }
 
-std::string host_to_dial(const std::string& listen_host) {
+std::string host_to_connect_to(const std::string& listen_host) {
   const asio::ip::address ip = ip_of(listen_host);
   if (ip.is_unspecified()) {
     return ip.is_v6() ? "::1" : "127.0.0.1";
@@ -230,7 +230,7 @@ class Port::Listener : public std::enable_shared_from_this<Listener> {
     if (accepted >= 0) {
       const auto socket = std::make_shared<Socket>(loop_, accepted, address_of(accepted, getpeername),
                                                    address_of(accepted, getsockname));
-      socket->overhear(loop_.wiretap);
+      socket->record_to(loop_.wiretap);
       if (takes_proxy_protocol_) {
         socket->allow_proxy_header();
       }

@@ -38,7 +38,7 @@ class Port {
 
 // Starts a connection to `server`, whose host is an IP literal, and does not wait for it. One that cannot be made is
 // reported as closed by its peer. Runs on the loop.
-void dial(Loop& loop, const Address& server, const Port::Accept& make_codec);
+void connect_to(Loop& loop, const Address& server, const Port::Accept& make_codec);
 
 // A close-on-exec socket that listens on `address`, whose port is filled in if it was 0. Throws as Port does.
 int listening_socket(Address& address);
@@ -50,6 +50,6 @@ int accept_connection(int listener);
 std::optional<std::string> resolve(const std::string& host);
 bool is_loopback(const std::string& host);
 // The host itself, or loopback if it stands for every address.
-std::string host_to_dial(const std::string& listen_host);
+std::string host_to_connect_to(const std::string& listen_host);
 
 }  // namespace rmqconform::net

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "base/bytes.hpp"
-#include "base/large_buffers.hpp"
 
 namespace rmqconform::net {
 
@@ -44,9 +45,21 @@ class Reassembler {
   // reserve() alone would round up, and the journal would keep the slack.
   void grow(size_t capacity, size_t wanted) {
     std::string larger;
-    capacity == wanted ? reserve_to_keep(larger, capacity) : larger.reserve(capacity);
+    larger.reserve(capacity);
+    if (capacity == wanted && capacity >= size_t{64} << 10U) {
+      map_pages(larger.data(), capacity);
+    }
     larger += partial_;
     partial_ = std::move(larger);
+  }
+
+  // The store keeps a large message, so its memory is usually fresh. One system call maps it faster than a fault for
+  // each page does. Huge pages can be far slower in a virtual machine.
+  static void map_pages(char* start, size_t bytes) {
+    constexpr uintptr_t page = 4096;
+    constexpr int populate_for_writing =
+        23;  // Older C libraries lack MADV_POPULATE_WRITE, and older kernels refuse it.
+    madvise(start - reinterpret_cast<uintptr_t>(start) % page, bytes, populate_for_writing);
   }
 
   Measure measure_;

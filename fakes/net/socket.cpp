@@ -21,6 +21,7 @@ constexpr size_t kept_capacity_bytes = size_t{64} << 10U;
 // Without a pause the peer would read the pieces as one. Only the first ones wait, so that a large reply still ends.
 constexpr std::chrono::milliseconds piece_pause{1};
 constexpr size_t paused_pieces = 256;
+constexpr size_t early_send_bytes = size_t{192} << 10U;
 
 bool would_block() {
   return errno == EAGAIN || errno == EINTR;
@@ -43,7 +44,7 @@ Socket::Socket(Loop::State& loop, int descriptor, Address client, Address server
       piece_timer_(loop.context),
       watchdog_(loop.context) {}
 
-void Socket::overhear(Wiretap* wiretap) {
+void Socket::record_to(Wiretap* wiretap) {
   wiretap_ = wiretap;
   if (wiretap_ != nullptr) {
     wiretap_->opened(*this);
@@ -124,12 +125,25 @@ void Socket::deliver(std::string_view plain) {
   codec_->received(plain);
 }
 
+std::string_view Socket::send_early(std::string_view bytes) {
+  if (tls_ || piece_bytes_ > 0 || unsent_bytes() + bytes.size() < early_send_bytes) {
+    return bytes;
+  }
+  send_output();
+  if (unsent_bytes() == 0) {
+    // An error shows again when the rest is sent.
+    const ssize_t size = send(descriptor_.native_handle(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    bytes.remove_prefix(static_cast<size_t>(std::max<ssize_t>(size, 0)));
+  }
+  return bytes;
+}
+
 void Socket::write(std::string_view bytes) {
   if (open_ && !silent_) {
     if (wiretap_ != nullptr) {
       wiretap_->carried(*this, false, bytes);
     }
-    (tls_ ? plain_output_ : output_) += bytes;
+    (tls_ ? plain_output_ : output_) += send_early(bytes);
     flush_soon();
   }
 }
@@ -224,9 +238,9 @@ void Socket::account() {
   const size_t buffered = unsent_bytes() + (open_ ? codec_->buffered_bytes() : 0);
   loop_.buffered_bytes += buffered - std::exchange(accounted_bytes_, buffered);
   if (loop_.buffered_bytes > loop_.limits.buffered_bytes && !loop_.sockets.empty()) {
-    Socket* greediest = std::ranges::max(loop_.sockets, {}, &Socket::accounted_bytes_);
-    greediest->refuse(fmt::format("its unfinished requests and unread replies hold {} bytes; all peers may hold {}",
-                                  greediest->accounted_bytes_, loop_.limits.buffered_bytes));
+    Socket* largest = std::ranges::max(loop_.sockets, {}, &Socket::accounted_bytes_);
+    largest->refuse(fmt::format("its unfinished requests and unread replies hold {} bytes; all peers may hold {}",
+                                largest->accounted_bytes_, loop_.limits.buffered_bytes));
   }
 }
 

@@ -14,7 +14,7 @@ class Socket final : public Channel, public std::enable_shared_from_this<Socket>
  public:
   // Takes over `descriptor`.
   Socket(Loop::State& loop, int descriptor, Address client, Address server);
-  void overhear(Wiretap* wiretap);
+  void record_to(Wiretap* wiretap);
   // If the peer starts with a PROXY protocol header, client() becomes the address in it.
   void allow_proxy_header() { first_bytes_.emplace(); }
   void start(std::shared_ptr<Codec> codec);
@@ -42,6 +42,8 @@ class Socket final : public Channel, public std::enable_shared_from_this<Socket>
   void decode_first(std::string_view bytes);
   void decode(std::string_view bytes);
   void deliver(std::string_view plain);
+  // A large reply leaves at once, without a copy. Returns what the kernel did not take.
+  std::string_view send_early(std::string_view bytes);
   void gather_output();
   void flush();
   void send_output();

@@ -14,7 +14,8 @@ namespace rmqconform::probe {
 
 struct Options {
   bool tls = false;
-  std::string authority_pem;  // If given, the server's certificate must be signed by it, for the address dialled.
+  std::string
+      authority_pem;  // If given, the server's certificate must be signed by it, for the address that we connect to.
   std::chrono::milliseconds timeout{20'000};
 };
 

@@ -53,8 +53,8 @@ std::vector<model::Eviction> apply_sync(model::LiteSubscriptions& subscriptions,
   }
 }
 
-void tell_evicted(const Node::Fleet& fleet, const model::Eviction& eviction) {
-  for (const auto& node : fleet) {
+void tell_evicted(const Node::AllProxies& proxies, const model::Eviction& eviction) {
+  for (const auto& node : proxies) {
     const Session* session = node->sessions.find(eviction.client_id);
     if (session != nullptr && session->tell(unsubscribe_notice(eviction.lite_topic))) {
       return;
@@ -102,7 +102,7 @@ void sync_lite_subscription(const Call& call, const v2::SyncLiteSubscriptionRequ
     }
   }
   for (const model::Eviction& eviction : evictions) {
-    tell_evicted(call.node.fleet, eviction);
+    tell_evicted(call.node.proxies, eviction);
   }
 }
 

@@ -114,11 +114,11 @@ constexpr auto methods = std::to_array<Method>({
 
 }  // namespace
 
-Node::Node(model::Model& shared_state, const wire::Node& described, const Fleet& all_proxies)
+Node::Node(model::Model& shared_state, const wire::Node& described, const AllProxies& all_proxies)
     : state(shared_state),
       name(described.name),
       advertised(described.advertised),
-      fleet(all_proxies),
+      proxies(all_proxies),
       sessions(shared_state),
       transactions(shared_state.timeline) {}
 
@@ -154,7 +154,7 @@ Session* Node::settled_session(std::string_view client_id) {
   if (Session* own = sessions.find(client_id); own != nullptr && own->settings) {
     return own;
   }
-  for (const auto& other : fleet) {
+  for (const auto& other : proxies) {
     const Session* known = other->sessions.find(client_id);
     if (known != nullptr && known->settings && known->settings->has_subscription()) {
       Session& own = sessions.refresh(client_id);

@@ -17,9 +17,9 @@ namespace rmqconform::proxy {
 // One proxy process. node.cpp has the table of methods and their handlers.
 class Node final : public wire::GrpcService {
  public:
-  using Fleet = std::vector<std::unique_ptr<Node>>;
+  using AllProxies = std::vector<std::unique_ptr<Node>>;
 
-  Node(model::Model& shared_state, const wire::Node& described, const Fleet& all_proxies);
+  Node(model::Model& shared_state, const wire::Node& described, const AllProxies& all_proxies);
   ~Node() override;
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
@@ -34,7 +34,7 @@ class Node final : public wire::GrpcService {
   model::Model& state;
   const std::string name;
   const Address advertised;
-  const Fleet& fleet;
+  const AllProxies& proxies;
   Sessions sessions;
   OpenTransactions transactions;
 

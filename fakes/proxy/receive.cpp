@@ -61,7 +61,7 @@ struct Receiver {
       write_receive_status(*call, v2::MESSAGE_NOT_FOUND, found_any ? "no match message" : "no new message");
     } else if (auto_renew && session == nullptr) {
       for (const model::Popped& popped : result.messages) {
-        lease_of(popped).give_back(second_ms, true);
+        popped_message_of(popped).give_back(second_ms, true);
       }
       write_receive_status(*call, v2::MESSAGE_NOT_FOUND, disconnected(client_id));
     } else {
@@ -71,12 +71,12 @@ struct Receiver {
     end_receive(*call, node.state.now());
   }
 
-  Lease lease_of(const model::Popped& popped) const {
+  PoppedMessage popped_message_of(const model::Popped& popped) const {
     const std::string_view lite_topic = is_lite ? popped.message->properties.get("__LITE_TOPIC") : "";
     return {&broker, {group, popped.message->topic, std::string(lite_topic), popped.handle}};
   }
 
-  // The proxy itself acknowledges a message with the wrong tag, and buries one that has used up its attempts.
+  // The proxy itself acknowledges a message with the wrong tag, and dead-letters one that has used up its attempts.
   bool settles_itself(const model::Popped& popped) const {
     const bool is_wanted = tags.matches_exactly(*popped.message);
     if (is_wanted && popped.reconsume_times() < max_attempts) {
@@ -84,9 +84,9 @@ struct Receiver {
     }
     try {
       if (is_wanted) {
-        bury(lease_of(popped));
+        move_to_dead_letters(popped_message_of(popped));
       } else {
-        broker.pops.ack(lease_of(popped).claim);
+        broker.pops.ack(popped_message_of(popped).claim);
       }
     } catch (const model::Refusal&) {
       // The message stays invisible, and we try again when it comes back.
@@ -110,7 +110,8 @@ struct Receiver {
       system.set_queue_offset(popped.handle.offset);
       system.set_delivery_attempt(popped.reconsume_times() + 1);
       if (renewals != nullptr) {
-        renewals->add(system.receipt_handle(), system.message_id(), lease_of(popped), popped.reconsume_times());
+        renewals->add(system.receipt_handle(), system.message_id(), popped_message_of(popped),
+                      popped.reconsume_times());
       }
       call->write(reply.SerializeAsString());
     }

@@ -21,7 +21,7 @@ int64_t item_or_last(const List& list, size_t index) {
 
 }  // namespace
 
-void Lease::give_back(int64_t invisible_ms, bool suspend) const {
+void PoppedMessage::give_back(int64_t invisible_ms, bool suspend) const {
   try {
     broker->pops.change_invisible(claim, invisible_ms, suspend);
   } catch (const model::Refusal&) {
@@ -30,7 +30,7 @@ void Lease::give_back(int64_t invisible_ms, bool suspend) const {
   }
 }
 
-void Renewals::add(std::string first_handle, std::string message_id, Lease lease, int32_t reconsume_times) {
+void Renewals::add(std::string first_handle, std::string message_id, PoppedMessage lease, int32_t reconsume_times) {
   const auto [entry, is_new] = held_.try_emplace(
       std::move(first_handle), Held{std::move(message_id), std::move(lease), reconsume_times, model_.now()});
   if (is_new) {

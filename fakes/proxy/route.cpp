@@ -27,7 +27,7 @@ v2::AddressScheme scheme_of(const Address& address) {
 v2::Endpoints endpoints_for(const Node& asked, const model::Broker& broker, const v2::Endpoints& requested) {
   v2::Endpoints endpoints;
   endpoints.set_scheme(v2::IPv4);
-  for (const auto& node : asked.fleet) {
+  for (const auto& node : asked.proxies) {
     if (std::ranges::count(broker.proxies, node->name) != 0) {
       endpoints.set_scheme(scheme_of(node->advertised));
       v2::Address& address = *endpoints.add_addresses();

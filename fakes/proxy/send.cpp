@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "fakes/model/sending.hpp"
 #include "fakes/proxy/handlers.hpp"
-#include "fakes/proxy/intake.hpp"
 #include "fakes/proxy/metadata.hpp"
+#include "fakes/proxy/sent_message.hpp"
 #include "fakes/proxy/times.hpp"
 #include "fakes/proxy/validation.hpp"
 
@@ -59,7 +59,7 @@ model::Broker& place(Node& node, model::Route route, std::string_view key, Messa
   return *entry->broker;
 }
 
-std::vector<Message> take_in_all(const Call& call, const v2::SendMessageRequest& request) {
+std::vector<Message> to_stored_messages(const Call& call, const v2::SendMessageRequest& request) {
   if (request.messages().empty()) {
     throw Failure(v2::MESSAGE_CORRUPTED, "no message to send");
   }
@@ -70,7 +70,7 @@ std::vector<Message> take_in_all(const Call& call, const v2::SendMessageRequest&
     if (sent.topic().name() != topic.name() || sent.topic().resource_namespace() != topic.resource_namespace()) {
       throw Failure(v2::MESSAGE_CORRUPTED, "topic in message is not same");
     }
-    messages.push_back(take_in(call, sent));
+    messages.push_back(to_stored_message(call, sent));
   }
   return messages;
 }
@@ -108,7 +108,7 @@ void send_several(model::Broker& broker, std::vector<Message> messages, v2::Send
 }  // namespace
 
 void send_message(const Call& call, const v2::SendMessageRequest& request, v2::SendMessageResponse& reply) {
-  std::vector<Message> messages = take_in_all(call, request);
+  std::vector<Message> messages = to_stored_messages(call, request);
   Message& first = messages.front();
   require_permission(call, "Pub", first.topic);
   TopicView view = look_up_topic(call.state, first.topic);

@@ -14,7 +14,7 @@ namespace {
 
 // `request` names the topic and the group, and `entry` the message. `abnormal` is the call's text for any refusal.
 template <class Request, class Entry>
-Lease claimed_lease(const Call& call, const Request& request, const Entry& entry, const char* abnormal) {
+PoppedMessage named_message(const Call& call, const Request& request, const Entry& entry, const char* abnormal) {
   const std::string& group_name = request.group().name();
   const std::string& topic = request.topic().name();
   require_permission(call, "Sub", topic, group_name);
@@ -39,13 +39,14 @@ Lease claimed_lease(const Call& call, const Request& request, const Entry& entry
   return {broker, {group_name, std::move(stored_topic), names_lite_topic ? entry.lite_topic() : "", std::move(handle)}};
 }
 
-bool has_expired(const Lease& lease) {
+bool has_expired(const PoppedMessage& lease) {
   return lease.claim.handle.visible_ms() <= lease.broker->model.now();
 }
 
 template <class Request, class Entry, class Action>
-void with_live_lease(const Call& call, const Request& request, const Entry& entry, const char* abnormal, Action act) {
-  const Lease lease = claimed_lease(call, request, entry, abnormal);
+void with_unexpired_message(const Call& call, const Request& request, const Entry& entry, const char* abnormal,
+                            Action act) {
+  const PoppedMessage lease = named_message(call, request, entry, abnormal);
   if (has_expired(lease)) {
     throw processor_failure(v2::INVALID_RECEIPT_HANDLE, "receipt handle is expired");
   }
@@ -69,8 +70,8 @@ void ack_message(const Call& call, const v2::AckMessageRequest& request, v2::Ack
     result.set_message_id(entry.message_id());
     result.set_receipt_handle(entry.receipt_handle());
     try {
-      with_live_lease(call, request, entry, "ack failed: status is abnormal",
-                      [](model::Pops& pops, const model::Claim& claim) { pops.ack(claim); });
+      with_unexpired_message(call, request, entry, "ack failed: status is abnormal",
+                             [](model::Pops& pops, const model::AckRequest& claim) { pops.ack(claim); });
       set_status(*result.mutable_status(), v2::OK);
     } catch (const std::runtime_error&) {
       *result.mutable_status() = current_status();
@@ -88,13 +89,14 @@ void change_invisible_duration(const Call& call, const v2::ChangeInvisibleDurati
   validate_group(request.group());
   const int64_t invisible_ms = milliseconds_of(request.invisible_duration());
   validate_invisible_time(invisible_ms);
-  with_live_lease(call, request, request, "changeInvisibleDuration failed: status is abnormal",
-                  [&](model::Pops& pops, const model::Claim& claim) {
-                    reply.set_receipt_handle(pops.change_invisible(claim, invisible_ms, request.suspend()).encode());
-                  });
+  with_unexpired_message(
+      call, request, request, "changeInvisibleDuration failed: status is abnormal",
+      [&](model::Pops& pops, const model::AckRequest& claim) {
+        reply.set_receipt_handle(pops.change_invisible(claim, invisible_ms, request.suspend()).encode());
+      });
 }
 
-void bury(const Lease& lease) {
+void move_to_dead_letters(const PoppedMessage& lease) {
   const int64_t log_offset = lease.claim.handle.log_offset;
   model::send_back(*lease.broker, {.group = lease.claim.group,
                                    .log_offset = log_offset,
@@ -109,11 +111,11 @@ void forward_to_dead_letter_queue(const Call& call, const v2::ForwardMessageToDe
                                   v2::ForwardMessageToDeadLetterQueueResponse& reply) {
   validate_topic(request.topic());
   validate_group(request.group());
-  const Lease lease = claimed_lease(call, request, request, "forward failed: status is abnormal");
+  const PoppedMessage lease = named_message(call, request, request, "forward failed: status is abnormal");
   if (lease.claim.handle.log_offset < 0) {
     throw processor_failure(v2::INVALID_RECEIPT_HANDLE, "commit log offset is empty");
   }
-  bury(lease);
+  move_to_dead_letters(lease);
   // Where the broker's reply has no remark, the real proxy puts its code.
   reply.mutable_status()->set_message("0");
 }

@@ -25,7 +25,7 @@ class RelayBackEnd final : public wire::BackEnd {
  public:
   RelayBackEnd(net::Loop& loop, const Survey& cluster, const std::vector<wire::Node>& nodes,
                const ProxiesByBroker& proxies) {
-    Fronts fronts;
+    AddressMap fronts;
     for (const wire::Node& node : nodes) {
       if (node.role == wire::Role::broker) {
         fronts[broker_behind(cluster, node).advertised] = node.advertised.to_string();

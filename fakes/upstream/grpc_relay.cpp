@@ -91,9 +91,9 @@ std::string percent_decoded(std::string_view encoded) {
 }
 
 // One connection to the real proxy.
-class ProxyLeg final : public net::Codec, public wire::LinkObserver {
+class RealProxyConnection final : public net::Codec, public wire::LinkObserver {
  public:
-  ProxyLeg(std::shared_ptr<net::Channel> channel, const ProxyFront& front)
+  RealProxyConnection(std::shared_ptr<net::Channel> channel, const ProxyFront& front)
       : channel_(std::move(channel)), front_(front) {}
 
   bool takes_calls() const { return channel_->is_open() && !sent_away_; }
@@ -228,43 +228,44 @@ class ProxyRelay final : public GrpcRelay {
       : loop_(loop), proxy_(std::move(proxy)), front_(std::move(front)) {}
 
   void handle(const std::shared_ptr<wire::GrpcCall>& call, const Bytes& message) override {
-    ProxyLeg* leg = leg_carrying(*call);
-    (leg != nullptr ? *leg : current_leg()).forward(call, message);
+    RealProxyConnection* connection = connection_carrying(*call);
+    (connection != nullptr ? *connection : current_connection()).forward(call, message);
   }
 
   void ended(wire::GrpcCall& call) override {
-    if (ProxyLeg* leg = leg_carrying(call)) {
-      leg->end(call);
+    if (RealProxyConnection* connection = connection_carrying(call)) {
+      connection->end(call);
     }
   }
 
   void forget_clients() override {
     ++front_.times_forgotten;
-    for (const auto& leg : legs_) {
-      leg->end_streams();
+    for (const auto& connection : connections_) {
+      connection->end_streams();
     }
   }
 
  private:
-  ProxyLeg* leg_carrying(const wire::GrpcCall& call) const {
-    const auto found = std::ranges::find_if(legs_, [&](const auto& leg) { return leg->carries(call); });
-    return found != legs_.end() ? found->get() : nullptr;
+  RealProxyConnection* connection_carrying(const wire::GrpcCall& call) const {
+    const auto found =
+        std::ranges::find_if(connections_, [&](const auto& connection) { return connection->carries(call); });
+    return found != connections_.end() ? found->get() : nullptr;
   }
 
-  ProxyLeg& current_leg() {
-    if (legs_.empty() || !legs_.back()->takes_calls()) {
-      std::erase_if(legs_, [](const auto& leg) { return leg->is_over(); });
-      net::dial(loop_, proxy_, [&](const std::shared_ptr<net::Channel>& channel) {
-        return legs_.emplace_back(std::make_shared<ProxyLeg>(channel, front_));
+  RealProxyConnection& current_connection() {
+    if (connections_.empty() || !connections_.back()->takes_calls()) {
+      std::erase_if(connections_, [](const auto& connection) { return connection->is_over(); });
+      net::connect_to(loop_, proxy_, [&](const std::shared_ptr<net::Channel>& channel) {
+        return connections_.emplace_back(std::make_shared<RealProxyConnection>(channel, front_));
       });
     }
-    return *legs_.back();
+    return *connections_.back();
   }
 
   net::Loop& loop_;
   Address proxy_;
   ProxyFront front_;
-  std::vector<std::shared_ptr<ProxyLeg>> legs_;  // All but the last only finish their calls.
+  std::vector<std::shared_ptr<RealProxyConnection>> connections_;  // All but the last only finish their calls.
 };
 
 }  // namespace

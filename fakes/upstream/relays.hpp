@@ -14,10 +14,10 @@
 namespace rmqconform::upstream {
 
 // Our address for each one that the NameServer advertises.
-using Fronts = std::map<std::string, std::string, std::less<>>;
+using AddressMap = std::map<std::string, std::string, std::less<>>;
 
 // Each client gets a connection of its own, since a broker knows its clients by their connections.
-std::unique_ptr<wire::RemotingService> make_remoting_relay(net::Loop& loop, Address server, Fronts fronts);
+std::unique_ptr<wire::RemotingService> make_remoting_relay(net::Loop& loop, Address server, AddressMap fronts);
 
 // The proxies that gRPC routes name for a broker. One with none gets the proxy that was asked.
 using ProxiesByBroker = std::map<std::string, std::vector<Address>>;

@@ -12,7 +12,7 @@ namespace rmqconform::upstream {
 namespace {
 
 // The first advertised address in a route or a list of brokers that we do not stand in front of.
-std::optional<std::string> address_without_front(const Json& body, const Fronts& fronts) {
+std::optional<std::string> address_without_front(const Json& body, const AddressMap& fronts) {
   JsonArray brokers = items(body, "brokerDatas");
   for (const auto& listed : members(body, "brokerAddrTable")) {
     brokers.push_back(listed.value());
@@ -28,7 +28,7 @@ std::optional<std::string> address_without_front(const Json& body, const Fronts&
 }
 
 // On the text, because some clients read these bodies by their layout.
-std::string with_our_addresses(std::string_view body, const Fronts& fronts) {
+std::string with_our_addresses(std::string_view body, const AddressMap& fronts) {
   std::string rewritten;
   while (!body.empty()) {
     const std::string_view part = body.substr(0, body.find('"'));
@@ -40,7 +40,7 @@ std::string with_our_addresses(std::string_view body, const Fronts& fronts) {
   return rewritten;
 }
 
-wire::Frame kept_on_path(int32_t request, wire::Frame reply, const Fronts& fronts) {
+wire::Frame kept_on_path(int32_t request, wire::Frame reply, const AddressMap& fronts) {
   constexpr int32_t system_error = 1;
   const bool names_brokers =
       request == wire::code_of("GET_ROUTEINFO_BY_TOPIC") || request == wire::code_of("GET_BROKER_CLUSTER_INFO") ||
@@ -57,9 +57,10 @@ wire::Frame kept_on_path(int32_t request, wire::Frame reply, const Fronts& front
 }
 
 // One client's connection to the real server.
-class RemotingLeg final : public wire::FrameObserver {
+class RealServerConnection final : public wire::FrameObserver {
  public:
-  RemotingLeg(std::weak_ptr<wire::RemotingPeer> client, std::weak_ptr<wire::Link> server, const Fronts& fronts)
+  RealServerConnection(std::weak_ptr<wire::RemotingPeer> client, std::weak_ptr<wire::Link> server,
+                       const AddressMap& fronts)
       : client_(std::move(client)), server_(std::move(server)), fronts_(fronts) {}
 
   void forward(wire::Frame request, wire::RemotingReply reply) {
@@ -114,42 +115,43 @@ class RemotingLeg final : public wire::FrameObserver {
 
   std::weak_ptr<wire::RemotingPeer> client_;
   std::weak_ptr<wire::Link> server_;
-  const Fronts& fronts_;
+  const AddressMap& fronts_;
   std::unordered_map<int32_t, Awaited> awaited_;
   int32_t last_opaque_ = 0;
 };
 
 class RemotingRelay final : public wire::RemotingService {
  public:
-  RemotingRelay(net::Loop& loop, Address server, Fronts fronts)
+  RemotingRelay(net::Loop& loop, Address server, AddressMap fronts)
       : loop_(loop), server_(std::move(server)), fronts_(std::move(fronts)) {}
 
   void handle(const wire::Frame& request, const std::shared_ptr<wire::RemotingPeer>& peer,
               wire::RemotingReply reply) override {
-    if (!legs_.contains(peer.get())) {
-      net::dial(loop_, server_, [&](const std::shared_ptr<net::Channel>& channel) {
-        return net::remoting_codec(*channel, legs_[peer.get()] = std::make_shared<RemotingLeg>(peer, channel, fronts_));
+    if (!connections_.contains(peer.get())) {
+      net::connect_to(loop_, server_, [&](const std::shared_ptr<net::Channel>& channel) {
+        return net::remoting_codec(
+            *channel, connections_[peer.get()] = std::make_shared<RealServerConnection>(peer, channel, fronts_));
       });
     }
-    legs_.at(peer.get())->forward(request, std::move(reply));
+    connections_.at(peer.get())->forward(request, std::move(reply));
   }
 
   void disconnected(const wire::RemotingPeer& peer) override {
-    if (const auto leg = legs_.extract(&peer)) {
-      leg.mapped()->close();
+    if (const auto connection = connections_.extract(&peer)) {
+      connection.mapped()->close();
     }
   }
 
  private:
   net::Loop& loop_;
   Address server_;
-  Fronts fronts_;
-  std::unordered_map<const wire::RemotingPeer*, std::shared_ptr<RemotingLeg>> legs_;
+  AddressMap fronts_;
+  std::unordered_map<const wire::RemotingPeer*, std::shared_ptr<RealServerConnection>> connections_;
 };
 
 }  // namespace
 
-std::unique_ptr<wire::RemotingService> make_remoting_relay(net::Loop& loop, Address server, Fronts fronts) {
+std::unique_ptr<wire::RemotingService> make_remoting_relay(net::Loop& loop, Address server, AddressMap fronts) {
   return std::make_unique<RemotingRelay>(loop, std::move(server), std::move(fronts));
 }
 

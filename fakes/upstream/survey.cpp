@@ -17,11 +17,11 @@ namespace {
 
 Address permitted(const Address& address, std::string_view what, bool allow_remote) {
   if (net::is_loopback(address.host)) {
-    return {net::host_to_dial(address.host), address.port};
+    return {net::host_to_connect_to(address.host), address.port};
   }
   if (!allow_remote) {
     throw UserError(
-        fmt::format("{} is at {}, beyond loopback; add --allow-remote to use it", what, address.to_string()));
+        fmt::format("{} is at {}, which is not on this host; add --allow-remote to use it", what, address.to_string()));
   }
   const auto ip = net::resolve(address.host);
   if (!ip) {

@@ -8,7 +8,6 @@
 #include <boost/json/parser.hpp>
 
 #include "base/json.hpp"
-#include "base/large_buffers.hpp"
 #include "base/text.hpp"
 #include "fakes/wire/binary.hpp"
 #include "fakes/wire/languages.hpp"
@@ -206,7 +205,7 @@ std::string encode_frame(const Frame& frame) {
   for (const Bytes& piece : frame.more_body) {
     body_size += piece.size();
   }
-  reserve_to_keep(out, usual_header_size + body_size);
+  out.reserve(usual_header_size + body_size);
   out.resize(prefix_size);
   (frame.codec == HeaderCodec::json ? write_json_header : write_binary_header)(out, frame);
   const auto header_size = static_cast<uint32_t>(out.size() - prefix_size);

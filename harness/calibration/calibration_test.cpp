@@ -18,8 +18,8 @@ const std::filesystem::path folder = "harness/calibration";
 
 std::set<std::string> calibrated_requests() {
   std::set<std::string> requests;
-  for (const Dialogue& dialogue : read_dialogues(folder)) {
-    for (const auto& [name, request] : dialogue.cases) {
+  for (const RequestScript& script : read_scripts(folder)) {
+    for (const auto& [name, request] : script.cases) {
       requests.insert(text(request, "method", text(request, "to", "broker") + " " + compact(member(request, "code"))));
     }
   }
@@ -66,12 +66,12 @@ TEST(Calibration, KnowsOnlyDifferencesThatTheManualGives) {
 class TwoFakes : public testing::Test {
  protected:
   Comparison compare(std::string_view name) {
-    std::vector<Dialogue> dialogues = read_dialogues(folder);
-    std::erase_if(dialogues, [&](const Dialogue& dialogue) { return dialogue.name != name; });
+    std::vector<RequestScript> scripts = read_scripts(folder);
+    std::erase_if(scripts, [&](const RequestScript& script) { return script.name != name; });
     const auto addresses = [](const Cluster& of) {
       return Addresses{of.nameserver(), of.brokers().front(), of.proxy()};
     };
-    return compare_replies(dialogues, addresses(fake), addresses(other), Document::read(folder / "fields.json").root(),
+    return compare_replies(scripts, addresses(fake), addresses(other), Document::read(folder / "fields.json").root(),
                            "rmqconform00000000");
   }
 

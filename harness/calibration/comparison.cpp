@@ -54,7 +54,7 @@ class Flattener {
                 (keyed == order.as_object().end() ? std::to_string(index) : name_of((*list)[index], keyed->value())),
             (*list)[index]);
       }
-    } else if (path.find("rmqconform") == std::string::npos) {  // Lists also have what other dialogues made.
+    } else if (path.find("rmqconform") == std::string::npos) {  // Lists also have what other scripts made.
       fields[path] = neutral(compact(value));
     }
   }
@@ -140,36 +140,36 @@ std::string shown(const std::optional<std::string>& value) {
 
 }  // namespace
 
-Comparison compare_replies(const std::vector<Dialogue>& dialogues, const Addresses& fake, const Addresses& real,
+Comparison compare_replies(const std::vector<RequestScript>& scripts, const Addresses& fake, const Addresses& real,
                            const Json& fields, const std::string& mark) {
   struct Played {
-    const Dialogue& dialogue;
+    const RequestScript& script;
     std::string prefix;
     std::shared_future<Replies> on_fake;
     std::shared_future<Replies> on_real;
   };
   std::vector<Played> played;
   for (const bool alone : {false, true}) {
-    for (const Dialogue& dialogue : dialogues) {
-      if (dialogue.alone != alone) {
+    for (const RequestScript& script : scripts) {
+      if (script.alone != alone) {
         continue;
       }
       const std::string prefix = fmt::format("{}{:02}-", mark, played.size());
       // A deferred one is played when it is read below, after all those before it.
       const auto when = alone ? std::launch::deferred : std::launch::async;
-      played.push_back({dialogue, prefix, std::async(when, play, dialogue, fake, prefix),
-                        std::async(when, play, dialogue, real, prefix)});
+      played.push_back(
+          {script, prefix, std::async(when, play, script, fake, prefix), std::async(when, play, script, real, prefix)});
     }
   }
   Comparison comparison;
-  for (const auto& [dialogue, prefix, on_fake, on_real] : played) {
-    for (const Case& one : dialogue.cases) {
+  for (const auto& [script, prefix, on_fake, on_real] : played) {
+    for (const Case& one : script.cases) {
       if (on_fake.get().contains(one.name)) {
         Fields of_fake;
         Fields of_real;
         Flattener(fake, fields, prefix).add(of_fake, "", on_fake.get().at(one.name));
         Flattener(real, fields, prefix).add(of_real, "", on_real.get().at(one.name));
-        compare_fields(dialogue.name + "/" + one.name, of_fake, of_real, fields, comparison);
+        compare_fields(script.name + "/" + one.name, of_fake, of_real, fields, comparison);
       }
     }
   }

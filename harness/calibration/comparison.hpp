@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "harness/calibration/player.hpp"
+#include "harness/calibration/script_runner.hpp"
 
 namespace rmqconform::calibration {
 
 // A field that is absent on one side has no value there.
 struct Difference {
-  std::string subject;  // "DIALOGUE/CASE", or "CLIENT SCENARIO".
+  std::string subject;  // "SCRIPT/CASE", or "CLIENT SCENARIO".
   std::string path;
   std::optional<std::string> fake;
   std::optional<std::string> real;
@@ -26,8 +26,8 @@ struct Comparison {
   std::vector<Difference> differences;
 };
 
-// Plays each dialogue on both, under topic and group names that begin with `mark`. `fields` is fields.json.
-Comparison compare_replies(const std::vector<Dialogue>& dialogues, const Addresses& fake, const Addresses& real,
+// Plays each script on both, under topic and group names that begin with `mark`. `fields` is fields.json.
+Comparison compare_replies(const std::vector<RequestScript>& scripts, const Addresses& fake, const Addresses& real,
                            const Json& fields, const std::string& mark);
 // Takes two reports of one client. A scenario that either calls unsupported is not compared.
 Comparison compare_verdicts(const Json& fake, const Json& real);

@@ -5,11 +5,11 @@
 #include <span>
 
 #include "base/document.hpp"
+#include "base/java_properties.hpp"
 #include "base/text.hpp"
 #include "fakes/cluster/cluster.hpp"
 #include "fakes/upstream/admin.hpp"
 #include "harness/calibration/comparison.hpp"
-#include "base/java_properties.hpp"
 
 namespace rmqconform::calibration {
 namespace {
@@ -32,21 +32,22 @@ Json report_at(const std::string& path) {
   return Document::read(path, largest_report_bytes).root();
 }
 
-Comparison calibrate_requests(const std::filesystem::path& folder, const upstream::Survey& real,
-                              std::string_view glob, std::span<const std::string> real_settings) {
-  std::vector<Dialogue> dialogues = read_dialogues(folder, real.server);
-  std::erase_if(dialogues, [&](const Dialogue& dialogue) { return !glob_matches(glob, dialogue.name); });
+Comparison calibrate_requests(const std::filesystem::path& folder, const upstream::Survey& real, std::string_view glob,
+                              std::span<const std::string> real_settings) {
+  std::vector<RequestScript> scripts = read_scripts(folder, real.server);
+  std::erase_if(scripts, [&](const RequestScript& script) { return !glob_matches(glob, script.name); });
   JsonObject settings;
   for (const JavaProperty& setting : parse_java_properties(join({real_settings.begin(), real_settings.end()}, "\n"))) {
     settings[setting.key] = setting.value;
   }
-  const Cluster fake({.description = JsonObject{{"server", name_of(real.server)}, {"stock", false}, {"settings", settings}}});
+  const Cluster fake(
+      {.description = JsonObject{{"server", name_of(real.server)}, {"stock", false}, {"settings", settings}}});
   // The real proxy has its remoting port just below its gRPC port.
   const Address proxy = real.proxy.value_or(Address());
   const Address proxy_remoting{proxy.host, static_cast<uint16_t>(proxy.port - 1)};
   const std::string mark = upstream::random_mark();
   Comparison comparison =
-      compare_replies(dialogues, {fake.nameserver(), fake.brokers().front(), fake.proxy(), fake.proxy_remoting()},
+      compare_replies(scripts, {fake.nameserver(), fake.brokers().front(), fake.proxy(), fake.proxy_remoting()},
                       {real.nameserver.to_string(), real.brokers.front().address.to_string(), proxy.to_string(),
                        proxy_remoting.to_string()},
                       Document::read(folder / "fields.json").root(), mark);

@@ -93,7 +93,7 @@ ClusterOptions cluster_options_of(const ClusterFlags& flags, const Json& setting
   add_flags_to_description(description, flags);
   ClusterOptions options{.standard_ports = !flags.free_ports, .listen_host = flags.listen, .seed = flags.seed};
   options.upstream = flags.upstream;
-  // A scenario's topics and groups may have namesakes on a real cluster.
+  // A scenario's topics and groups may have the same names as a real cluster's own.
   if (!description.empty() && !flags.upstream) {
     options.description = std::move(description);
   }

@@ -26,7 +26,7 @@ ControlApi::ControlApi(Cluster& cluster, const ControlOptions& options)
 }
 
 std::string ControlApi::url() const {
-  return "http://" + Address{net::host_to_dial(server_->address().host), server_->address().port}.to_string();
+  return "http://" + Address{net::host_to_connect_to(server_->address().host), server_->address().port}.to_string();
 }
 
 JsonObject ControlApi::addresses() const {

@@ -48,9 +48,9 @@ bool await(int socket, short events, Deadline deadline) {
 }
 
 // One client's requests, in turn.
-class Conversation {
+class HttpConnection {
  public:
-  explicit Conversation(int socket) : socket_(socket) {}
+  explicit HttpConnection(int socket) : socket_(socket) {}
 
   void serve(const HttpServer::Handler& handler) {
     for (bool more = true; more;) {
@@ -231,7 +231,7 @@ class HttpServer::Running {
   struct Client {
     Client(int accepted, const Handler& handler)
         : socket(accepted), thread([this, &handler] {
-            Conversation(socket).serve(handler);
+            HttpConnection(socket).serve(handler);
             shutdown(socket, SHUT_RDWR);
             done = true;
           }) {}
@@ -252,7 +252,7 @@ class HttpServer::Running {
       await(listener_, POLLIN, after(idle_limit));
       clients_.remove_if([](const Client& client) { return client.done.load(); });
       if (const int accepted = net::accept_connection(listener_); accepted >= 0 && !admit(accepted)) {
-        Conversation(accepted).respond(error_response(503, "too many connections are open"), false);
+        HttpConnection(accepted).respond(error_response(503, "too many connections are open"), false);
         close(accepted);
       }
     }

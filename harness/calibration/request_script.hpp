@@ -17,15 +17,16 @@ struct Case {
 };
 
 // Cases that are played in order, on topics and groups of their own.
-struct Dialogue {
+struct RequestScript {
   std::string name;
   bool alone = false;  // It changes the whole broker.
   std::vector<Case> cases;
 };
 
-// Reads templates.json and dialogues/*.json. Throws a UserError that names the file and the line.
-// Leaves out the dialogues and cases that are for another server.
-std::vector<Dialogue> read_dialogues(const std::filesystem::path& folder, ServerVersion server = ServerVersion::v5_5);
+// Reads templates.json and scripts/*.json. Throws a UserError that names the file and the line.
+// Leaves out the scripts and cases that are for another server.
+std::vector<RequestScript> read_scripts(const std::filesystem::path& folder,
+                                        ServerVersion server = ServerVersion::v5_5);
 
 // Replies by the name of their case.
 using Replies = std::map<std::string, Json, std::less<>>;

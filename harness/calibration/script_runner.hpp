@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "harness/calibration/dialogue.hpp"
+#include "harness/calibration/request_script.hpp"
 
 namespace rmqconform::calibration {
 
@@ -14,6 +14,6 @@ struct Addresses {
 };
 
 // Each case's whole reply, decoded. Silence and a lost connection are replies too.
-Replies play(const Dialogue& dialogue, const Addresses& servers, const std::string& prefix);
+Replies play(const RequestScript& script, const Addresses& servers, const std::string& prefix);
 
 }  // namespace rmqconform::calibration

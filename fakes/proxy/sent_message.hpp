@@ -6,6 +6,6 @@
 namespace rmqconform::proxy {
 
 // A producer's message as the broker gets it, but for its queue. Throws Failure if it breaks a rule or a limit.
-Message take_in(const Call& call, const v2::Message& sent);
+Message to_stored_message(const Call& call, const v2::Message& sent);
 
 }  // namespace rmqconform::proxy

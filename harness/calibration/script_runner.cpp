@@ -1,4 +1,4 @@
-#include "harness/calibration/player.hpp"
+#include "harness/calibration/script_runner.hpp"
 
 #include <fmt/format.h>
 
@@ -23,9 +23,9 @@ Json describe_result(const probe::GrpcResult& result) {
                     {"replies", result.replies()}};
 }
 
-class Player {
+class ScriptRunner {
  public:
-  Player(Addresses servers, std::string prefix) : servers_(std::move(servers)), prefix_(std::move(prefix)) {}
+  ScriptRunner(Addresses servers, std::string prefix) : servers_(std::move(servers)), prefix_(std::move(prefix)) {}
 
   // Nothing for a request whose reply a later case collects.
   std::optional<Json> play(const std::string& name, const Json& request) {
@@ -145,16 +145,16 @@ class Player {
 
 }  // namespace
 
-Replies play(const Dialogue& dialogue, const Addresses& servers, const std::string& prefix) {
-  Player player(servers, prefix);
+Replies play(const RequestScript& script, const Addresses& servers, const std::string& prefix) {
+  ScriptRunner player(servers, prefix);
   Replies replies;
-  for (const auto& [name, request] : dialogue.cases) {
+  for (const auto& [name, request] : script.cases) {
     try {
       if (auto reply = player.play(name, fill_in(request, prefix, replies))) {
         replies[name] = std::move(*reply);
       }
     } catch (const std::exception& error) {
-      throw UserError(fmt::format("{}/{}: {}", dialogue.name, name, error.what()));
+      throw UserError(fmt::format("{}/{}: {}", script.name, name, error.what()));
     }
   }
   return replies;

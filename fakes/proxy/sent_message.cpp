@@ -1,4 +1,4 @@
-#include "fakes/proxy/intake.hpp"
+#include "fakes/proxy/sent_message.hpp"
 
 #include <fmt/format.h>
 
@@ -138,7 +138,7 @@ Bytes take_body(const Call& call, const std::string& body) {
 
 }  // namespace
 
-Message take_in(const Call& call, const v2::Message& sent) {
+Message to_stored_message(const Call& call, const v2::Message& sent) {
   const v2::SystemProperties& system = sent.system_properties();
   Message message{.topic = sent.topic().name(), .body = take_body(call, sent.body())};
   message.born_ms = milliseconds_of(system.born_timestamp());

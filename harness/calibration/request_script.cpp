@@ -1,4 +1,4 @@
-#include "harness/calibration/dialogue.hpp"
+#include "harness/calibration/request_script.hpp"
 
 #include <fmt/format.h>
 
@@ -111,22 +111,22 @@ Json fill_in_text(std::string_view source, const std::string& prefix, const Repl
 
 }  // namespace
 
-std::vector<Dialogue> read_dialogues(const std::filesystem::path& folder, ServerVersion server) {
+std::vector<RequestScript> read_scripts(const std::filesystem::path& folder, ServerVersion server) {
   const auto is_for_another = [&](const Json& part) {
     return text(part, "server", name_of(server)) != name_of(server);
   };
   const std::vector<Case> templates =
       Document::read(folder / "templates.json").interpret([](const Json& root) { return read_cases(root, {}); });
-  std::vector<Dialogue> dialogues;
-  for (const auto& file : std::filesystem::directory_iterator(folder / "dialogues")) {
-    dialogues.push_back(Document::read(file.path()).interpret([&](const Json& root) {
+  std::vector<RequestScript> scripts;
+  for (const auto& file : std::filesystem::directory_iterator(folder / "scripts")) {
+    scripts.push_back(Document::read(file.path()).interpret([&](const Json& root) {
       std::vector<Case> cases = read_cases(root, templates);
       std::erase_if(cases, [&](const Case& one) { return is_for_another(root) || is_for_another(one.request); });
-      return Dialogue{file.path().stem(), flag(root, "alone"), std::move(cases)};
+      return RequestScript{file.path().stem(), flag(root, "alone"), std::move(cases)};
     }));
   }
-  std::ranges::sort(dialogues, {}, &Dialogue::name);
-  return dialogues;
+  std::ranges::sort(scripts, {}, &RequestScript::name);
+  return scripts;
 }
 
 Json fill_in(const Json& request, const std::string& prefix, const Replies& earlier) {

@@ -12,7 +12,7 @@ bool Pops::is_stale(const ReceiptHandle& handle) const {
   return handle.pop_ms < first_valid_ms_ || (handle.pop_ms > last_pop_ms_ && handle.pop_ms <= last_stale_ms_);
 }
 
-GroupQueue Pops::queue_of(const Claim& claim) const {
+GroupQueue Pops::queue_of(const AckRequest& claim) const {
   const ReceiptHandle& handle = claim.handle;
   const TopicConfig& topic = require_topic(claim.topic);
   if (handle.queue_id < 0 || handle.queue_id >= topic.read_queues) {
@@ -39,7 +39,7 @@ GroupQueue Pops::queue_of(const Claim& claim) const {
   return source;
 }
 
-void Pops::ack(const Claim& claim) {
+void Pops::ack(const AckRequest& claim) {
   const ReceiptHandle& handle = claim.handle;
   if (is_stale(handle)) {
     return;
@@ -57,7 +57,7 @@ void Pops::ack(const Claim& claim) {
   }
 }
 
-ReceiptHandle Pops::change_invisible(const Claim& claim, int64_t invisible_ms, bool suspend) {
+ReceiptHandle Pops::change_invisible(const AckRequest& claim, int64_t invisible_ms, bool suspend) {
   const int64_t now = std::max(broker_.model.now(), first_valid_ms_);
   const int64_t visible_ms = now + bounded_ms(invisible_ms);
   ReceiptHandle renewed = claim.handle;
