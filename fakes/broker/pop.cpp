@@ -112,46 +112,46 @@ wire::Frame pop_reply(const Request& request, const model::PopRequest& pop, cons
 }
 
 model::AckRequest ack_request_of(const Request& request) {
-  model::AckRequest claim{.group = std::string(request.text("consumerGroup")),
-                          .topic = std::string(request.text("topic")),
-                          .lite_topic = std::string(request.frame.get("liteTopic")),
-                          .consumer = request.peer->address()};
+  model::AckRequest target{.group = std::string(request.text("consumerGroup")),
+                           .topic = std::string(request.text("topic")),
+                           .lite_topic = std::string(request.frame.get("liteTopic")),
+                           .consumer = request.peer->address()};
   // The header, and not the handle, says which message is meant, so a handle may end after the broker's name.
-  claim.handle = model::ReceiptHandle::decode(fmt::format("{} 0 0", request.text("extraInfo")));
-  claim.handle.queue_id = request.small_number("queueId");
-  claim.handle.offset = request.number("offset");
-  return claim;
+  target.handle = model::ReceiptHandle::decode(fmt::format("{} 0 0", request.text("extraInfo")));
+  target.handle.queue_id = request.small_number("queueId");
+  target.handle.offset = request.number("offset");
+  return target;
 }
 
 // A remoting consumer changes the invisible time to have a message retried, so the group's own delays apply.
-int64_t retry_delay_ms(const Request& request, const model::AckRequest& claim) {
+int64_t retry_delay_ms(const Request& request, const model::AckRequest& target) {
   const int64_t asked_ms = request.number("invisibleTime");
-  const model::GroupConfig* group = request.broker.find_group(claim.group);
+  const model::GroupConfig* group = request.broker.find_group(target.group);
   const model::MessagePtr message =
-      request.broker.store.queue(claim.topic, claim.handle.queue_id).at(claim.handle.offset);
+      request.broker.store.queue(target.topic, target.handle.queue_id).at(target.handle.offset);
   if (group == nullptr || !message || !(group->imposes_retry_delays || request.broker.model.settings.quick_retries)) {
     return asked_ms;
   }
-  return request.broker.delays.retry_delay_ms(claim.group, int64_t{message->reconsume_times} + 1).value_or(asked_ms);
+  return request.broker.delays.retry_delay_ms(target.group, int64_t{message->reconsume_times} + 1).value_or(asked_ms);
 }
 
 void ack_each(model::Pops& pops, const wire::AckSet& acks) {
-  model::AckRequest claim{.group = acks.group};
-  claim.handle = {.start_offset = acks.start_offset,
-                  .pop_ms = acks.pop_ms,
-                  .invisible_ms = acks.invisible_ms,
-                  .revive_queue = acks.revive_queue,
-                  .retry = acks.retry_marker != "0",
-                  .queue_id = acks.queue_id};
-  claim.topic = claim.handle.stored_topic(acks.group, acks.topic);
+  model::AckRequest target{.group = acks.group};
+  target.handle = {.start_offset = acks.start_offset,
+                   .pop_ms = acks.pop_ms,
+                   .invisible_ms = acks.invisible_ms,
+                   .revive_queue = acks.revive_queue,
+                   .retry = acks.retry_marker != "0",
+                   .queue_id = acks.queue_id};
+  target.topic = target.handle.stored_topic(acks.group, acks.topic);
   try {
     acks.for_each_offset([&](int64_t offset) {
-      claim.handle.offset = offset;
-      pops.ack(claim);
+      target.handle.offset = offset;
+      pops.ack(target);
     });
   } catch (const model::Refusal& refused) {
     // The real broker passes over offsets that it does not have.
-    if (claim.handle.is_ordered() && refused.code() == model::Code::message_illegal) {
+    if (target.handle.is_ordered() && refused.code() == model::Code::message_illegal) {
       throw;
     }
   }
@@ -199,9 +199,9 @@ Answer ack_popped_batch(Request& request) {
 
 Answer change_invisible_time(Request& request) {
   try {
-    const model::AckRequest claim = ack_request_of(request);
+    const model::AckRequest target = ack_request_of(request);
     const model::ReceiptHandle renewed =
-        request.broker.pops.change_invisible(claim, retry_delay_ms(request, claim), request.flag("suspend"));
+        request.broker.pops.change_invisible(target, retry_delay_ms(request, target), request.flag("suspend"));
     return with_lease(wire::reply_to(request.frame, 0, unset_remark), renewed.pop_ms, renewed.invisible_ms,
                       renewed.revive_queue);
   } catch (const model::Refusal& refused) {

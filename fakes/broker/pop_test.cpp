@@ -15,10 +15,10 @@ class PopTest : public NodeTest {
     return frame_of(200050, usual, {}, changes);
   }
 
-  // As a client builds it from the reply that gave it the lease.
-  static wire::Frame claim_frame(int32_t code, const wire::Frame& lease, int64_t offset, const Fields& changes = {}) {
-    const std::string handle = fmt::format("0 {} {} {} 0 broker-a 0 {}", lease.get("popTime"),
-                                           lease.get("invisibleTime"), lease.get("reviveQid"), offset);
+  // As a client builds it from the reply that gave it the message.
+  static wire::Frame ack_frame(int32_t code, const wire::Frame& popped, int64_t offset, const Fields& changes = {}) {
+    const std::string handle = fmt::format("0 {} {} {} 0 broker-a 0 {}", popped.get("popTime"),
+                                           popped.get("invisibleTime"), popped.get("reviveQid"), offset);
     const Fields usual = {{"consumerGroup", "G"}, {"topic", "T"}, {"queueId", "0"}, {"extraInfo", handle}};
     return frame_of(code, usual, {}, changes).set("offset", offset);
   }
@@ -50,7 +50,7 @@ TEST_F(PopTest, AnUnackedMessageComesBackWithAHandleForTheRetryTopic) {
   const wire::Frame first = ask(pop_frame());
   EXPECT_EQ(first.get("startOffsetInfo"), "0 0 0");
   EXPECT_EQ(first.get("msgOffsetInfo"), "0 0 0,1");
-  EXPECT_THAT(ask(claim_frame(200051, first, 0)), has_code(0));
+  EXPECT_THAT(ask(ack_frame(200051, first, 0)), has_code(0));
 
   const Pending held = start(pop_frame({{"pollTime", "15000"}}));
   timeline.advance(5000);
@@ -59,7 +59,7 @@ TEST_F(PopTest, AnUnackedMessageComesBackWithAHandleForTheRetryTopic) {
   EXPECT_EQ(held->value().get("msgOffsetInfo"), "1 0 0");
   EXPECT_EQ(std::pair(again[0].topic, again[0].reconsume_times), std::pair(std::string("T"), 1));
   const Fields from_retry = {{"topic", "%RETRY%G_T"}, {"extraInfo", std::string(again[0].properties.get("POP_CK"))}};
-  EXPECT_THAT(ask(claim_frame(200051, first, 0, from_retry)), has_code(0));
+  EXPECT_THAT(ask(ack_frame(200051, first, 0, from_retry)), has_code(0));
   timeline.advance(60'000);
   EXPECT_THAT(ask(pop_frame()), has_code(210));
 }
@@ -73,7 +73,7 @@ TEST_F(PopTest, TheHighestCountOfAttemptsDoesNotWrap) {
 
 TEST_F(PopTest, ChangingTheInvisibleTimeMovesTheReturn) {
   send_all({"one"});
-  const wire::Frame changed = ask(claim_frame(200053, ask(pop_frame()), 0, {{"invisibleTime", "9000"}}));
+  const wire::Frame changed = ask(ack_frame(200053, ask(pop_frame()), 0, {{"invisibleTime", "9000"}}));
   EXPECT_EQ(changed.get("invisibleTime"), "9000");
   timeline.advance(8999);
   EXPECT_THAT(bodies_of(ask(pop_frame())), IsEmpty());
@@ -109,9 +109,9 @@ TEST_F(PopTest, RefusesWhatTheRealBrokerDoes) {
   EXPECT_THAT(ask(pop_frame({{"queueId", "2"}})), has_code(29));
   EXPECT_THAT(ask(pop_frame({{"exp", "a >"}, {"expType", "SQL92"}})), has_code(23));
   const wire::Frame empty = ask(pop_frame());
-  EXPECT_THAT(ask(claim_frame(200051, empty, 1)), has_code(208));
-  EXPECT_THAT(ask(claim_frame(200051, empty, 0, {{"queueId", "2"}})), has_code(13));
-  EXPECT_THAT(ask(claim_frame(200053, empty, 0, {{"invisibleTime", "1"}})), has_code(208));
+  EXPECT_THAT(ask(ack_frame(200051, empty, 1)), has_code(208));
+  EXPECT_THAT(ask(ack_frame(200051, empty, 0, {{"queueId", "2"}})), has_code(13));
+  EXPECT_THAT(ask(ack_frame(200053, empty, 0, {{"invisibleTime", "1"}})), has_code(208));
   EXPECT_THAT(set_pop_mode("Missing", 0), has_code(17));
   EXPECT_THAT(set_pop_mode("%RETRY%G", 0), has_code(16));
 }

@@ -12,22 +12,22 @@ bool Pops::is_stale(const ReceiptHandle& handle) const {
   return handle.pop_ms < first_valid_ms_ || (handle.pop_ms > last_pop_ms_ && handle.pop_ms <= last_stale_ms_);
 }
 
-GroupQueue Pops::queue_of(const AckRequest& claim) const {
-  const ReceiptHandle& handle = claim.handle;
-  const TopicConfig& topic = require_topic(claim.topic);
+GroupQueue Pops::queue_of(const AckRequest& target) const {
+  const ReceiptHandle& handle = target.handle;
+  const TopicConfig& topic = require_topic(target.topic);
   if (handle.queue_id < 0 || handle.queue_id >= topic.read_queues) {
-    throw illegal_queue(Code::message_illegal, topic, handle.queue_id, claim.consumer);
+    throw illegal_queue(Code::message_illegal, topic, handle.queue_id, target.consumer);
   }
-  GroupQueue source{claim.group, claim.topic, handle.queue_id};
-  if (!claim.lite_topic.empty()) {
-    const GroupConfig* group = broker_.find_group(claim.group);
-    if (group == nullptr || group->lite_parent() != claim.topic) {
+  GroupQueue source{target.group, target.topic, handle.queue_id};
+  if (!target.lite_topic.empty()) {
+    const GroupConfig* group = broker_.find_group(target.group);
+    if (group == nullptr || group->lite_parent() != target.topic) {
       throw Refusal(Code::invalid_parameter, "group type or bind topic not match.");
     }
     if (handle.queue_id != 0 || !handle.is_ordered()) {
       throw Refusal(Code::invalid_parameter, "ack queue illegal.");
     }
-    source.topic = lite_queue_name(claim.topic, claim.lite_topic);
+    source.topic = lite_queue_name(target.topic, target.lite_topic);
   }
   // Below min_offset() is no error: the store drops a popped message sooner than the real one does.
   const Queue& queue = broker_.store.queue(source.topic, source.queue_id);
@@ -39,12 +39,12 @@ GroupQueue Pops::queue_of(const AckRequest& claim) const {
   return source;
 }
 
-void Pops::ack(const AckRequest& claim) {
-  const ReceiptHandle& handle = claim.handle;
+void Pops::ack(const AckRequest& target) {
+  const ReceiptHandle& handle = target.handle;
   if (is_stale(handle)) {
     return;
   }
-  const GroupQueue source = queue_of(claim);
+  const GroupQueue source = queue_of(target);
   if (!handle.is_ordered()) {
     invisible_.remove(source.group, source.topic, handle);
     return;
@@ -57,18 +57,18 @@ void Pops::ack(const AckRequest& claim) {
   }
 }
 
-ReceiptHandle Pops::change_invisible(const AckRequest& claim, int64_t invisible_ms, bool suspend) {
+ReceiptHandle Pops::change_invisible(const AckRequest& target, int64_t invisible_ms, bool suspend) {
   const int64_t now = std::max(broker_.model.now(), first_valid_ms_);
   const int64_t visible_ms = now + bounded_ms(invisible_ms);
-  ReceiptHandle renewed = claim.handle;
+  ReceiptHandle renewed = target.handle;
   renewed.start_offset = renewed.offset;
   renewed.invisible_ms = visible_ms - renewed.pop_ms;
-  if (is_stale(claim.handle)) {
+  if (is_stale(target.handle)) {
     return renewed;
   }
-  const GroupQueue source = queue_of(claim);
+  const GroupQueue source = queue_of(target);
   const Queue& queue = broker_.store.queue(source.topic, source.queue_id);
-  const bool is_lite = !claim.lite_topic.empty();
+  const bool is_lite = !target.lite_topic.empty();
   if (!is_lite && renewed.offset == queue.max_offset()) {
     throw Refusal(Code::no_message, "");
   }
@@ -78,16 +78,16 @@ ReceiptHandle Pops::change_invisible(const AckRequest& claim, int64_t invisible_
       // The real broker leaves its reply blank for a message that is done, which makes an expired handle.
       renewed.pop_ms = renewed.invisible_ms = renewed.revive_queue = 0;
     } else if (suspend && is_lite) {
-      ordered_.suspend_until(source, claim.handle, visible_ms);
+      ordered_.suspend_until(source, target.handle, visible_ms);
     } else {
-      ordered_.hide_until(source, claim.handle, visible_ms);
+      ordered_.hide_until(source, target.handle, visible_ms);
     }
     return renewed;
   }
 
   last_pop_ms_ = renewed.pop_ms = now;
   renewed.invisible_ms = visible_ms - now;
-  MessagePtr message = invisible_.remove(source.group, source.topic, claim.handle);
+  MessagePtr message = invisible_.remove(source.group, source.topic, target.handle);
   if (!message) {
     // As on the real broker, a used handle brings its message back once more.
     message = queue.at(renewed.offset);

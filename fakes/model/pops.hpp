@@ -80,9 +80,9 @@ class Pops {
   void admit(const PopRequest& request);
   PopResult take(const PopRequest& request);
   // Like the real broker, succeeds also for a handle that no longer hides a message.
-  void ack(const AckRequest& claim);
-  // Returns the handle that replaces the claim's.
-  ReceiptHandle change_invisible(const AckRequest& claim, int64_t invisible_ms, bool suspend = false);
+  void ack(const AckRequest& target);
+  // Returns the handle that replaces the target's.
+  ReceiptHandle change_invisible(const AckRequest& target, int64_t invisible_ms, bool suspend = false);
 
   // Makes the group's next pop of this queue start there, whatever is unacknowledged.
   void move_offset(const GroupQueue& queue, int64_t offset);
@@ -100,7 +100,7 @@ class Pops {
   void take_from_queue(const PopRequest& request, const GroupQueue& source, PopResult& result);
   int64_t next_offset(const PopRequest& request, const GroupQueue& source);
   bool is_stale(const ReceiptHandle& handle) const;
-  GroupQueue queue_of(const AckRequest& claim) const;
+  GroupQueue queue_of(const AckRequest& target) const;
   const TopicConfig& require_topic(std::string_view topic) const;
   static Refusal illegal_queue(Code code, const TopicConfig& topic, int32_t queue_id, const Address& consumer);
 

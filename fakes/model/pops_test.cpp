@@ -72,7 +72,7 @@ class Simulation {
   using Place = std::pair<int32_t, int64_t>;
   struct Held {
     Place place;
-    AckRequest claim;
+    AckRequest target;
   };
 
   int64_t below(int64_t bound) { return static_cast<int64_t>(random_() % static_cast<uint64_t>(bound)); }
@@ -141,7 +141,7 @@ class Simulation {
   }
 
   void ack(const Held& held) {
-    broker_.pops.ack(held.claim);
+    broker_.pops.ack(held.target);
     acked_.insert(held.place);
     visible_ms_[held.place] = 0;
   }
@@ -151,15 +151,15 @@ class Simulation {
     held_.erase(held_.begin() + index);
     const int64_t choice = below(6);
     // The proxy would refuse an expired handle; the last choice abandons the message.
-    if (held.claim.handle.visible_ms() <= timeline_.now() || choice == 5) {
+    if (held.target.handle.visible_ms() <= timeline_.now() || choice == 5) {
       return;
     }
     if (choice < 4) {
       ack(held);
       return;
     }
-    held.claim.handle = broker_.pops.change_invisible(held.claim, 1 + below(longest_invisible_ms));
-    visible_ms_[held.place] = held.claim.handle.visible_ms();
+    held.target.handle = broker_.pops.change_invisible(held.target, 1 + below(longest_invisible_ms));
+    visible_ms_[held.place] = held.target.handle.visible_ms();
     held_.push_back(held);
   }
 

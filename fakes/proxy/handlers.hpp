@@ -53,6 +53,6 @@ int64_t push_command(Node& node, const Json& arguments);
 v2::TelemetryCommand unsubscribe_notice(const std::string& lite_topic);
 
 // Copies the message to the group's dead-letter topic, and then acknowledges it if the handle has not expired.
-void move_to_dead_letters(const PoppedMessage& lease);
+void move_to_dead_letters(const PoppedMessage& popped);
 
 }  // namespace rmqconform::proxy

@@ -86,7 +86,7 @@ struct Receiver {
       if (is_wanted) {
         move_to_dead_letters(popped_message_of(popped));
       } else {
-        broker.pops.ack(popped_message_of(popped).claim);
+        broker.pops.ack(popped_message_of(popped).target);
       }
     } catch (const model::Refusal&) {
       // The message stays invisible, and we try again when it comes back.

@@ -12,7 +12,7 @@ namespace rmqconform::proxy {
 // A delivery, with the broker that made it.
 struct PoppedMessage {
   model::Broker* broker = nullptr;
-  model::AckRequest claim;
+  model::AckRequest target;
 
   // Makes the message visible again after that long, if the broker still lets us.
   void give_back(int64_t invisible_ms, bool suspend = false) const;
@@ -27,7 +27,7 @@ class Renewals {
   Renewals(const Renewals&) = delete;
   Renewals& operator=(const Renewals&) = delete;
 
-  void add(std::string first_handle, std::string message_id, PoppedMessage lease, int32_t reconsume_times);
+  void add(std::string first_handle, std::string message_id, PoppedMessage popped, int32_t reconsume_times);
   // Stops renewing, and returns the current handle.
   std::optional<model::ReceiptHandle> take(std::string_view first_handle, std::string_view message_id);
   size_t size() const { return held_.size(); }
@@ -38,7 +38,7 @@ class Renewals {
  private:
   struct Held {
     std::string message_id;
-    PoppedMessage lease;
+    PoppedMessage popped;
     int32_t reconsume_times = 0;
     int64_t since_ms = 0;
     size_t renewals = 0;

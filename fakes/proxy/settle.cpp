@@ -39,19 +39,19 @@ PoppedMessage named_message(const Call& call, const Request& request, const Entr
   return {broker, {group_name, std::move(stored_topic), names_lite_topic ? entry.lite_topic() : "", std::move(handle)}};
 }
 
-bool has_expired(const PoppedMessage& lease) {
-  return lease.claim.handle.visible_ms() <= lease.broker->model.now();
+bool has_expired(const PoppedMessage& popped) {
+  return popped.target.handle.visible_ms() <= popped.broker->model.now();
 }
 
 template <class Request, class Entry, class Action>
 void with_unexpired_message(const Call& call, const Request& request, const Entry& entry, const char* abnormal,
                             Action act) {
-  const PoppedMessage lease = named_message(call, request, entry, abnormal);
-  if (has_expired(lease)) {
+  const PoppedMessage popped = named_message(call, request, entry, abnormal);
+  if (has_expired(popped)) {
     throw processor_failure(v2::INVALID_RECEIPT_HANDLE, "receipt handle is expired");
   }
   try {
-    act(lease.broker->pops, lease.claim);
+    act(popped.broker->pops, popped.target);
   } catch (const model::Refusal&) {
     throw Failure(v2::INTERNAL_SERVER_ERROR, abnormal);
   }
@@ -71,7 +71,7 @@ void ack_message(const Call& call, const v2::AckMessageRequest& request, v2::Ack
     result.set_receipt_handle(entry.receipt_handle());
     try {
       with_unexpired_message(call, request, entry, "ack failed: status is abnormal",
-                             [](model::Pops& pops, const model::AckRequest& claim) { pops.ack(claim); });
+                             [](model::Pops& pops, const model::AckRequest& target) { pops.ack(target); });
       set_status(*result.mutable_status(), v2::OK);
     } catch (const std::runtime_error&) {
       *result.mutable_status() = current_status();
@@ -91,19 +91,19 @@ void change_invisible_duration(const Call& call, const v2::ChangeInvisibleDurati
   validate_invisible_time(invisible_ms);
   with_unexpired_message(
       call, request, request, "changeInvisibleDuration failed: status is abnormal",
-      [&](model::Pops& pops, const model::AckRequest& claim) {
-        reply.set_receipt_handle(pops.change_invisible(claim, invisible_ms, request.suspend()).encode());
+      [&](model::Pops& pops, const model::AckRequest& target) {
+        reply.set_receipt_handle(pops.change_invisible(target, invisible_ms, request.suspend()).encode());
       });
 }
 
-void move_to_dead_letters(const PoppedMessage& lease) {
-  const int64_t log_offset = lease.claim.handle.log_offset;
-  model::send_back(*lease.broker, {.group = lease.claim.group,
-                                   .log_offset = log_offset,
-                                   .offset_id = wire::encode_offset_id(lease.broker->store_host(), log_offset),
-                                   .delay_level = -1});
-  if (!has_expired(lease)) {
-    lease.broker->pops.ack(lease.claim);
+void move_to_dead_letters(const PoppedMessage& popped) {
+  const int64_t log_offset = popped.target.handle.log_offset;
+  model::send_back(*popped.broker, {.group = popped.target.group,
+                                    .log_offset = log_offset,
+                                    .offset_id = wire::encode_offset_id(popped.broker->store_host(), log_offset),
+                                    .delay_level = -1});
+  if (!has_expired(popped)) {
+    popped.broker->pops.ack(popped.target);
   }
 }
 
@@ -111,11 +111,11 @@ void forward_to_dead_letter_queue(const Call& call, const v2::ForwardMessageToDe
                                   v2::ForwardMessageToDeadLetterQueueResponse& reply) {
   validate_topic(request.topic());
   validate_group(request.group());
-  const PoppedMessage lease = named_message(call, request, request, "forward failed: status is abnormal");
-  if (lease.claim.handle.log_offset < 0) {
+  const PoppedMessage popped = named_message(call, request, request, "forward failed: status is abnormal");
+  if (popped.target.handle.log_offset < 0) {
     throw processor_failure(v2::INVALID_RECEIPT_HANDLE, "commit log offset is empty");
   }
-  move_to_dead_letters(lease);
+  move_to_dead_letters(popped);
   // Where the broker's reply has no remark, the real proxy puts its code.
   reply.mutable_status()->set_message("0");
 }
