@@ -1,6 +1,7 @@
 #include "base/java_properties.hpp"
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
 #include "base/text.hpp"
@@ -54,6 +55,8 @@ std::string take_unescaped(std::string_view& rest, std::string_view stops) {
 std::vector<JavaProperty> parse_java_properties(std::string_view source) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   source.remove_prefix(source.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  const std::string with_plain_spaces = boost::replace_all_copy(std::string(source), "\u00A0", " ");
+  source = with_plain_spaces;
   std::vector<JavaProperty> properties;
   for (int line = 1; !source.empty(); ++line) {
     std::string_view part = take_property_line(source);

@@ -12,8 +12,8 @@ struct JavaProperty {
   int line = 0;  // Where it starts, from 1.
 };
 
-// Reads a file such as broker.conf as Java's Properties does. Unlike Java, it skips a byte-order mark and drops the
-// spaces after a value.
+// Reads a file such as broker.conf as Java's Properties does. Unlike Java, it skips a byte-order mark, drops the
+// spaces after a value, and takes a no-break space for a space.
 std::vector<JavaProperty> parse_java_properties(std::string_view source);
 
 }  // namespace rmqconform
