@@ -66,8 +66,7 @@ class Queue {
   int64_t consumed_by_all() const;
   void prefetch_next_to_go() const;
 
-  // From head_ on. Null where a message left before those in front of it. A deque would cost a lite topic 600 bytes
-  // more.
+  // From head_ on. Null where a message left before those in front of it. A deque costs 600 bytes when empty.
   std::vector<MessagePtr> messages_;
   size_t head_ = 0;
   int64_t min_offset_ = 0;

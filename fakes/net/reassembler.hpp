@@ -57,8 +57,8 @@ class Reassembler {
   // each page does. Huge pages can be far slower in a virtual machine.
   static void map_pages(char* start, size_t bytes) {
     constexpr uintptr_t page = 4096;
-    constexpr int populate_for_writing =
-        23;  // Older C libraries lack MADV_POPULATE_WRITE, and older kernels refuse it.
+    // Older C libraries lack MADV_POPULATE_WRITE, and older kernels refuse it.
+    constexpr int populate_for_writing = 23;
     madvise(start - reinterpret_cast<uintptr_t>(start) % page, bytes, populate_for_writing);
   }
 
