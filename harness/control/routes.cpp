@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "harness/control/account_verdict.hpp"
 #include "harness/control/journal_query.hpp"
+#include "harness/control/journal_text.hpp"
 #include "harness/control/message_pages.hpp"
 
 namespace rmqconform {
@@ -173,6 +174,15 @@ std::function<Response(Call&)> journal(Entries entries) {
   return [entries](Call& call) { return query_journal(call.cluster.journal(), entries, call.query, call.request); };
 }
 
+Response journal_as_text(Call& call) {
+  constexpr int64_t usual_lines = 50;
+  constexpr int64_t most_lines = 10'000;
+  const int64_t lines = take_number(call.query, "last", most_lines).value_or(usual_lines);
+  require_no_more(call.query);
+  return {.body = journal_text(call.cluster.journal(), static_cast<size_t>(lines)),
+          .content_type = "text/plain; charset=utf-8"};
+}
+
 const std::vector<Route>& routes() {
   static const std::vector<Route> all = {
       {"GET", "/health", health},
@@ -184,6 +194,7 @@ const std::vector<Route>& routes() {
       {"POST", "/faults/{id}/lift", command("lift")},
       {"POST", "/faults/{id}/release", command("release")},
       {"GET", "/journal", journal(Entries::exchanges), true},
+      {"GET", "/journal/text", journal_as_text, true},
       {"GET", "/events", journal(Entries::events), true},
       {"GET", "/clock", [](Call& call) { return json_response(JsonObject{{"now_ms", call.cluster.now_us() / 1000}}); }},
       {"POST", "/clock", advance_clock},
