@@ -62,6 +62,9 @@ class Cluster::Running {
       back_end = std::move(fakes);
     }
     tap.emplace(journal, clock.timeline(), *back_end, [this] { return clock.now_us(); }, options.seed);
+    tap->run_command = [this](std::string_view name, const Json& arguments) {
+      run_on_loop(name, for_server(servers.nodes().front().server, name, arguments.as_object()));
+    };
     servers.start_all(*tap);
     loop.start(options.wiretap);
   }
@@ -73,6 +76,14 @@ class Cluster::Running {
 
   Running(const Running&) = delete;
   Running& operator=(const Running&) = delete;
+
+  // `done_upstream` is the result, if a real cluster has run the command already.
+  Json run_on_loop(std::string_view name, const Json& arguments, const std::optional<Json>& done_upstream = {}) {
+    const auto run = [&] {
+      return done_upstream ? *done_upstream : run_command({servers, *tap, clock}, name, arguments);
+    };
+    return command_wrapper ? command_wrapper(name, arguments, run) : run();
+  }
 
   Journal journal;
   net::Loop loop;  // Outlives all that may hold a link.
@@ -145,13 +156,8 @@ Json Cluster::command(std::string_view name, const Json& arguments) {
     check_command_for_upstream(name, given);
     done_upstream = running_->upstream_commands->run(name, given);
   }
-  const auto run = [&] {
-    return done_upstream ? *done_upstream
-                         : run_command({running_->servers, *running_->tap, running_->clock}, name, given);
-  };
   Json result;
-  running_->loop.call(
-      [&] { result = running_->command_wrapper ? running_->command_wrapper(name, given, run) : run(); });
+  running_->loop.call([&] { result = running_->run_on_loop(name, given, done_upstream); });
   return result;
 }
 

@@ -74,6 +74,12 @@ std::string unsupported_rule(ServerVersion server, const Json& rule) {
       status != nullptr && !wire::server_has_status(server, *status)) {
     return lacking(server, fmt::format("status {}", status->name));
   }
+  for (const Json& command : items(actions, "commands")) {
+    const auto& [name, arguments] = *command.as_object().begin();
+    if (std::string cause = unsupported_command(server, name, arguments); !cause.empty()) {
+      return cause;
+    }
+  }
   return unsupported_command(server, "push", member(actions, "push"));
 }
 

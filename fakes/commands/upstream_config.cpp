@@ -81,6 +81,9 @@ void check_command_for_upstream(std::string_view name, const Json& arguments) {
       found != impossible.end()) {
     needs_the_fake(found->second);
   }
+  if (has(member(arguments, "do"), "commands")) {
+    needs_the_fake("run the commands of a rule");
+  }
   const auto is_proxy = [](const Json& node) { return as_text(node).starts_with("proxy"); };
   if (name == "forget" && !std::ranges::all_of(as_list(member(arguments, "node")), is_proxy)) {
     needs_the_fake("forget a broker's clients");

@@ -27,6 +27,7 @@ std::span<const ActionKind> action_kinds() {
       {"black_hole", fault, "made the connection silent"},
       {"close", fault, "closed the connection"},
       {"reset", fault, "reset the connection"},
+      {"commands", fault, "ran {}"},
       {"repeat", mutant, "repeated it {} times"},
   });
   return kinds;

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "fakes/faults/edits.hpp"
+#include "fakes/faults/rule_commands.hpp"
 
 namespace rmqconform::faults {
 namespace {
@@ -34,6 +35,11 @@ void FaultedRequest::take_fault(std::shared_ptr<const Rule> fault) {
   fault_ = std::move(fault);
   if (fault_) {
     exchange_.faults = {fault_->id};
+  }
+  if (!actions().commands.is_null()) {
+    Exchange so_far = exchange_;
+    so_far.replies = reply_.messages;
+    start_commands(session_->tap(), *fault_, so_far);
   }
 }
 

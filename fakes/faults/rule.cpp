@@ -10,6 +10,7 @@
 #include "base/text.hpp"
 #include "fakes/faults/action_table.hpp"
 #include "fakes/faults/edits.hpp"
+#include "fakes/faults/rule_commands.hpp"
 #include "fakes/wire/status.hpp"
 
 namespace rmqconform::faults {
@@ -100,6 +101,7 @@ Actions read_actions(const Json& source, const std::vector<std::string_view>& op
   actions.edit_request = member(source, "edit_request");
   actions.edit_reply = member(source, "edit_reply");
   actions.push = member(source, "push");
+  actions.commands = member(source, "commands");
   actions.repeat = integer(source, "repeat");
   const auto needs_one_of = [&](std::initializer_list<std::string_view> wanted, const char* cause) {
     if (std::ranges::none_of(operations, [&](std::string_view name) { return is_among(name, wanted); })) {
@@ -127,6 +129,7 @@ Actions read_actions(const Json& source, const std::vector<std::string_view>& op
     actions.edit_messages = read_message_edit(changes);
   });
   read_key(source, "push", [](const Json& push) { check_schema(push, "cluster.schema.json#/definitions/push"); });
+  read_key(source, "commands", check_commands);
   return actions;
 }
 
@@ -192,6 +195,7 @@ Stage stage_of(const Rule& rule) {
 Rule::Rule(Json rule_source, Side rule_side) : source(std::move(rule_source)), side(rule_side) {
   check_schema(source, "rule.schema.json");
   id = text(source, "id");
+  is_permanent = side == Side::mutant || flag(source, "permanent");
   const std::vector<std::string>& known = wire::operation_names();
   read_key(source, "on", [&](const Json& names) {
     read_each(names, [&](const Json& name) {

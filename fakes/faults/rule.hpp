@@ -45,6 +45,7 @@ struct Actions {
   Json edit_reply;
   std::optional<MessageEdit> edit_messages;
   Json push;
+  Json commands;
   int64_t repeat = 0;
 
   bool waits() const { return hold || delay_ms; }
@@ -71,6 +72,7 @@ struct Rule {
   std::string id;
   std::vector<std::string_view> operations;  // From wire::operation_names(), each once.
   bool on_everything = false;
+  bool is_permanent = false;  // Only a command that names its id ends it. Every mutant is.
   Pattern where;
   Actions actions;
 };

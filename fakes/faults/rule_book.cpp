@@ -62,10 +62,14 @@ std::string RuleBook::add(const Json& source, Side side) {
                       .chance = real(source, "chance", 1),
                       .random = Random(seeding.next())};
   numbers_.emplace(rule->id, number);
-  for (const std::string_view operation : rule->operations) {
-    active_.at(shelf_of(side, rule->stage))[operation].add(number, rule->where);
-  }
+  add_to_index(entries_[number]);
   return rule->id;
+}
+
+void RuleBook::add_to_index(const Entry& entry) {
+  for (const std::string_view operation : entry.rule->operations) {
+    active_.at(shelf_of(entry.rule->side, entry.rule->stage))[operation].add(entry.number, entry.rule->where);
+  }
 }
 
 JsonArray RuleBook::list() const {
@@ -113,10 +117,14 @@ void RuleBook::lift(const std::optional<std::string>& id) {
     return;
   }
   for (auto& [number, entry] : entries_) {
-    entry.active = entry.active && entry.rule->side == Side::mutant;
+    entry.active = entry.active && entry.rule->is_permanent;
   }
-  for (const Stage stage : {Stage::request, Stage::reply}) {
-    active_.at(shelf_of(Side::fault, stage)).clear();
+  // Quicker than taking thousands of rules out one by one.
+  active_ = {};
+  for (const auto& [number, entry] : entries_) {
+    if (entry.active) {
+      add_to_index(entry);
+    }
   }
 }
 
@@ -126,8 +134,8 @@ void RuleBook::remove(const std::optional<std::string>& id) {
     entries_.erase(numbers_.extract(*id).mapped());
     return;
   }
-  std::erase_if(numbers_, [&](const auto& named) { return entries_.at(named.second).rule->side == Side::fault; });
-  std::erase_if(entries_, [](const auto& numbered) { return numbered.second.rule->side == Side::fault; });
+  std::erase_if(numbers_, [&](const auto& named) { return !entries_.at(named.second).rule->is_permanent; });
+  std::erase_if(entries_, [](const auto& numbered) { return !numbered.second.rule->is_permanent; });
 }
 
 bool RuleBook::has_rules(Side side, Stage stage, std::string_view operation) const {

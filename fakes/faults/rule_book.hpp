@@ -15,7 +15,7 @@
 
 namespace rmqconform::faults {
 
-// A cluster's rules with their counts. Where `id` is optional, nothing means every fault rule, and no mutant.
+// A cluster's rules with their counts. Where `id` is optional, nothing means every rule that is not permanent.
 // An unknown or repeated id throws ValueError.
 class RuleBook {
  public:
@@ -23,6 +23,7 @@ class RuleBook {
 
   std::string add(const Json& source, Side side);
   JsonArray list() const;
+  bool contains(const std::string& id) const { return numbers_.contains(id); }
   void require(const std::optional<std::string>& id) const;
   void lift(const std::optional<std::string>& id);
   void remove(const std::optional<std::string>& id);
@@ -46,6 +47,7 @@ class RuleBook {
   using ByOperation = std::unordered_map<std::string_view, RuleIndex>;
 
   static size_t shelf_of(Side side, Stage stage) { return static_cast<size_t>(side) * 2 + static_cast<size_t>(stage); }
+  void add_to_index(const Entry& entry);
   void deactivate(Entry& entry);
 
   uint64_t seed_;

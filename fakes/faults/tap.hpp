@@ -40,6 +40,8 @@ class Tap {
   Timeline& timeline;
   wire::BackEnd& back_end;
   const std::function<int64_t()> now_us;
+  // The cluster sets it, for the commands of rules.
+  std::function<void(std::string_view name, const Json& arguments)> run_command;
   RuleBook rules;
   Pauses pauses;
 

@@ -16,6 +16,10 @@ namespace {
 std::string plain_value(const Json& value) {
   std::vector<std::string> parts;
   for (const Json& part : as_list(value)) {
+    if (part.is_object() && !part.get_object().empty()) {
+      parts.emplace_back(part.get_object().begin()->key());  // A command.
+      continue;
+    }
     const wire::Status* status = wire::find_status(as_text(part));
     parts.push_back(status != nullptr ? std::string(status->name) : std::string(as_text(part, compact(part))));
   }
