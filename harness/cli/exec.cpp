@@ -7,10 +7,14 @@
 #include <mutex>
 #include <thread>
 
+#include "base/counted.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "harness/checks/client_census.hpp"
+#include "harness/checks/fault_words.hpp"
 #include "harness/checks/loss_warnings.hpp"
 #include "harness/cli/cluster_flags.hpp"
+#include "harness/cli/exec_chaos.hpp"
 #include "harness/cli/report.hpp"
 #include "harness/cli/served_cluster.hpp"
 #include "harness/process/child.hpp"
@@ -22,10 +26,12 @@ namespace rmqconform::cli {
 namespace {
 
 struct ExecOptions {
-  ClusterFlags cluster{.account = {.whole_run = true}, .free_ports = true};
+  ClusterFlags cluster{.free_ports = true};
   ReportPaths reports;
   std::vector<std::string> command;
   bool strict = false;
+  std::vector<std::string> chaos_kinds;  // Empty without --chaos.
+  std::filesystem::path chaos_file;
 };
 
 Launch launch_against(const ServedCluster& served, std::vector<std::string> command) {
@@ -45,10 +51,15 @@ Launch launch_against(const ServedCluster& served, std::vector<std::string> comm
   }
   for (const char* name :
        {"RMQCONFORM_PROXY", "ROCKETMQ_ENDPOINTS", "ROCKETMQ_NODEJS_CLIENT_ENDPOINTS", "ROCKETMQ_PRODUCER_ENDPOINTS",
-        "ROCKETMQ_SIMPLE_CONSUMER_ENDPOINTS", "ROCKETMQ_SIMPLECONSUMER_ENDPOINTS", "ROCKETMQ_PUSH_CONSUMER_ENDPOINTS",
-        "ROCKETMQ_PUSHCONSUMER_ENDPOINTS"}) {
+        "ROCKETMQ_SIMPLE_CONSUMER_ENDPOINTS", "ROCKETMQ_PUSH_CONSUMER_ENDPOINTS", "ROCKETMQ_PUSHCONSUMER_ENDPOINTS"}) {
     launch.environment[name] = proxy;
   }
+  // Spring prefers this spelling. Its v5 starter makes a simple consumer unless the value is "false", and fails if the
+  // application has not configured one. So the value is "false" if there is no group and no tag.
+  launch.environment["ROCKETMQ_SIMPLECONSUMER_ENDPOINTS"] =
+      "${rmqconform.if.${rocketmq.simple-consumer.consumer-group:${rocketmq.simple-consumer.tag:unconfigured}}:" +
+      proxy + "}";
+  launch.environment["RMQCONFORM_IF_UNCONFIGURED"] = "false";
   launch.environment["RMQCONFORM_CONTROL"] = served.api.url();
   return launch;
 }
@@ -79,7 +90,10 @@ class ProgramRun {
         setting_(options.cluster.scenario.empty()
                      ? Scenario("exec", JsonObject{{"title", "The program succeeds, and loses no message"}})
                      : select_setting(options.cluster.scenario)),
-        served_(options.cluster, setting_.source, [this] { collect(); }) {
+        served_(cluster_flags(), setting_.source, [this] { collect(); }) {
+    for (const Json& rule : chaos_rules(options.cluster.seed, options.chaos_kinds)) {
+      served_.cluster.command("fault", rule);
+    }
     const std::lock_guard lock(mutex_);
     evidence_.origin = Evidence::Origin::program;
     evidence_.rules = served_.cluster.command("faults");
@@ -109,6 +123,9 @@ class ProgramRun {
     evidence_.finish([this](const Json& exchange) { note(exchange); });
     evidence_.doubt = missed_some ? "the traffic came too fast, and the message account missed part of it"
                                   : setting_.check_of_unknown_name(description(), evidence_);
+    if (is_chaos()) {
+      adapt_evidence_to_chaos();
+    }
     ScenarioResult result = setting_.blank_result();
     // A send that was refused and tried again is no fault of a program. The account counts those that stayed refused.
     std::ranges::copy_if(loss_warnings_.results(), std::back_inserter(result.checks),
@@ -120,18 +137,46 @@ class ProgramRun {
     census_.write_to(report);
   }
 
- private:
-  // The scenario's cluster, with the names that the flags add.
-  Json description() const {
-    JsonObject described = setting_.cluster.is_object() ? setting_.cluster.get_object() : JsonObject();
-    for (const auto& [key, names] : {std::pair("topics", options_.cluster.topics),
-                                     {"groups", options_.cluster.groups},
-                                     {"brokers", options_.cluster.brokers}}) {
-      for (const std::string& name : names) {
-        described.emplace(key, JsonObject()).first->value().as_object()[name.substr(0, name.find(':'))] = JsonObject();
+  // After perform(): the scenario that was given, if any, with the faults of --chaos that fired.
+  JsonObject chaos_scenario() const {
+    // Broker settings may hold secrets, so they stay on the command line.
+    ClusterFlags flags = options_.cluster;
+    flags.server = {.version = flags.server.version};
+    JsonObject scenario{{"schema", 1},
+                        {"title", fmt::format("The program loses no message under the faults of seed {}", flags.seed)},
+                        {"chaos", true},
+                        {"cluster", description_of(flags, setting_.source)}};
+    JsonArray& faults = scenario["faults"].emplace_array() = setting_.faults;
+    for (const Json& rule : chaos_rules(flags.seed, options_.chaos_kinds)) {
+      if (!rule_with_id(evidence_.rules, text(rule, "id")).is_null()) {
+        faults.push_back(rule);
       }
     }
-    return described;
+    scenario.insert(setting_.source.as_object().begin(), setting_.source.as_object().end());
+    return scenario;
+  }
+
+ private:
+  Json description() const { return description_of(options_.cluster, setting_.source); }
+
+  // Under --chaos, or in a scenario that it wrote.
+  bool is_chaos() const { return !options_.chaos_kinds.empty() || flag(setting_.source, "chaos"); }
+
+  ClusterFlags cluster_flags() const {
+    ClusterFlags flags = options_.cluster;
+    flags.account = {.whole_run = true, .sends_must_be_stored = is_chaos()};
+    return flags;
+  }
+
+  void adapt_evidence_to_chaos() {
+    std::erase_if(evidence_.account_report->findings, [](const account::Finding& finding) { return finding.forced; });
+    JsonArray& rules = evidence_.rules.as_array();
+    const auto was_not_reached = [](const Json& rule) { return flag(rule, "optional") && integer(rule, "hits") == 0; };
+    rules.erase(std::remove_if(rules.begin(), rules.end(), was_not_reached), rules.end());
+    if (evidence_.doubt.empty() &&
+        std::ranges::none_of(rules, [](const Json& rule) { return flag(rule, "permanent"); })) {
+      evidence_.doubt = "no fault fired, because the program made no request that the faults act on";
+    }
   }
 
   // A program may exit right after a one-way request, such as its last commit. The cluster has read that once it has
@@ -179,24 +224,67 @@ class ProgramRun {
 };
 
 // The program's arguments stay out of reports, since any of them may be a secret.
-std::string reproduce_exec(const ExecOptions& options) {
-  return fmt::format("{} exec{} -- {}{}", shell_quote(portable_program()),
-                     options.cluster.as_flags({.free_ports = true}),
+std::string reproduce_exec(ExecOptions options) {
+  if (!options.chaos_kinds.empty()) {
+    options.cluster.scenario = portable_path(options.chaos_file);
+  }
+  return fmt::format("{} exec{}{} -- {}{}", shell_quote(portable_program()),
+                     options.cluster.as_flags({.free_ports = true}), options.strict ? " --strict" : "",
                      shell_quote(portable_path(options.command.front())), options.command.size() > 1 ? R"( "$@")" : "");
 }
 
-int execute(const ExecOptions& options) {
+void prepare_chaos_file(ExecOptions& options) {
+  if (options.chaos_file.empty()) {
+    options.chaos_file = fmt::format("rmqconform-chaos/seed-{}.json", options.cluster.seed);
+    if (std::error_code error; !create_directory(options.chaos_file.parent_path(), error) && error) {
+      throw UserError("cannot create the folder rmqconform-chaos: " + error.message() + "; name another file with -o");
+    }
+  }
+  rmqconform::require_writable(options.chaos_file);
+  const ReportPaths& reports = options.reports;
+  for (const std::filesystem::path& report : {reports.json, reports.junit, reports.html, reports.markdown}) {
+    if (!report.empty() && weakly_canonical(absolute(report)) == weakly_canonical(absolute(options.chaos_file))) {
+      throw UserError(report.string() + ": named for both a report and the scenario; give each its own file");
+    }
+  }
+  require_not_among(
+      files_named_by({options.cluster.scenario, options.cluster.server.broker_conf, options.command.front()}),
+      options.chaos_file);
+}
+
+std::string faults_text(const ExecOptions& options, const std::vector<FaultSummary>& faults) {
+  std::string lines = fmt::format("Seed {}: {} fired, saved as the scenario {}\n", options.cluster.seed,
+                                  counted(faults.size(), "fault"), printable(options.chaos_file.string()));
+  for (const FaultSummary& fault : faults) {
+    const std::string_view words = chaos_rule_in_words(fault.id);
+    lines += fmt::format("  {:<28} {}\n", printable(fault.id), printable(words.empty() ? fault.text : words));
+  }
+  return lines;
+}
+
+int execute(ExecOptions options) {
   if (options.command.empty()) {
     throw UserError("name the command to run after --, as in: rmqconform exec --topic Orders -- mvn test");
   }
-  require_writable(options.reports, files_named_by({options.cluster.scenario, options.command.front()}));
+  const bool has_chaos = !options.chaos_kinds.empty();
+  std::vector<std::filesystem::path> other_files = files_named_by({options.cluster.scenario, options.command.front()});
+  if (has_chaos) {
+    prepare_chaos_file(options);
+    other_files.push_back(options.chaos_file);
+  }
+  require_writable(options.reports, other_files);
   catch_interrupts();
   Report report = begin_report("exec");
   report.strict = options.strict;
   report.seed = options.cluster.seed;
   ClientCensus().write_to(report);
   try {
-    ProgramRun(options).perform(report);
+    ProgramRun run(options);
+    run.perform(report);
+    if (has_chaos) {
+      write_output(options.chaos_file, pretty(run.chaos_scenario()) + "\n", false);
+      std::cerr << faults_text(options, report.scenarios.back().faults);
+    }
   } catch (const std::exception& error) {
     write_failed_report(report, error.what(), options.reports);
     throw;
@@ -215,12 +303,25 @@ void add_exec(CLI::App& app, std::vector<std::string> words) {
       "The command follows --. {nameserver}, {proxy} and {control} in its arguments are filled in.\n\n"
       "Examples:\n"
       "  rmqconform exec --topic Orders -- mvn test\n"
+      "  rmqconform exec --topic Orders --chaos --seed 3 -- java -jar shop.jar\n"
       "  rmqconform exec --scenario unflushed.json --report report.json -- ./app --endpoints {proxy}\n\n"
       "Exits 1 if the command or a check fails, 2 if it could not judge, and 0 otherwise.");
   const auto options = std::make_shared<ExecOptions>();
   options->cluster.add_to(command);
   command.add_flag("!--standard-ports", options->cluster.free_ports, "Take 9876, 10911, 8081 and 8079, not free ports");
   command.add_flag("--strict", options->strict, "Exit 1 on any warning too, such as a message that was never stored");
+  CLI::Option* chaos =
+      command
+          .add_option_function<std::string>(
+              "--chaos", [options](const std::string& kinds) { options->chaos_kinds = chaos_kinds_in(kinds); },
+              "Add short faults, chosen by --seed, and fail if a message is lost. Kinds (default: all): " +
+                  join(chaos_kinds(), ", "))
+          ->expected(0, 1)
+          ->type_name("[=KIND,...]")
+          ->excludes("--upstream");
+  add_report_path(command, "-o,--output", options->chaos_file,
+                  "Where --chaos writes its faults as a scenario (default: rmqconform-chaos/seed-N.json)")
+      ->needs(chaos);
   add_report_options(command, options->reports);
   options->command = std::move(words);
   on_run(command, [options] { return execute(*options); });

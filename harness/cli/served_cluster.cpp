@@ -89,8 +89,7 @@ control::ControlOptions control_options_of(const ClusterFlags& flags, std::funct
 }
 
 ClusterOptions cluster_options_of(const ClusterFlags& flags, const Json& setting) {
-  JsonObject description = members(setting, "cluster");
-  add_flags_to_description(description, flags);
+  JsonObject description = description_of(flags, setting);
   ClusterOptions options{.standard_ports = !flags.free_ports, .listen_host = flags.listen, .seed = flags.seed};
   options.upstream = flags.upstream;
   // A scenario's topics and groups may have the same names as a real cluster's own.
@@ -109,6 +108,12 @@ ClusterOptions cluster_options_of(const ClusterFlags& flags, const Json& setting
 }
 
 }  // namespace
+
+JsonObject description_of(const ClusterFlags& flags, const Json& setting) {
+  JsonObject description = members(setting, "cluster");
+  add_flags_to_description(description, flags);
+  return description;
+}
 
 void ClusterFlags::add_to(CLI::App& command) {
   const auto add = [&](const char* name, auto& value, const char* kind, const char* help) {

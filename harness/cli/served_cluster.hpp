@@ -37,6 +37,9 @@ struct ClusterFlags {
   std::string as_flags(const ClusterFlags& defaults) const;
 };
 
+// The `cluster` of a scenario or of null, with the flags laid over it.
+JsonObject description_of(const ClusterFlags& flags, const Json& setting);
+
 struct ServedCluster {
   // `setting` is a scenario or null. Its cluster lies under the flags, and its faults are added.
   ServedCluster(const ClusterFlags& flags, const Json& setting, std::function<void()> before_change = {});
