@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(rmqconform VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Conformance harness for Apache RocketMQ clients")
+project(rmqconform VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Conformance harness for Apache RocketMQ clients")
 
 option(RMQCONFORM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(RMQCONFORM_UNITY "Compile each folder as one unit" ON)

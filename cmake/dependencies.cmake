@@ -1,5 +1,9 @@
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
+# Only the library's public headers use it. A project that fetches us may have fetched it too.
+if(NOT TARGET nlohmann_json::nlohmann_json)
+  find_package(nlohmann_json 3.9 REQUIRED CONFIG)
+endif()
 
 # Loading shared libraries takes longer than the rest of our start-up. Another project gets the shared ones, since its
 # own code may use them too, and protobuf cannot be in a process twice.
@@ -9,7 +13,6 @@ if(rmqconform_missing)
   message(FATAL_ERROR "rmqconform needs ${rmqconform_missing}; `scripts/setup build` installs them")
 endif()
 find_program(RMQCONFORM_PROTOC protoc REQUIRED)
-find_path(RMQCONFORM_PCAP_HEADERS pcap/pcap.h REQUIRED) # The library is loaded at its first use.
 
 # Debian has no static fmt, and the shared one would load the shared libstdc++. Header-only fmt slows the compilation
 # of every folder, so it is only for the releases that fmt.cpp does not know.

@@ -37,9 +37,12 @@ test_find_package_from_an_install_that_was_moved() {
 
   cp -r "$project/examples/cpp" .
   exits 0 cmake -S cpp/find_package -B example -G Ninja -DCMAKE_PREFIX_PATH="$PWD/moved" \
-    -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror'
+    -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror' -DCMAKE_DISABLE_FIND_PACKAGE_Boost=ON
   exits 0 cmake --build example
-  ! ninja -C example -t deps | grep -E 'asio|protobuf|/fmt/' || fail "the public headers include those"
+  ! ninja -C example -t deps | grep -E '/boost/|protobuf|/fmt/' || fail "the public headers include those"
+  ! ninja -C example -t commands | grep -E ' (-lboost|/usr/[^ ]*boost)' || fail "it links this machine's Boost"
+  ! nm -C example/route_client_test | grep -m5 'boost::' || fail "those names could clash with the user's Boost"
+  ! nm -C moved/lib*/rmqconform/*.a | grep -m5 'nlohmann::' || fail "the library depends on our release of nlohmann_json"
   passes_under_ctest
   scenario_tests_follow_the_verdicts
 }

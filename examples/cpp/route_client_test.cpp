@@ -25,7 +25,8 @@ TEST_F(RouteFaults, AsksAgainWhileTheRouteHasNotPropagated) {
   EXPECT_TRUE(find_route(cluster.nameserver(), "Orders"));
 
   EXPECT_THAT(cluster.journal(), FaultFired(late));
-  EXPECT_THAT(cluster.journal(), HasCalls(3, R"({"op": "route", "topic": "Orders"})"));
+  EXPECT_THAT(cluster.journal(), HasCalls(3, nlohmann::json{{"op", "route"}, {"topic", "Orders"}}));
+  EXPECT_EQ(cluster.journal().back()["status"], "OK");
 }
 
 TEST_F(RouteFaults, SurvivesANameServerRestart) {

@@ -1,31 +1,34 @@
 #include <algorithm>
 #include <ostream>
 
-#include "base/text.hpp"
-#include "fakes/journal/fields.hpp"
 #include "fakes/library/input.hpp"
+#include "harness/control/journal_text.hpp"
 
 namespace rmqconform {
 
-const Json& Call::operator[](std::string_view path) const {
-  static const Json absent;
+Call::Call(const JsonInput& fields) {
+  interpret(fields, "call", [this](const Json& value) { record_ = std::make_shared<Record>(Record{value}); });
+}
+
+std::string Call::text_of_fields() const {
+  return compact(record_->fields);
+}
+
+std::string Call::text_at(std::string_view path) const {
   check_field_path(path);
-  const std::vector<const Json*> values = values_at(fields, path);
-  return values.empty() ? absent : *values.front();
+  const std::vector<const Json*> values = values_at(record_->fields, path);
+  return values.empty() ? "null" : compact(*values.front());
 }
 
 std::ostream& operator<<(std::ostream& out, const Call& call) {
-  out << '#' << integer(call.fields, "seq") << ' ' << summarize(call.fields);
-  for (const Json& id : items(call.fields, "faults")) {
-    out << " [" << printable(as_text(id)) << ']';
-  }
-  return out;
+  return out << control::journal_line(fields_of(call));
 }
 
 Calls Calls::where(const JsonInput& pattern) const {
   const Pattern wanted = pattern_from(pattern);
   Calls found;
-  std::ranges::copy_if(*this, std::back_inserter(found), [&](const Call& call) { return wanted.matches(call.fields); });
+  std::ranges::copy_if(*this, std::back_inserter(found),
+                       [&](const Call& call) { return wanted.matches(fields_of(call)); });
   return found;
 }
 

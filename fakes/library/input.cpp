@@ -4,13 +4,14 @@
 
 namespace rmqconform {
 
-void JsonInput::interpret(const std::string& name, const std::function<void(const Json&)>& use) const {
-  if (given_.is_string()) {
-    Document(name, std::string(as_text(given_))).interpret(use);
+void interpret(const JsonInput& input, const std::string& name, const std::function<void(const Json&)>& use) {
+  const Document document(name, input.text());
+  if (!input.is_value()) {
+    document.interpret(use);
     return;
   }
   try {
-    use(given_);
+    use(document.root());
   } catch (const ValueError& error) {
     throw UserError(name + (error.pointer().empty() ? "" : " at " + error.pointer()) + ": " + error.what());
   }
@@ -18,7 +19,7 @@ void JsonInput::interpret(const std::string& name, const std::function<void(cons
 
 Pattern pattern_from(const JsonInput& input) {
   Pattern pattern;
-  input.interpret("pattern", [&](const Json& source) { pattern = Pattern(source); });
+  interpret(input, "pattern", [&](const Json& source) { pattern = Pattern(source); });
   return pattern;
 }
 

@@ -1,6 +1,5 @@
 #include <list>
 
-#include "base/json.hpp"
 #include "fakes/probe/remoting_client.hpp"
 #include "rmqconform/gtest.hpp"
 
@@ -25,7 +24,7 @@ TEST(FakeClusterTest, ManyRunAtOnceAndShareNothing) {
   }
   for (int index = 0; const FakeCluster& cluster : clusters) {
     EXPECT_THAT(cluster.journal(),
-                testing::ElementsAre(Where(JsonObject{{"status", index++ == 3 ? "OK" : "TOPIC_NOT_FOUND"}})));
+                testing::ElementsAre(Where(nlohmann::json{{"status", index++ == 3 ? "OK" : "TOPIC_NOT_FOUND"}})));
   }
 }
 
@@ -34,7 +33,7 @@ TEST(FakeClusterTest, BadInputNamesItsPlace) {
               Complains(AllOf(HasSubstr("description:2: "), HasSubstr("topicz"))));
   FakeCluster cluster;
   EXPECT_THAT([&] { cluster.fault("{not JSON"); }, Complains(HasSubstr("fault:1:")));
-  const Json rule = parse_json(R"({"on": "send", "do": {"status": "BUZY"}})");
+  const auto rule = nlohmann::json::parse(R"({"on": "send", "do": {"status": "BUZY"}})");
   EXPECT_THAT([&] { cluster.fault(rule); }, Complains(AllOf(HasSubstr("fault at /do/status: "), HasSubstr("BUZY"))));
   EXPECT_THAT([&] { cluster.hits("typo"); }, Complains(HasSubstr("typo")));
   EXPECT_THAT([] { HasCall(R"({"topik": "T"})"); }, Complains(HasSubstr("topik")));
@@ -42,6 +41,8 @@ TEST(FakeClusterTest, BadInputNamesItsPlace) {
   EXPECT_THAT([] { RegisterScenarios({}); }, Complains(HasSubstr("either a client or a driver")));
   const ScenarioSuite misspelt{.client = "node", .scenarios = {"sned/*"}};
   EXPECT_THAT([&] { RegisterScenarios(misspelt); }, Complains(HasSubstr("sned/*")));
+  const ScenarioSuite no_such_server{.client = "node", .server = "3.0"};
+  EXPECT_THAT([&] { RegisterScenarios(no_such_server); }, Complains(HasSubstr("4.9 or 5.5")));
   const ScenarioSuite all_slow{.client = "node", .scenarios = {"route/*/no-message-type-then-righ?"}};
   EXPECT_THAT([&] { RegisterScenarios(all_slow); }, Complains(HasSubstr("would have no tests")));
 }
@@ -53,6 +54,26 @@ TEST(FakeClusterTest, AJournalThatForgotProvesNoAbsence) {
     nameserver.call(probe::route_request("T"));
   }
   EXPECT_THAT([&] { cluster.journal(); }, Complains(HasSubstr("forgotten")));
+}
+
+TEST(FakeClusterTest, ItTakesAndReturnsNlohmannValues) {
+  FakeCluster cluster(nlohmann::ordered_json::parse(R"({"brokers": {"z": {}, "a": {}}})"));
+  cluster.command("topic", nlohmann::json{{"name", "T"}});
+  EXPECT_EQ(cluster.command("inject", {{"topic", "T"}, {"body", "订单"}})["broker"], "z");
+  EXPECT_EQ(cluster.command("messages", std::string(R"({"topic": "T"})")).at(0)["body"], "订单");
+
+  probe::RemotingClient(cluster.nameserver()).call(probe::route_request("T"));
+  const Call route = cluster.wait_for({{"op", "route"}}).at(0);
+  EXPECT_EQ(route.fields()["topic"], "T");
+  EXPECT_EQ(route["tag"], nullptr);
+}
+
+TEST(FakeClusterTest, ItFollowsTheServerVersionOfItsDescription) {
+  EXPECT_NE(FakeCluster().proxy_remoting(), "");
+  FakeCluster cluster(R"({"server": "4.9"})");
+  EXPECT_EQ(cluster.proxy(), "");
+  EXPECT_THAT([&] { cluster.command("topic", R"({"name": "T", "type": "lite"})"); },
+              Complains(HasSubstr("RocketMQ 4.9 has no lite topics")));
 }
 
 class LiveJournalTest : public ClusterTest {
@@ -90,6 +111,18 @@ TEST_F(LiveJournalTest, AWaitThatRunsOutSaysWhatItWaitedFor) {
               Complains(HasSubstr(R"(waited 20 ms for 2 calls where {"op":"send"}, but saw 1 among 1 call)")));
 }
 
+TEST_F(LiveJournalTest, TheAccountNamesASendThatWasNeverStored) {
+  broker.call(probe::send_request("T", "one"));
+  EXPECT_TRUE(AccountHolds(cluster, true));
+
+  cluster.fault(R"({"on": "send", "do": {"status": "SYSTEM_BUSY"}})");
+  broker.call(probe::send_request("T", "two"));
+  EXPECT_EQ(cluster.account()["never_stored"], 1);
+  EXPECT_TRUE(AccountHolds(cluster));
+  EXPECT_FALSE(AccountHolds(cluster, true));
+  EXPECT_THAT(AccountHolds(cluster, true).message(), HasSubstr("SYSTEM_BUSY"));
+}
+
 class MatcherTextTest : public testing::Test {
  protected:
   // "description | explanation" of a mismatch.
@@ -101,10 +134,9 @@ class MatcherTextTest : public testing::Test {
   }
 
   const Calls calls = {
-      {parse_json(R"({"seq": 1, "op": "route", "topic": "T", "outcome": "answered", "status": "OK"})")},
-      {parse_json(
-          R"({"seq": 3, "op": "send", "topic": "T", "message_id": "A", "outcome": "dropped", "faults": ["lost"]})")},
-      {parse_json(R"({"seq": 5, "op": "send", "topic": "T\u001b", "message_id": "B", "outcome": "open"})")}};
+      Call(R"({"seq": 1, "op": "route", "topic": "T", "outcome": "answered", "status": "OK"})"),
+      Call(R"({"seq": 3, "op": "send", "topic": "T", "message_id": "A", "outcome": "dropped", "faults": ["lost"]})"),
+      Call(R"({"seq": 5, "op": "send", "topic": "T\u001b", "message_id": "B", "outcome": "open"})")};
 };
 
 TEST_F(MatcherTextTest, TheyMatchWhatIsThere) {

@@ -20,8 +20,8 @@ struct DescribedMatcher {
   std::function<bool(const Subject&, std::ostream& explanation)> test;
 
   bool MatchAndExplain(const Subject& subject, std::ostream* explanation) const {
-    std::ostream unheard(nullptr);
-    return test(subject, explanation != nullptr ? *explanation : unheard);
+    std::ostream discarded(nullptr);
+    return test(subject, explanation != nullptr ? *explanation : discarded);
   }
   void DescribeTo(std::ostream* out) const { *out << claim; }
   void DescribeNegationTo(std::ostream* out) const { *out << denial; }
@@ -40,8 +40,9 @@ void explain_near_misses(const Pattern& pattern, const Calls& calls, std::ostrea
   const Pattern same_operation = operation.is_null() ? Pattern() : Pattern(JsonObject{{"op", operation}});
   int left = 3;
   for (auto call = calls.rbegin(); call != calls.rend() && left > 0; ++call) {
-    if (same_operation.matches(call->fields) && !pattern.matches(call->fields)) {
-      explanation << "; in #" << integer(call->fields, "seq") << ", " << printable(pattern.mismatch(call->fields));
+    if (same_operation.matches(fields_of(*call)) && !pattern.matches(fields_of(*call))) {
+      explanation << "; in #" << integer(fields_of(*call), "seq") << ", "
+                  << printable(pattern.mismatch(fields_of(*call)));
       --left;
     }
   }
@@ -51,14 +52,14 @@ testing::Matcher<const Calls&> counting(const testing::Matcher<int>& count, cons
                                         std::string denial) {
   return DescribedMatcher<Calls>{
       std::move(claim), std::move(denial), [count, pattern](const Calls& calls, std::ostream& explanation) {
-        const auto matches = [&](const Call& call) { return pattern.matches(call.fields); };
+        const auto matches = [&](const Call& call) { return pattern.matches(fields_of(call)); };
         const auto found = static_cast<int>(std::ranges::count_if(calls, matches));
         const bool holds = count.Matches(found);
         if (found == 0) {
           explanation << "of which none matches";
         } else {
           explanation << "of which " << found << (found == 1 ? " matches: #" : " match, from #")
-                      << integer(std::ranges::find_if(calls, matches)->fields, "seq");
+                      << integer(fields_of(*std::ranges::find_if(calls, matches)), "seq");
         }
         if (!holds) {
           explain_near_misses(pattern, calls, explanation);
@@ -72,7 +73,7 @@ testing::Matcher<const Calls&> counting(const testing::Matcher<int>& count, cons
 ClusterTest::~ClusterTest() {
   try {
     if (HasFailure()) {
-      std::cout << "The cluster saw " << cluster.journal();
+      std::cout << "The cluster saw " << cluster.journal() << cluster.account() << '\n';
     }
   } catch (const std::exception& error) {
     std::cout << error.what() << '\n';
@@ -83,9 +84,9 @@ testing::Matcher<const Call&> Where(const JsonInput& pattern) {
   const Pattern wanted = pattern_from(pattern);
   return DescribedMatcher<Call>{"is a call where " + shown(wanted), "is not a call where " + shown(wanted),
                                 [wanted](const Call& call, std::ostream& explanation) {
-                                  const std::string mismatch = wanted.mismatch(call.fields);
+                                  const std::string mismatch = wanted.mismatch(fields_of(call));
                                   explanation << (mismatch.empty() ? "" : "in which " + printable(mismatch));
-                                  return wanted.matches(call.fields);
+                                  return wanted.matches(fields_of(call));
                                 }};
 }
 
@@ -119,10 +120,10 @@ testing::Matcher<const Calls&> HasInOrder(const std::vector<JsonInput>& patterns
         auto next = calls.begin();
         for (const Pattern& step : steps) {
           const auto found =
-              std::find_if(next, calls.end(), [&](const Call& call) { return step.matches(call.fields); });
+              std::find_if(next, calls.end(), [&](const Call& call) { return step.matches(fields_of(call)); });
           if (found == calls.end()) {
             explanation << "of which none "
-                        << (next == calls.begin() ? "" : fmt::format("after #{} ", integer(next[-1].fields, "seq")))
+                        << (next == calls.begin() ? "" : fmt::format("after #{} ", integer(fields_of(next[-1]), "seq")))
                         << "matches " << shown(step);
             return false;
           }
@@ -136,7 +137,7 @@ testing::Matcher<const Calls&> HaveSame(const std::string& field) {
   check_field_path(field);
   const auto value_in = [field](const Call& call) {
     std::vector<std::string> values;
-    for (const Json* value : values_at(call.fields, field)) {
+    for (const Json* value : values_at(fields_of(call), field)) {
       values.push_back(compact(*value));
     }
     return join(values, ", ");
@@ -147,7 +148,7 @@ testing::Matcher<const Calls&> HaveSame(const std::string& field) {
                                    for (const Call& call : calls) {
                                      const std::string value = value_in(call);
                                      if (value.empty() || value != first) {
-                                       explanation << "of which #" << integer(call.fields, "seq") << " has "
+                                       explanation << "of which #" << integer(fields_of(call), "seq") << " has "
                                                    << printable(value.empty() ? "none" : value + ", not " + first);
                                        return false;
                                      }
@@ -157,16 +158,21 @@ testing::Matcher<const Calls&> HaveSame(const std::string& field) {
                                  }};
 }
 
+testing::AssertionResult AccountHolds(const FakeCluster& cluster, bool strict) {
+  const MessageReport report = cluster.account(strict);
+  return testing::AssertionResult(report.verdict != "fail") << report.text;
+}
+
 testing::AssertionResult Eventually(const FakeCluster& cluster, const testing::Matcher<const Calls&>& matcher,
                                     std::chrono::milliseconds limit) {
   const Calls calls = cluster.wait_until([&](const Calls& so_far) { return matcher.Matches(so_far); }, limit);
   testing::StringMatchResultListener explanation;
   const bool holds = matcher.MatchAndExplain(calls, &explanation);
-  std::ostringstream story;
-  story << (holds ? "got" : fmt::format("waited {} ms for", limit.count())) << " a journal that ";
-  matcher.DescribeTo(&story);
-  story << "\n  It has " << calls << "  " << explanation.str();
-  return testing::AssertionResult(holds) << story.str();
+  std::ostringstream message;
+  message << (holds ? "got" : fmt::format("waited {} ms for", limit.count())) << " a journal that ";
+  matcher.DescribeTo(&message);
+  message << "\n  It has " << calls << "  " << explanation.str();
+  return testing::AssertionResult(holds) << message.str();
 }
 
 }  // namespace rmqconform

@@ -20,12 +20,15 @@ struct RegisteredSuite {
     const std::string command = "rmqconform run " + shell_quote(argument_for(scenario)) +
                                 (options.client.empty() ? " --driver " + shell_quote(options.driver)
                                                         : " --client " + shell_quote(options.client)) +
-                                (options.seed == 0 ? "" : " --seed " + std::to_string(options.seed));
+                                (options.seed == 0 ? "" : " --seed " + std::to_string(options.seed)) +
+                                (options.server.empty() ? "" : " --server " + options.server);
     return {.selection = {{scenario}},
             .existing_ids = existing_ids(selection),
             .client = {.client = options.client,
                        .driver_command = options.driver,
-                       .settings = {.seed = options.seed, .time_scale = options.time_scale}},
+                       .settings = {.seed = options.seed,
+                                    .time_scale = options.time_scale,
+                                    .server = server_version_named(options.server)}},
             .known_failures = options.known_failures,
             .required = options.require,
             .reproduce = [command](const Scenario&) { return command; }};
@@ -48,7 +51,7 @@ class ScenarioTest : public testing::Test {
       add_failure(details);
     } else if (result.verdict == Verdict::warn) {
       std::cout << details;
-    } else if (result.verdict != Verdict::pass && !HasFailure()) {  // CTest takes any word of a skip over a failure.
+    } else if (result.verdict != Verdict::pass && !HasFailure()) {  // CTest would report a skip, and not the failure.
       GTEST_SKIP() << details;
     }
   }
@@ -70,6 +73,9 @@ std::string test_name(std::string name) {
 void RegisterScenarios(const ScenarioSuite& suite) {
   if (suite.client.empty() == suite.driver.empty()) {
     throw UserError("the suite " + suite.name + " needs either a client or a driver");
+  }
+  if (!suite.server.empty() && !server_version_named(suite.server)) {
+    throw UserError("the server of the suite " + suite.name + " must be 4.9 or 5.5");
   }
   const auto shared =
       std::make_shared<RegisteredSuite>(RegisteredSuite{suite, select_scenarios(suite.scenarios, suite.slow)});

@@ -1,45 +1,62 @@
 #pragma once
 
-#include <boost/json/array.hpp>
-#include <boost/json/object.hpp>
-#include <boost/json/value.hpp>
 #include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
 // A fake RocketMQ cluster inside the calling process. docs/library.md is the guide.
+//
+// JSON enters and leaves the compiled library as text, and only the inline functions here use nlohmann::json. So any
+// 3.x release of it works.
 namespace rmqconform {
 
-class Cluster;
-using Json = boost::json::value;
-
-// A description, a rule, a pattern or arguments: JSON text, in which comments are allowed, or a Boost.JSON value.
+// A description, a rule, a pattern or arguments: JSON text, in which comments are allowed, or a nlohmann::json value.
 class JsonInput {
  public:
   JsonInput() = default;
-  template <class Given>
-    requires std::constructible_from<Json, const Given&>
-  JsonInput(const Given& given) : given_(given) {}
+  template <class Text>
+    requires std::convertible_to<const Text&, std::string_view> && (!requires(Text value) { value.dump(); })
+  JsonInput(const Text& text) : text_(std::string_view(text)), is_value_(false) {}
+  template <class Value>
+    requires std::same_as<Value, nlohmann::json> || std::same_as<Value, nlohmann::ordered_json>
+  JsonInput(const Value& value) : text_(value.dump()) {}
+  // As in {{"op", "send"}, {"topic", "Orders"}}. The keys keep their order.
+  JsonInput(nlohmann::ordered_json::initializer_list_t members) : text_(nlohmann::ordered_json(members).dump()) {}
 
-  // Calls `use` with the value. Its complaint about the value becomes "NAME:LINE: cause" or "NAME at /POINTER: cause".
-  void interpret(const std::string& name, const std::function<void(const Json&)>& use) const;
+  const std::string& text() const { return text_; }
+  bool is_value() const { return is_value_; }
 
  private:
-  Json given_;  // A string is text to parse, since nothing that we take is itself a string.
+  std::string text_ = "null";
+  bool is_value_ = true;
 };
 
 // A request with its reply, in the fields of docs/reference/exchanges.md. Prints as one line.
-struct Call {
-  Json fields;
+class Call {
+ public:
+  struct Record;
+  explicit Call(std::shared_ptr<const Record> record) : record_(std::move(record)) {}
+  // For tests of your own matchers.
+  explicit Call(const JsonInput& fields);
 
+  nlohmann::json fields() const { return nlohmann::json::parse(text_of_fields()); }
   // The first value at a dotted path such as "messages.body", or null.
-  const Json& operator[](std::string_view path) const;
+  nlohmann::json operator[](std::string_view path) const { return nlohmann::json::parse(text_at(path)); }
+
+  const Record& record() const { return *record_; }
+
+ private:
+  std::string text_of_fields() const;
+  std::string text_at(std::string_view path) const;
+
+  std::shared_ptr<const Record> record_;
 };
 std::ostream& operator<<(std::ostream& out, const Call& call);
 
@@ -58,6 +75,17 @@ struct FakeOptions {
   size_t journal_bytes = size_t{256} << 20U;
 };
 
+// What became of the messages since the last reset; docs/reference/messages.md has the rules. Prints as `text`.
+struct MessageReport {
+  std::string verdict;  // "pass", "warn" or "fail".
+  std::string text;     // The verdict, the totals and each finding, in words.
+  std::string json;     // All of it, as the control API's GET /account gives it.
+
+  // A total such as "stored_twice", or another field. Throws if there is none of that name.
+  nlohmann::json operator[](const std::string& field) const { return nlohmann::json::parse(json).at(field); }
+};
+std::ostream& operator<<(std::ostream& out, const MessageReport& report);
+
 inline constexpr std::chrono::milliseconds default_wait{10'000};
 
 // NameServers, brokers and proxies on loopback, served by a thread of their own from construction to destruction.
@@ -70,9 +98,10 @@ class FakeCluster {
   FakeCluster(const FakeCluster&) = delete;
   FakeCluster& operator=(const FakeCluster&) = delete;
 
-  // "host:port", several joined by ";".
+  // "host:port", several joined by ";". RocketMQ 4.9 has no proxy, so there those two are empty.
   std::string nameserver() const;
   std::string proxy() const;
+  std::string proxy_remoting() const;
   std::vector<std::string> brokers() const;
   // The PEM certificate that TLS clients should trust. It is the same for every cluster of a process.
   static std::string certificate_authority();
@@ -81,7 +110,12 @@ class FakeCluster {
   std::string fault(const JsonInput& rule);
   // How often that rule has acted.
   int64_t hits(std::string_view id);
-  Json command(std::string_view name, const JsonInput& arguments = {});
+  nlohmann::json command(std::string_view name, const JsonInput& arguments = {}) {
+    return nlohmann::json::parse(run(name, arguments));
+  }
+
+  // With `strict`, a warning makes the verdict "fail".
+  MessageReport account(bool strict = false) const;
 
   // These three throw if the journal has passed its limits, since a count or an absence would then prove nothing.
   Calls journal() const;
@@ -91,7 +125,10 @@ class FakeCluster {
   Calls wait_for(const JsonInput& pattern, size_t count = 1, std::chrono::milliseconds limit = default_wait) const;
 
  private:
-  std::unique_ptr<Cluster> cluster_;
+  std::string run(std::string_view name, const JsonInput& arguments);
+
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace rmqconform

@@ -12,7 +12,7 @@
 // GoogleTest and GoogleMock support for the fake cluster. docs/library.md is the guide.
 namespace rmqconform {
 
-// A fresh cluster for each test. After a failure it prints the journal.
+// A fresh cluster for each test. After a failure it prints the journal and the message account.
 class ClusterTest : public testing::Test {
  public:
   ~ClusterTest() override;
@@ -43,6 +43,9 @@ testing::Matcher<const Calls&> FaultFired(const std::string& id);
 testing::AssertionResult Eventually(const FakeCluster& cluster, const testing::Matcher<const Calls&>& matcher,
                                     std::chrono::milliseconds limit = default_wait);
 
+// Fails if the traffic proves that a message was lost, or with `strict` at any warning: EXPECT_TRUE(AccountHolds(...)).
+testing::AssertionResult AccountHolds(const FakeCluster& cluster, bool strict = false);
+
 // Otherwise GoogleTest would print them as it prints any container.
 inline void PrintTo(const Calls& calls, std::ostream* out) {
   *out << calls;
@@ -59,6 +62,7 @@ struct ScenarioSuite {
   bool slow = false;
   uint64_t seed = 0;
   double time_scale = 1;
+  std::string server = {};  // "4.9" or "5.5".
 };
 
 // Adds a test for each scenario; call it from main(), before RUN_ALL_TESTS(). Throws at a bad selection or list. The
