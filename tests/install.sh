@@ -4,11 +4,9 @@
 source "$(dirname "$0")/support/packages.sh"
 
 test_the_deb_and_the_tarball_run_for_another_user_and_share_a_first_build() {
-  needs_build_tree
-  unpack_packages "$build"
-  exits 0 dpkg-deb --field packages/*.deb Depends
-  said libc6
-  said libpcap0.8
+  needs_packages
+  unpack_packages "$dist"
+  [[ -z $(dpkg-deb --field "$dist"/*.deb Depends) ]] || fail "the .deb depends on another package"
   diff -r from-deb/usr from-tarball
   diff -r "$project/schemas" from-tarball/share/rmqconform/schemas
 
@@ -21,6 +19,51 @@ test_the_deb_and_the_tarball_run_for_another_user_and_share_a_first_build() {
   holds home/tarball.json ".summary == $(jq .summary home/deb.json)"
   [[ $(cat out deb.log | grep -c 'Building the driver') == 1 ]] || fail "the driver was not built exactly once"
   ls home/.cache/rmqconform/drivers/node-*/content-hash
+}
+
+# Runs the packaged program in a root that holds only what the test has put there.
+in_root() {
+  unshare --map-root-user --net chroot root /rmqconform "$@"
+}
+
+test_the_packaged_program_runs_in_an_empty_root() {
+  needs_packages
+  unshare --map-root-user --net true || skip "it needs a user namespace"
+  mkdir -p root/etc
+  tar -xf "$dist"/*.tar.gz -C root --strip-components=2 --wildcards '*/bin/rmqconform'
+  gzip <"$project/captures/recordings/tutorial.pcap" >root/tutorial.pcap.gz
+  exits 0 in_root capture decode tutorial.pcap.gz
+  said "send "
+  exits 0 in_root list 'lite/ack*'
+  said lite/ack/carries-topic/push
+
+  # The host's own name services are shared libraries, which the program must not try to load.
+  echo 'hosts: myhostname [UNAVAIL=return] files' >root/etc/nsswitch.conf
+  echo '127.0.0.7 broker.test' >root/etc/hosts
+  exits 2 in_root serve --upstream broker.test:9876
+  said 127.0.0.7:9876
+}
+
+test_the_wheel_and_the_jar_hold_the_whole_program_and_the_licences() {
+  install_wheel --no-deps
+  unpack_packages "$dist"
+  cmp .venv/bin/rmqconform from-tarball/bin/rmqconform
+  unzip -p "$dist"/*.jar "rmqconform/linux-$HOSTTYPE/rmqconform" | cmp - from-tarball/bin/rmqconform
+  exits 0 .venv/bin/python -m rmqconform --version
+  said "$("$rmqconform" --version)"
+  exits 0 java -jar "$dist"/*.jar run 'lite/ack*' --client node --known-failures node --report report.json
+  holds report.json '.summary.pass >= 3'
+  exits 2 java -jar "$dist"/*.jar run --client nobody
+  said nobody
+
+  local notices=from-tarball/share/doc/rmqconform/THIRD-PARTY-NOTICES.txt name
+  for name in glibc boost openssl protobuf nghttp2 libpcap cli11 valijson; do
+    grep -q "^  $name.*=" "$notices" || fail "the notices lack $name"
+  done
+  grep -q 'GNU LESSER GENERAL PUBLIC LICENSE' "$notices"
+  unzip -p "$dist"/*.whl '*/THIRD-PARTY-NOTICES.txt' | cmp - "$notices"
+  unzip -p "$dist"/*.jar META-INF/THIRD-PARTY-NOTICES.txt | cmp - "$notices"
+  (cd "$dist" && sha256sum --check --quiet SHA256SUMS)
 }
 
 test_the_cache_is_where_xdg_says() {

@@ -16,9 +16,9 @@
       <version>5.5.1</version>
     </dependency>
     <dependency>
-      <groupId>org.json</groupId>
-      <artifactId>json</artifactId>
-      <version>20240303</version>
+      <groupId>rmqconform</groupId>
+      <artifactId>rmqconform-junit</artifactId>
+      <version>0.2.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

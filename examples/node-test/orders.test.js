@@ -9,8 +9,8 @@ const { Producer } = require('rocketmq-client-nodejs');
 
 /** @param {import('node:test').TestContext} context */
 async function startCluster(context) {
-  const serve = spawn('rmqconform', ['serve', '--free-ports', '--topic', 'Orders'], {
-    stdio: ['ignore', 'pipe', 'inherit'],
+  const serve = spawn('rmqconform', ['serve', '--free-ports', '--until-stdin-closes', '--topic', 'Orders'], {
+    stdio: ['pipe', 'pipe', 'inherit'],
   });
   context.after(() => serve.kill());
   for await (const line of createInterface(serve.stdout)) {

@@ -1,46 +1,30 @@
-"""Run with: pip install -r requirements.txt && pytest"""
+"""Run with: pip install ../../dist/*.whl -r requirements.txt && pytest"""
 
-import json
-import subprocess
-import urllib.request
 from collections.abc import Iterator
-from typing import Any
 
 import pytest
+from rmqconform import Cluster
 from rocketmq import ClientConfiguration, Credentials, Message, Producer
+
+pytestmark = pytest.mark.rmqconform(topics=["Orders"])
 
 
 @pytest.fixture
-def cluster() -> Iterator[dict[str, str]]:
-    command = ["rmqconform", "serve", "--free-ports", "--topic", "Orders"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as serve:
-        try:
-            assert serve.stdout is not None
-            yield json.loads(serve.stdout.readline())
-        finally:
-            serve.terminate()
+def producer(rmq_cluster: Cluster) -> Iterator[Producer]:
+    producer = Producer(ClientConfiguration(rmq_cluster.proxy, Credentials(), request_timeout=30), ["Orders"])
+    producer.startup()
+    yield producer
+    producer.shutdown()
 
 
-def control(cluster: dict[str, str], path: str, body: object = None) -> Any:
-    data = None if body is None else json.dumps(body).encode()
-    request = urllib.request.Request(cluster["control"] + path, data, {"Content-Type": "application/json"})
-    with urllib.request.urlopen(request) as reply:
-        return json.load(reply)
-
-
-def test_a_send_that_was_not_flushed_is_stored_twice(cluster: dict[str, str]) -> None:
-    rule = {"id": "unflushed", "on": "send", "times": 1, "do": {"status": "FLUSH_DISK_TIMEOUT", "store": True}}
-    control(cluster, "/faults", rule)
+def test_a_send_that_was_not_flushed_is_stored_twice(rmq_cluster: Cluster, producer: Producer) -> None:
+    unflushed = rmq_cluster.fault("send", times=1, status="FLUSH_DISK_TIMEOUT", store=True)
     message = Message()
     message.topic, message.body = "Orders", b"order 1"
 
-    producer = Producer(ClientConfiguration(cluster["proxy"], Credentials(), request_timeout=30), ["Orders"])
-    producer.startup()
-    try:
-        producer.send(message)
-    finally:
-        producer.shutdown()
+    producer.send(message)
 
-    assert control(cluster, "/faults/unflushed")["hits"] == 1
+    assert unflushed.hits == 1
     # The client sent it again, so whoever consumes orders must expect duplicates.
-    assert [stored["body"] for stored in control(cluster, "/topics/Orders/messages")] == ["order 1", "order 1"]
+    assert [stored.body for stored in rmq_cluster.messages("Orders")] == ["order 1", "order 1"]
+    rmq_cluster.assert_account()

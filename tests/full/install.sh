@@ -9,11 +9,14 @@ test_every_kind_of_install_runs_the_headline_families_with_the_clone_gone() {
   git clone -q "file://$PWD/origin" clone
   exits 0 clone/scripts/build
   exits 0 cmake --install clone/build --prefix "$PWD/from-clone"
-  unpack_packages clone/build
+  exits 0 cpack --config clone/build/CPackConfig.cmake -B "$PWD/packed"
+  dpkg-deb -x packed/*.deb from-cpack
+  exits 0 clone/scripts/package system
+  unpack_packages clone/dist
   rm -rf clone origin
 
   make_user
-  for prefix in from-clone from-deb/usr from-tarball; do
+  for prefix in from-clone from-cpack/usr from-deb/usr from-tarball; do
     exits 0 "${as_user[@]}" "$PWD/$prefix/bin/rmqconform" run 'route/not-yet-propagated*' 'send/not-ok*' 'lite/ack*' \
       'batch/partial*' --client node --known-failures node --report report.json
     holds home/report.json '[.scenarios[] | select(.verdict == "pass") | .id | split("/")[0]] | unique | length == 4'
