@@ -19,7 +19,7 @@ inputs:
   time-scale:
     description: Multiplies every time limit, for a slow runner
   program:
-    description: An installed rmqconform. By default it is built from the action's source, and cached
+    description: An installed rmqconform. By default it comes from the action's release, or is compiled if there is none
   artifact:
     description: The name of the uploaded reports. By default rmqconform-JOB-INDEX
 
@@ -33,10 +33,15 @@ runs:
   steps:
     - id: plan
       shell: bash
+      # Read first, because each action that we use changes these two.
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
       run: |
         key=$("$GITHUB_ACTION_PATH/packaging/ci" key)
         reports=$(mktemp -d "$RUNNER_TEMP/rmqconform-reports.XXXXXX")
-        printf 'key=rmqconform-%s\nreports=%s\n' "$key" "$reports" >>"$GITHUB_OUTPUT"
+        printf '%s\n' "key=rmqconform-$key" "reports=$reports" "ref=$ACTION_REF" \
+          "repository=${ACTION_REPOSITORY:+$GITHUB_SERVER_URL/$ACTION_REPOSITORY}" >>"$GITHUB_OUTPUT"
 
     # Restored and saved in two steps, because actions/cache alone saves nothing from a red job.
     - id: cache
@@ -49,6 +54,9 @@ runs:
     - id: build
       if: inputs.program == ''
       shell: bash
+      env:
+        RMQCONFORM_REPOSITORY: ${{ steps.plan.outputs.repository }}
+        RMQCONFORM_REF: ${{ steps.plan.outputs.ref }}
       run: |
         "$GITHUB_ACTION_PATH/packaging/ci" build "$RUNNER_TEMP/rmqconform-program"
 

@@ -1,14 +1,15 @@
-# A job to extend, on a Debian-based image that has git and the client's toolchain. docs/ci.md lists its variables.
+# A job to extend, on an image that has git, curl and the client's toolchain. docs/ci.md lists its variables.
 .rmqconform:
-  variables:
-    RMQCONFORM_REF: main
   cache:
     key: rmqconform
     paths: [.rmqconform/]
     when: always
   script:
+    # A default under `variables` would win over a pin at the top of the user's pipeline.
+    - export RMQCONFORM_REF="${RMQCONFORM_REF:-main}"
     - sources=$(mktemp -d)
-    - git clone --quiet --depth 1 --branch "$RMQCONFORM_REF" -- "${RMQCONFORM_REPOSITORY:?}" "$sources"
+    - git clone --quiet --no-checkout -- "${RMQCONFORM_REPOSITORY:?}" "$sources"
+    - git -C "$sources" checkout --quiet "$RMQCONFORM_REF" --
     # GitLab caches only inside the checkout. The tag keeps this folder out of a client that is built from there.
     - mkdir -p .rmqconform
     - 'echo "Signature: 8a477f597d28d172789f06886806bc55" >.rmqconform/CACHEDIR.TAG'

@@ -11,11 +11,12 @@ test_actionlint_accepts_the_action_and_the_workflows_in_the_docs() {
   git init -q
   mkdir -p .github/workflows
   cp "$project/action.yml" .
+  cp "$project"/.github/workflows/* .github/workflows/
   # It reads only the inputs and outputs of an action, so the steps are also given to it as a workflow.
   yq -y '{on: {workflow_call: {inputs: .inputs | map_values({type: "string"})}},
           jobs: {action: {"runs-on": "ubuntu-latest", steps: .runs.steps}}}' action.yml >.github/workflows/steps.yml
   awk '/^```/ {file = ""} /^# \.github\/workflows\// {file = $2} file {print >file}' "$project/docs/ci.md"
-  sed -i 's|OWNER/rmqconform@main|./|' .github/workflows/*.yml
+  sed -i 's|OWNER/rmqconform@.*|./|' .github/workflows/*.yml
   grep -q 'uses: \./' .github/workflows/conformance.yml
   exits 0 actionlint
 }
@@ -59,6 +60,61 @@ test_the_gitlab_job_uses_its_cache_and_leaves_the_report_that_it_names() {
     RMQCONFORM_SCENARIOS='lite/ack/carries*'
   holds rmqconform-reports/7/report.json '.summary.pass > 0'
   compgen -G "$(yq -r '.[".rmqconform"].artifacts.reports.junit' "$project/packaging/gitlab-ci.yml")"
+}
+
+# Makes owner/rmqconform a repository with a release, and with one more commit on main. Its compiler is a stand-in.
+# Both programs only say where they came from.
+publish_release() {
+  local commit=(git -C owner/rmqconform -c user.name=test -c user.email=test@example.org) name
+  tag=v$("$rmqconform" --version | cut -d' ' -f2)
+  name=rmqconform-${tag#v}-linux-$HOSTTYPE
+  mkdir -p owner/rmqconform/scripts "$name/bin"
+  cp -r "$project"/{CMakeLists.txt,action.yml,packaging} owner/rmqconform/
+  printf '#!/bin/sh\necho compiling && exit 3\n' | install /dev/stdin owner/rmqconform/scripts/build
+  printf '#!/bin/sh\necho the released program\n' | install /dev/stdin "$name/bin/rmqconform"
+  "${commit[@]}" init -q -b main
+  "${commit[@]}" add -A
+  "${commit[@]}" commit -qm Release
+  "${commit[@]}" tag -a "$tag" -m Release
+  "${commit[@]}" branch stable
+  echo later >owner/rmqconform/later
+  "${commit[@]}" add -A
+  "${commit[@]}" commit -qm Later
+  release=$PWD/owner/rmqconform/releases/download/$tag
+  mkdir -p "$release"
+  tar -czf "$release/$name.tar.gz" "$name"
+  (cd "$release" && sha256sum "$name.tar.gz" >SHA256SUMS)
+}
+
+test_the_gitlab_job_takes_the_release_of_a_pinned_tag_branch_or_commit() {
+  publish_release
+  local ref repository=RMQCONFORM_REPOSITORY=file://$PWD/owner/rmqconform
+  for ref in "$tag" stable "$(git -C owner/rmqconform rev-parse stable)" "$(git -C owner/rmqconform rev-parse --short stable)"; do
+    rm -rf .rmqconform
+    exits 0 gitlab_job "$repository" RMQCONFORM_REF="$ref"
+    said "the released program"
+  done
+  exits 3 gitlab_job "$repository"
+  said compiling
+  exits 128 gitlab_job "$repository" RMQCONFORM_REF=v0.0.0
+  said "invalid reference: v0.0.0"
+}
+
+test_the_action_takes_a_release_only_if_it_is_there_and_whole() {
+  publish_release
+  local action=$PWD/owner/rmqconform
+  exits 0 action_step "$action" plan uses="owner/rmqconform@$tag"
+  exits 0 action_step "$action" build
+  exits 0 action_step "$action" judge
+  said "the released program"
+
+  rm -r runner/rmqconform-program
+  echo changed | tee -a "$release"/*.tar.gz
+  exits 2 action_step "$action" build
+  said "does not match the SHA256SUMS"
+  rm "$release"/*.tar.gz
+  exits 3 action_step "$action" build
+  said "so the program is compiled"
 }
 
 test_the_dockerfile_entry_point_serves_on_its_exposed_ports() {
