@@ -40,7 +40,7 @@ test_the_packaged_program_runs_in_an_empty_root() {
   # The host's own name services are shared libraries, which the program must not try to load.
   echo 'hosts: myhostname [UNAVAIL=return] files' >root/etc/nsswitch.conf
   echo '127.0.0.7 broker.test' >root/etc/hosts
-  exits 2 in_root serve --upstream broker.test:9876
+  exits 2 in_root serve --upstream broker.test:9876 --allow-remote
   said 127.0.0.7:9876
 }
 

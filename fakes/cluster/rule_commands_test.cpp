@@ -53,7 +53,8 @@ TEST_F(RuleCommands, AWaitPutsOffTheRestUntilItsTimeOrTheRulesRemoval) {
 TEST_F(RuleCommands, ACommandThatFailsIsJournalledAsOurError) {
   fault(R"({"on": "send", "do": {"commands": [{"restart": {"node": "{tag}"}}]}})");
   send();
-  EXPECT_TRUE(journals(R"({"message": "rule fault-1 could not run restart: the request has no \"tag\""})"));
+  EXPECT_TRUE(journals(
+      R"({"event": "internal_error", "message": "rule fault-1 could not run restart: the request has no \"tag\""})"));
 }
 
 TEST_F(RuleCommands, BadOnesAreRefusedWithTheirPlace) {
