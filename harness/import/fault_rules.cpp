@@ -110,6 +110,11 @@ JsonObject FaultRules::action_for(const Json& exchange) {
     action["delay_ms"] = static_cast<int64_t>(std::min(latency_ms, longest_delay_ms) / notable_delay_ms) *
                          static_cast<int64_t>(notable_delay_ms);
   }
+  for (const captures::Finding& slow : plan_.slow_refusals) {
+    if (is_among_slow(exchange, slow)) {
+      action.emplace("delay_ms", static_cast<int64_t>(slow.latency_ms));
+    }
+  }
   if (is_send && !action.empty() && !action.contains("entries")) {
     const std::string id = text(exchange, "message_id");
     const auto explains_it = [](const Json* attempt) { return means_stored(*attempt); };

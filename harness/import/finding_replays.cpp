@@ -118,6 +118,14 @@ std::vector<FindingReplay> replays_of(const ImportInput& input, const ImportOpti
       }
       continue;
     }
+    const auto is_slow_refusal = [&](const Json& exchange) {
+      return is_among_slow(exchange, finding) && went_wrong(exchange);
+    };
+    if (finding.kind == "slow" && finding.ops.front() == "send" &&
+        2 * std::ranges::count_if(input.exchanges, is_slow_refusal) > finding.count) {
+      plan.slow_refusals.push_back(finding);
+      continue;
+    }
     const auto same_kind =
         static_cast<size_t>(std::ranges::count(all, finding.kind, [](const auto& one) { return one.finding.kind; }));
     FindingReplay replay{finding, finding.topic.empty() ? busiest_topic(input, options, finding) : finding.topic,

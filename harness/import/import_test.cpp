@@ -105,6 +105,9 @@ TEST(Import, EveryRecordingGivesAShortScenario) {
 TEST(Import, WhatTheServerCausedIsARuleAndWhatTheClientCausedIsACheck) {
   EXPECT_EQ(imported(from_file(recording("flush-disk-timeout"))).at_pointer("/faults/0/do"),
             parse_json(R"({"status": "FLUSH_DISK_TIMEOUT", "store": true})"));
+  EXPECT_EQ(member(imported(from_file(recording("flush-slave-timeout"))), "faults"), parse_json(R"([{
+    "id": "send-flush-slave-timeout", "on": "send", "where": {"topic": "Status"},
+    "do": {"status": "FLUSH_SLAVE_TIMEOUT", "delay_ms": 215, "store": true}}])"));
   const Json lite = imported(from_file(recording("lite-ack-without-topic")));
   EXPECT_FALSE(has(lite, "faults"));
   EXPECT_EQ(lite.at_pointer("/checks/0/where/status"), "SYSTEM_ERROR");

@@ -109,6 +109,12 @@ void learn_about_topic(Topic& topic, const Json& exchange) {
 
 }  // namespace
 
+bool is_among_slow(const Json& exchange, const captures::Finding& slow) {
+  const double time_ms = real(exchange, "time_ms");
+  return is(exchange, "op", slow.ops.front()) && is(exchange, "node", slow.node) && time_ms >= slow.from_ms &&
+         time_ms <= slow.to_ms && real(exchange, "latency_ms") >= slow.least_latency_ms;
+}
+
 Topic topic_with(const captures::RoutedBrokers& route) {
   Topic topic;
   for (const auto& [name, broker] : route) {

@@ -50,6 +50,9 @@ struct FindingReplay {
   int64_t earlier_requests = 0;  // Sends to that topic on that node.
 };
 
+// Whether the exchange is one of those that a `slow` finding counts.
+bool is_among_slow(const Json& exchange, const captures::Finding& slow);
+
 // A send that takes this long gets a rule of its own.
 constexpr double notable_delay_ms = 1000;
 
@@ -60,6 +63,8 @@ struct ReplayPlan {
   std::vector<Json> exchanges;
   std::map<std::string, Topic> topics;
   std::set<std::string> brokers;
+  // `slow` findings of sends that were refused too. Only one rule acts on a request, so the refusal's has the delay.
+  std::vector<captures::Finding> slow_refusals;
   std::vector<FindingReplay> replays;  // In the order of time.
   std::vector<ReplayClient> clients;
   std::map<std::string, size_t> client_by_key;
