@@ -115,6 +115,16 @@ SpareDescriptor& spare_descriptor() {
 
 }  // namespace
 
+std::shared_ptr<void> hold_port(const Address& address) {
+  try {
+    const int socket = bound_socket(address, true);
+    set_option(socket, SOL_SOCKET, SO_REUSEADDR, false);
+    return {nullptr, [socket](void*) { close(socket); }};
+  } catch (const UserError&) {
+    return nullptr;
+  }
+}
+
 int listening_socket(Address& address) {
   spare_descriptor();
   const int made = bound_socket(address, true);

@@ -40,6 +40,9 @@ class Port {
 // reported as closed by its peer. Runs on the loop.
 void connect_to(Loop& loop, const Address& server, const Port::Accept& make_codec);
 
+// Keeps others from a port that no Port has any more, for as long as the result lives. Null if it is taken.
+std::shared_ptr<void> hold_port(const Address& address);
+
 // A close-on-exec socket that listens on `address`, whose port is filled in if it was 0. Throws as Port does.
 int listening_socket(Address& address);
 // Takes a waiting connection as a close-on-exec socket. Gives -1 with errno set if there is none, or if there are no

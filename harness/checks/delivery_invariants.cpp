@@ -22,6 +22,10 @@ std::string delivered_difference(Json application, const Json& wire) {
       return fmt::format("property {} is missing or changed", std::string_view(property.key()));
     }
   }
+  // On remoting, some clients carry a message group in a property of their own.
+  if (!has(wire, "message_group")) {
+    application.as_object().erase("message_group");
+  }
   if (integer(application, "priority") < 0) {
     application.as_object().erase("priority");
   }
@@ -169,6 +173,13 @@ void find_disorder(const Evidence& evidence, Findings& findings) {
       return is(*one.message, "message_id", event.message_id) && has_come(one);
     });
     if (own == deliveries.rend() || text(*own->exchange, "topic").starts_with('%')) {
+      continue;
+    }
+    // With a copy later in the queue, the listener may have got either.
+    const auto is_copy = [&](const WireDelivery& one) { return is(*one.message, "message_id", event.message_id); };
+    if (std::ranges::any_of(deliveries, [&](const WireDelivery& one) {
+          return is_copy(one) && integer(*one.message, "queue_offset") != integer(*own->message, "queue_offset");
+        })) {
       continue;
     }
     findings.judged();

@@ -27,6 +27,14 @@ std::string LeakMeasure::growth() const {
                        : fmt::format("{}, with {} between the samples", join(grown, "; "), counted(rounds, "round"));
 }
 
+bool LeakMeasure::may_be_a_pool(const Usage& warm) const {
+  const auto is_within_pools = [&](const auto& figure) {
+    const int64_t most = figure.first == "heap_bytes" ? 16 << 20 : figure.first == "descriptors" ? 16 : 100;
+    return !last.contains(figure.first) || last.at(figure.first) - figure.second <= most;
+  };
+  return !growth().empty() && std::ranges::all_of(warm, is_within_pools);
+}
+
 void find_leaks(const Evidence& evidence, Findings& findings) {
   for (const LeakMeasure& measure : evidence.measures.leaks) {
     findings.judged(measure.first.size());

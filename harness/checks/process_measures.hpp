@@ -31,6 +31,8 @@ struct LeakMeasure {
 
   // Says what grew steadily; empty if all levelled off.
   std::string growth() const;
+  // Whether something grows, but since `warm` by no more than a client's pools and caches hold.
+  bool may_be_a_pool(const Usage& warm) const;
 };
 
 struct ExitMeasure {

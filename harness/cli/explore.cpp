@@ -52,11 +52,15 @@ class ExploreRun {
 
   void perform() {
     constexpr size_t trials_per_driver = 200;
+    constexpr std::chrono::milliseconds time_to_end{1500};
     const std::optional<KnownFailures> list = read_known_failures(options_.known_failures);
     const ClientChoice::Programs programs = options_.client.build();
     began_ = std::chrono::steady_clock::now();
     PoolOptions pool_options = options_.client.pool_options(programs);
     pool_options.trials_per_driver = trials_per_driver;
+    pool_options.on_shared_breakdown = [this](const std::string& cause, const std::string& output) {
+      breakdowns_.push_back(cause + "\n\n" + output);
+    };
     TrialPool pool(std::move(pool_options));
     options_.client.describe_in(report_, programs, pool);
     if (list) {
@@ -64,7 +68,8 @@ class ExploreRun {
     }
     const explore::SearchOptions search_options{
         .seed = options_.client.settings.seed,
-        .deadline = began_ + std::chrono::seconds(options_.seconds),
+        .deadline = began_ + std::chrono::seconds(options_.seconds) -
+                    std::min(time_to_end, std::chrono::milliseconds(options_.seconds * 100)),
         .shard = report_.shard.value_or(Shard()),
         .jobs = options_.client.jobs,
         .known = list ? explore::KnownCauses(*list, setup_of(report_, report_.client), report_.client.capabilities)
@@ -88,6 +93,7 @@ class ExploreRun {
                                              counted(counts.unconfirmed, "scenario"),
                                              portable_path(options_.folder / "unconfirmed")));
     }
+    keep_breakdowns();
     if (counts.not_judged > counts.judged) {
       report_.errors.push_back(
           fmt::format("{} could not be judged; the last: {}", counted(counts.not_judged, "scenario"), last_error_));
@@ -144,11 +150,23 @@ class ExploreRun {
     }
   }
 
+  // A crash may be a rare race that no scenario repeats, and then its output is all that there is.
+  void keep_breakdowns() {
+    if (breakdowns_.empty()) {
+      return;
+    }
+    const fs::path path = options_.folder / "crashes.log";
+    write_file(path, join(breakdowns_, "\n\n----\n"));
+    report_.warnings.push_back(fmt::format("the client's process died or froze {}; see {}",
+                                           counted(breakdowns_.size(), "time"), portable_path(path)));
+  }
+
   const ExploreOptions& options_;
   Report& report_;
   Progress progress_;
   std::chrono::steady_clock::time_point began_;
   std::string last_error_;
+  std::vector<std::string> breakdowns_;
 };
 
 int explore_client(const ExploreOptions& options) {

@@ -109,10 +109,16 @@ class CutFinder {
   // Without these, any client would fail in the same way.
   bool must_stay(const Step& step) const {
     const bool is_about_invariant = find_invariant(check_) != nullptr;
+    const auto is_target = [&](const Step& one) { return std::string(step_check_prefix) + one.name == check_; };
+    const auto place = std::ranges::find(scenario_.steps, step.name, &Step::name);
+    const bool follows_target =
+        place != scenario_.steps.end() && std::any_of(scenario_.steps.begin(), place, is_target);
     const bool measures_process = check_ == "no-leak" || check_ == "exits-by-itself";
-    return std::string(step_check_prefix) + step.name == check_ ||
-           (!is_about_invariant && (step.get<Settle>() != nullptr || step.get<UnblockCallbacks>() != nullptr)) ||
-           (check_ == "not-delivered-again" && (step.get<StayQuiet>() != nullptr || step.call == ApiCall::close)) ||
+    return is_target(step) ||
+           (!is_about_invariant && !follows_target &&
+            (step.get<Settle>() != nullptr || step.get<UnblockCallbacks>() != nullptr)) ||
+           (check_ == "not-delivered-again" &&
+            (step.get<StayQuiet>() != nullptr || step.call == ApiCall::close || step.call == ApiCall::start)) ||
            (measures_process &&
             (step.call == ApiCall::close || step.call == ApiCall::ack || step.get<Settle>() != nullptr));
   }
@@ -143,8 +149,9 @@ class CutFinder {
     const Json& actions = member(rule, "do");
     remove_keys(pointer, rule, "skip chance");
     replace(pointer + "/times", integer(rule, "times") > 1, 1);
-    replace(pointer + "/do/status",
-            has(actions, "status") && !is(actions, "status", "SYSTEM_ERROR") && !has(actions, "store"), "SYSTEM_ERROR");
+    const bool fails_plainly = !has(actions, "store") && !has(actions, "delay_ms") && !is(rule, "on", "settings");
+    replace(pointer + "/do", fails_plainly && !is(actions, "status", "SYSTEM_ERROR"),
+            JsonObject{{"status", "SYSTEM_ERROR"}});
     remove_keys(pointer + "/do", actions, has(actions, "status") ? "remark" : "store");
   }
 
@@ -156,6 +163,8 @@ class CutFinder {
     remove_keys(pointer + "/receive", member(written, "receive"),
                 integer(member(written, "receive"), "count") > 1 ? "count" : "");
     remove_keys(pointer, written, is(written, "mode", "transaction") || is(written, "mode", "batch") ? "" : "mode");
+    remove_keys(pointer, written,
+                step.call == ApiCall::start && std::string(step_check_prefix) + step.name != check_ ? "may_fail" : "");
     remove_keys(pointer + "/send", member(written, "send"), "body_size tag keys properties");
     remove_keys(pointer + "/options", member(written, "options"),
                 "batch_size max_retries shared_instance auto_commit threads trace broadcast orderly default_identity");

@@ -10,9 +10,6 @@ namespace {
 
 using Undo = Disturbance::Undo;
 
-// A gRPC client keeps a route for 30 s, and then needs 5 s to see its new queues.
-constexpr int64_t grpc_route_ms = 40'000;
-
 bool always(const Draft& /*draft*/) {
   return true;
 }
@@ -42,11 +39,6 @@ bool can_add_member(const Draft& draft) {
 
 size_t some_consumer(Draft& draft) {
   return draft.random.pick(draft.open_clients(false));
-}
-
-void note_route_change(Draft& draft) {
-  draft.has_trouble = true;
-  draft.allow_recovery(draft.is_grpc ? grpc_route_ms : 5000);
 }
 
 // Does nothing if the client has been closed meanwhile.
@@ -101,8 +93,6 @@ Undo restart_producer(Draft& draft) {
 }
 
 Undo add_member(Draft& draft) {
-  // An orderly client that has lost a queue keeps its lock for up to 20 s.
-  draft.allow_recovery(draft.is_ordered && !draft.is_grpc ? 30'000 : 0);
   const size_t member = draft.start_consumer();
   return [&draft, member] {
     if (draft.clients[member].is_open) {
@@ -112,7 +102,6 @@ Undo add_member(Draft& draft) {
 }
 
 Undo add_silent_member(Draft& draft) {
-  draft.allow_recovery(draft.is_ordered ? 30'000 : 0);
   // Queues are shared out in the order of the ids.
   JsonObject member{{"group", "Billing"}, {"client_id", draft.random.pick({"0-first", "z-last"})}};
   draft.server("member", member);
@@ -130,7 +119,6 @@ Undo unsubscribe(Draft& draft) {
   const size_t consumer = some_consumer(draft);
   const bool lite = is_lite(draft.consumer_kind);
   const JsonObject subject = lite ? JsonObject{{"lite_topic", "chat"}} : JsonObject{{"topic", "Orders"}};
-  draft.allow_recovery(10'000);
   draft.call(consumer, {{lite ? "unsubscribe_lite" : "unsubscribe", subject}});
   return calling(draft, consumer, {{lite ? "subscribe_lite" : "subscribe", subject}});
 }
@@ -138,7 +126,6 @@ Undo unsubscribe(Draft& draft) {
 Undo subscribe_to_second_topic(Draft& draft) {
   const size_t consumer = some_consumer(draft);
   draft.queues.emplace("Refunds", 1);
-  draft.allow_recovery(10'000);
   draft.call(consumer, {{"subscribe", JsonObject{{"topic", "Refunds"}}}});
   draft.inject_into_every_queue();
   return draft.random.chance(0.5) ? nullptr
@@ -149,20 +136,20 @@ Undo add_queues(Draft& draft) {
   int64_t& count = draft.queues["Orders"];
   draft.cluster.emplace("topics", JsonObject{{"Orders", JsonObject{{"queues", count}}}});
   count += draft.random.between(1, 2);
-  note_route_change(draft);
+  draft.has_trouble = true;
   draft.server("topic", JsonObject{{"name", "Orders"}, {"queues", count}});
   return nullptr;
 }
 
 Undo hide_route(Draft& draft) {
-  note_route_change(draft);
+  draft.has_trouble = true;
   draft.server("topic", JsonObject{{"name", "Orders"}, {"routed", false}});
   return commanding(draft, "topic", JsonObject{{"name", "Orders"}, {"routed", true}});
 }
 
 Undo restrict_broker(Draft& draft) {
   const std::string broker = draft.random.pick(draft.brokers);
-  note_route_change(draft);
+  draft.has_trouble = true;
   draft.server("broker", JsonObject{{"name", broker}, {"permission", draft.random.pick({"r", "w"})}});
   return commanding(draft, "broker", JsonObject{{"name", broker}, {"permission", "rw"}});
 }
@@ -170,14 +157,12 @@ Undo restrict_broker(Draft& draft) {
 Undo stop_node(Draft& draft) {
   const JsonObject node{{"node", draft.some_node()}};
   draft.has_trouble = true;
-  draft.allow_recovery(35'000);
   draft.server("stop", node);
   return commanding(draft, "start", node);
 }
 
 Undo make_node_forget(Draft& draft) {
   draft.has_trouble = true;
-  draft.allow_recovery(35'000);
   draft.server(draft.random.pick({"forget", "restart"}), JsonObject{{"node", draft.some_node()}});
   return nullptr;
 }
@@ -186,7 +171,6 @@ Undo push_command(Draft& draft) {
   const char* operation = draft.is_grpc ? draft.random.pick({"settings", "reconnect", "stack_trace"})
                                         : draft.random.pick({"members_changed", "running_info", "consumer_status"});
   draft.has_trouble = true;
-  draft.allow_recovery(draft.is_grpc ? 15'000 : 0);
   draft.server("push", JsonObject{{"op", operation}, {"group", "Billing"}, {"topic", "Orders"}});
   return nullptr;
 }

@@ -42,9 +42,6 @@ std::vector<ClientKind> Draft::consumer_kinds() const {
 
 void Draft::use_consumer(ClientKind kind) {
   consumer_kind = kind;
-  if (!is_grpc) {
-    consumer_options["from"] = "first";
-  }
   if (is_lite(kind)) {
     topic_settings["type"] = "lite";
     group["lite_parent"] = "Orders";
@@ -120,6 +117,7 @@ size_t Draft::start(ClientKind kind, JsonObject step, const JsonObject& options)
 }
 
 size_t Draft::start_consumer(JsonObject more) {
+  more["reads_all"] = true;
   if (topics.size() > 1) {
     more["topic"] = JsonArray(topics.begin(), topics.end());
   }
@@ -263,7 +261,6 @@ JsonObject Draft::choose_fault(const std::vector<std::string>& kinds) {
     return {};
   }
   has_trouble = true;
-  allow_recovery(fault->recovery_ms);
   JsonObject rule{{"id", fmt::format("{}-{}", fault->kind, ++rules_)},
                   {"on", fault->operation},
                   {"optional", true},
@@ -286,9 +283,7 @@ std::string Draft::some_node() {
 }
 
 void Draft::settle() {
-  constexpr int64_t usual_ms = 15'000;
-  constexpr int64_t longest_ms = 75'000;
-  steps.push_back(JsonObject{{"settle", JsonObject()}, {"within_ms", std::min(usual_ms + recovery_ms_, longest_ms)}});
+  steps.push_back(JsonObject{{"settle", JsonObject()}});
 }
 
 Json Draft::finish() const {
@@ -303,8 +298,20 @@ Json Draft::finish() const {
     }
   }
   described["groups"] = JsonObject{{"Billing", group}};
+  // An application closes its clients in a `finally` block. If that crashes, it must be in a step.
+  JsonArray all_steps = steps;
+  for (const Client& client : clients) {
+    const auto starts_it = [&](const Json& step) { return is(step, "as", client.name) && !has(step, "retry"); };
+    if (client.may_have_failed && std::ranges::any_of(steps, starts_it)) {
+      all_steps.push_back(JsonObject{{"close", JsonObject()},
+                                     {"by", client.name},
+                                     {"if_failed", client.name},
+                                     {"may_fail", true},
+                                     {"within_ms", troubled_call_limit_ms}});
+    }
+  }
   JsonObject source{{"harm", "hang"}, {"cluster", std::move(described)}};
-  for (const auto& [key, list] : {std::pair("faults", &faults), {"steps", &steps}, {"checks", &checks}}) {
+  for (const auto& [key, list] : {std::pair("faults", &faults), {"steps", &all_steps}, {"checks", &checks}}) {
     if (!list->empty()) {
       source[key] = *list;
     }

@@ -53,8 +53,6 @@ class Draft {
   std::vector<std::string> operations() const;
   std::vector<size_t> open_clients(bool producers) const;
   std::string some_node();
-  // Lengthens the time limit of `settle`, for one of the client's own timers.
-  void allow_recovery(int64_t duration_ms) { recovery_ms_ += duration_ms; }
   Json finish() const;
 
   Random& random;
@@ -83,7 +81,6 @@ class Draft {
 
   const std::vector<std::string>& capabilities_;
   FaultGenerator& fault_generator_;
-  int64_t recovery_ms_ = 0;
   int64_t rules_ = 0;
 };
 

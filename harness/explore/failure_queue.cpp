@@ -35,8 +35,14 @@ void FailureQueue::finish(const Failure& failure) {
 }
 
 const FailureQueue::Explanation* FailureQueue::explanation_of(const FailurePattern& pattern) const {
-  const auto found =
-      std::ranges::find_if(explanations_, [&](const Explanation& one) { return one.pattern.explains(pattern); });
+  const auto found = std::ranges::find_if(explanations_, [&](const Explanation& one) {
+    // The kinds of client share most of their code, and one finding is enough to show a bug in it.
+    FailurePattern wider = one.pattern;
+    if (one.cause == nullptr && wider.symptom != "stall") {
+      wider.features.clients = pattern.features.clients;
+    }
+    return wider.explains(pattern);
+  });
   return found == explanations_.end() ? nullptr : &*found;
 }
 

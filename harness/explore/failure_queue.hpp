@@ -14,6 +14,7 @@ struct Failure {
   ScenarioResult result;
   std::string check;
   FailurePattern pattern;
+  bool showed_twice = false;
 };
 
 // Decides which failures are worth shrinking, and in which order. It is not safe from several threads.

@@ -53,16 +53,6 @@ constexpr auto fault_rows = std::to_array<FaultRow>({
      "send receive route assignment ack change_invisible settings sync_lite"},
 });
 
-int64_t recovery_ms_of(const PossibleFault& fault, wire::Protocol protocol) {
-  // A remoting client gives a pull 30 s. A gRPC client keeps a route for 30 s.
-  const bool is_unanswered = fault.actions.contains("drop");
-  if (protocol == wire::Protocol::remoting) {
-    const bool may_lose_its_pulls = fault.actions.contains("close") || fault.actions.contains("reset");
-    return (is_unanswered && fault.operation == "receive") || may_lose_its_pulls ? 35'000 : 5000;
-  }
-  return fault.operation == "route" ? 35'000 : 12'000;
-}
-
 }  // namespace
 
 std::vector<PossibleFault> possible_faults(wire::Protocol protocol) {
@@ -70,9 +60,7 @@ std::vector<PossibleFault> possible_faults(wire::Protocol protocol) {
   for (const FaultRow& row : fault_rows) {
     for (const std::string_view operation :
          split(protocol == wire::Protocol::grpc ? row.on_grpc : row.on_remoting, ' ')) {
-      PossibleFault& fault =
-          faults.emplace_back(PossibleFault{std::string(operation), row.kind, parse_json(row.actions).as_object()});
-      fault.recovery_ms = recovery_ms_of(fault, protocol);
+      faults.push_back({std::string(operation), row.kind, parse_json(row.actions).as_object()});
     }
   }
   return faults;

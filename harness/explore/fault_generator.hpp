@@ -17,7 +17,6 @@ struct PossibleFault {
   std::string_view
       kind;  // "busy", "refused", "not-flushed", "lost-request", "lost-reply", "cut-off", "slow" or "held".
   JsonObject actions;
-  int64_t recovery_ms = 0;  // How long a correct client may need, beyond the usual, to get over it.
 };
 
 // Those of one protocol. A status is listed only for the operations that really return it.

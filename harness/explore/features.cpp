@@ -79,6 +79,8 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
   }
   if (step.in_background) {
     triggers.insert("call during start");
+  } else if (step.may_fail) {
+    triggers.emplace(start_may_fail);
   }
 }
 
@@ -113,7 +115,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     } else if (is_among(step->verb,
                         "close pause subscribe unsubscribe unsubscribe_lite seek change_invisible edit kill send_many "
                         "recall request")) {
-      triggers.insert(step->verb);
+      triggers.insert(step->verb == "close" && !step->if_failed.empty() ? "close after a failed start" : step->verb);
       open_consumers.erase(step->verb == "close" ? step->client : "");
     }
     if (!step->inside.empty()) {
@@ -124,9 +126,12 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
 
 bool Features::has_triggers_of(const Features& other) const {
   const auto has_trigger = [&](const std::string& wanted) {
-    return triggers.contains(wanted) ||
-           (wanted.ends_with(refused) &&
-            std::ranges::any_of(triggers, [&](const auto& own) { return own.starts_with(wanted); }));
+    const std::string operation = wanted.substr(0, wanted.find(' ') + 1);
+    const auto fails_too = [&](const std::string& own) {
+      return own.starts_with(wanted) || own == operation + "gets no reply" || own == operation + "is aborted" ||
+             own == operation + "loses its connection";
+    };
+    return triggers.contains(wanted) || (wanted.ends_with(refused) && std::ranges::any_of(triggers, fails_too));
   };
   // A producer beside a consumer only feeds it.
   const auto is_shared = [&](const std::string& kind) {

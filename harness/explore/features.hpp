@@ -7,6 +7,8 @@
 
 namespace rmqconform::explore {
 
+constexpr std::string_view start_may_fail = "start may fail";
+
 // What a scenario is made of, in words that do not depend on its names and numbers. Two small scenarios with the same
 // features most likely show the same bug.
 struct Features {
@@ -15,7 +17,8 @@ struct Features {
   std::set<std::string> clients;   // Such as "push" and "producer".
   std::set<std::string> triggers;  // Such as "ack is refused", "restart", "unsubscribe" and "ordered".
 
-  // Whether all of `other`'s triggers are here, on a kind of client that both have. A refusal stands for any status.
+  // Whether all of `other`'s triggers are here, on a kind of client that both have. A plain refusal stands for any
+  // failure of its operation.
   bool has_triggers_of(const Features& other) const;
   std::string in_words() const;
 };

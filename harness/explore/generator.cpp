@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "harness/explore/histories.hpp"
+#include "harness/explore/recovery_limits.hpp"
 
 namespace rmqconform::explore {
 
@@ -45,6 +46,7 @@ std::optional<Scenario> Generator::next() {
     scenario = draw(id);
   }
   ++count_;
+  scenario = with_recovery_limits(scenario, capabilities_);
   const std::vector<std::string> waived = known_.invariants_broken_by(Features(scenario, capabilities_));
   if (waived.empty()) {
     return scenario;

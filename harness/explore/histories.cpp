@@ -31,10 +31,6 @@ void choose_listener(Draft& draft) {
   } else if (behaviour != "slow") {
     rule["do"] = behaviour == "throw" ? "throw" : "fail";
   }
-  if (rule.contains("do")) {
-    // A POP consumer asks for its retry in 10 s.
-    draft.allow_recovery(5000);
-  }
   if (!rule.contains("where") || random.chance(0.7)) {
     rule["times"] = random.between(1, 4);
   }
@@ -106,7 +102,7 @@ void start_clients(Draft& draft) {
     draft.start_producer();
   }
   if (random.chance(0.25)) {
-    draft.faults.push_back(draft.choose_fault());
+    draft.server("fault", draft.choose_fault());
   }
   if (consumes) {
     draft.start_consumer();
@@ -155,7 +151,6 @@ void act_in_listener(Draft& draft) {
                                      {"optional", true},
                                      {"do", refusal}});
   }
-  draft.allow_recovery(15'000);
   const std::string& inside = draft.clients[consumer].name;
   const std::string action = random.pick({"edit", "edit", "send", "subscribe", "close", "close-producer"});
   if (action == "edit") {
@@ -181,7 +176,7 @@ void act_in_sender(Draft& draft) {
   const size_t producer = draft.start_producer();
   const std::string name = draft.clients[producer].name;
   if (random.chance(0.5)) {
-    draft.faults.push_back(draft.choose_fault({"busy", "refused", "not-flushed"}));
+    draft.server("fault", draft.choose_fault({"busy", "refused", "not-flushed"}));
   }
   if (draft.can("send_async") && random.chance(0.4)) {
     draft.send(producer, "async").insert({{"background", true}, {"hold_callback", true}, {"as", "first"}});
@@ -207,7 +202,6 @@ void restart_cleanly(Draft& draft) {
   const std::string second = draft.clients[draft.start_consumer()].name;
   const std::string last_old = fmt::format("m{}", draft.messages);
   draft.inject_into_every_queue();
-  draft.allow_recovery(draft.is_ordered && !draft.is_grpc ? 45'000 : 0);
   draft.settle();
   draft.checks.push_back(JsonObject{{"name", "not-delivered-again"},
                                     {"harm", "duplicate"},

@@ -50,6 +50,22 @@ FailurePattern::FailurePattern(const Scenario& scenario, const std::string& chec
                                const std::vector<std::string>& capabilities)
     : symptom(symptom_of(scenario, check)), features(scenario, capabilities) {}
 
+FailurePattern FailurePattern::generalized() const {
+  FailurePattern general = *this;
+  std::set<std::string>& triggers = general.features.triggers;
+  const bool is_about_leftovers = symptom.ends_with("after-close") || symptom == "no-leak" ||
+                                  symptom == "exits-by-itself" || triggers.contains("close after a failed start");
+  if (is_about_leftovers && triggers.contains(std::string(start_may_fail))) {
+    std::erase_if(triggers, [](const std::string& one) {
+      return one.starts_with("route ") || one.starts_with("heartbeat ") || one.starts_with("settings ") ||
+             one == "node restarts";
+    });
+  } else {
+    triggers.erase(std::string(start_may_fail));
+  }
+  return general;
+}
+
 bool FailurePattern::stops_its_scenario() const {
   return symptom == stall || symptom == crash_check || symptom.starts_with("hang in");
 }
@@ -64,7 +80,7 @@ KnownCauses::KnownCauses(const KnownFailures& list, const RunSetup& setup,
                          const std::vector<std::string>& capabilities) {
   for (const KnownEntry& entry : list.entries()) {
     for (const Scenario& scenario : entry.applies_to(setup) ? scenarios_of(entry) : std::vector<Scenario>()) {
-      FailurePattern pattern(scenario, entry.check, capabilities);
+      FailurePattern pattern = FailurePattern(scenario, entry.check, capabilities).generalized();
       // A written scenario's wait may be for one particular request. Only a wait for messages is a stall.
       const bool is_other_wait = pattern.symptom == stall && entry.check != "makes-progress" &&
                                  (scenario.severity.harm != Harm::hang && scenario.severity.harm != Harm::loss);

@@ -16,6 +16,8 @@ struct FailurePattern {
   Features features;
 
   FailurePattern(const Scenario& scenario, const std::string& check, const std::vector<std::string>& capabilities);
+  // For a small scenario. What a failed start leaves behind does not depend on why it failed.
+  FailurePattern generalized() const;
   // A crash, a hang or a stall, which hides all that would come after it.
   bool stops_its_scenario() const;
   // Whether `failure` has this symptom and all of these triggers.

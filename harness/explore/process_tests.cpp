@@ -56,11 +56,24 @@ void measure_rounds(Draft& draft, int64_t rounds, const std::function<void()>& w
   draft.steps = std::move(before);
 }
 
+// A close may wait seconds for a poll, so each round has several at once.
+constexpr int clients_in_a_round = 3;
+
+void close_together(Draft& draft, const std::vector<size_t>& clients) {
+  for (const size_t client : clients) {
+    draft.close(client, {{"as", "close-" + draft.clients[client].name}, {"background", true}});
+  }
+  for (const size_t client : clients) {
+    draft.steps.push_back(JsonObject{{"join", "close-" + draft.clients[client].name}, {"may_fail", true}, {"within_ms", 45'000}});
+  }
+}
+
 void start_and_close_often(Draft& draft, const Role& role) {
-  measure_rounds(draft, 18, [&] {
-    const size_t client = start_in_role(draft, role);
-    use_briefly(draft, client);
-    draft.close(client);
+  measure_rounds(draft, 9, [&] {
+    std::vector<size_t> clients;
+    std::generate_n(std::back_inserter(clients), clients_in_a_round, [&] { return start_in_role(draft, role); });
+    use_briefly(draft, clients.front());
+    close_together(draft, clients);
   });
 }
 
@@ -68,7 +81,7 @@ void fail_to_start_often(Draft& draft, const Role& role) {
   const char* status = draft.random.pick({"TOPIC_NOT_FOUND", "SYSTEM_ERROR"});
   draft.faults.push_back(JsonObject{{"on", "route"}, {"optional", true}, {"do", JsonObject{{"status", status}}}});
   draft.has_trouble = true;
-  measure_rounds(draft, 18, [&] { draft.close(start_in_role(draft, role)); });
+  measure_rounds(draft, 12, [&] { draft.close(start_in_role(draft, role)); });
 }
 
 // The client lives on while connections, routes and subscriptions come and go.
@@ -131,7 +144,7 @@ void consume_often(Draft& draft, const Role& role, bool finds_nothing) {
         many["message_groups"] = 8;
       }
       draft.call(producer, {{"send_many", many}});
-      draft.steps.push_back(JsonObject{{"settle", JsonObject()}, {"within_ms", 30'000}});
+      draft.settle();
     }
   });
 }
@@ -155,7 +168,7 @@ void stay_idle(Draft& draft, const Role& role) {
     draft.steps.push_back(JsonObject{{"server", JsonObject{{"inject", message}}}, {"repeat", 1200}});
     draft.steps.push_back(JsonObject{{"quiet_ms", 1000}});
     measure("blocked");
-    draft.steps.push_back(JsonObject{{"settle", JsonObject()}, {"within_ms", 45'000}});
+    draft.settle();
   }
   if (role.kind != ClientKind::producer && !draft.is_grpc) {
     draft.call(client, {{"pause", JsonObject()}});
@@ -210,7 +223,7 @@ void handle_volume(Draft& draft, const Role& role) {
     draft.call(consumer, {{batch % 2 == 1 ? "subscribe" : "unsubscribe", JsonObject{{"topic", "Refunds"}}}});
     draft.steps.push_back(JsonObject{{"join", name}, {"may_fail", true}, {"within_ms", 90'000}});
   }
-  draft.steps.push_back(JsonObject{{"settle", JsonObject()}, {"within_ms", 75'000}});
+  draft.settle();
 }
 
 // Two clients with default settings, in one process or in two.
@@ -229,7 +242,6 @@ void keep_apart(Draft& draft, const Role& role) {
   } else {
     draft.steps.push_back(JsonObject{{"quiet_ms", 1500}});
     draft.inject_into_every_queue();
-    draft.allow_recovery(draft.is_ordered ? 45'000 : 10'000);
     draft.settle();
   }
   if (shares_process) {
@@ -239,7 +251,6 @@ void keep_apart(Draft& draft, const Role& role) {
     draft.clients[first].is_open = false;
   }
   role.kind == ClientKind::producer ? void(draft.send(second)) : draft.inject_into_every_queue();
-  draft.allow_recovery(10'000);
   draft.settle();
 }
 

@@ -12,6 +12,7 @@
 #include "harness/explore/finding_file.hpp"
 #include "harness/explore/generator.hpp"
 #include "harness/explore/pool_oracle.hpp"
+#include "harness/explore/recovery_limits.hpp"
 #include "harness/process/interrupt.hpp"
 
 namespace rmqconform::explore {
@@ -20,6 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
+constexpr milliseconds usual_duration{12'000};
 constexpr size_t shrinks_at_once = 6;
 constexpr size_t light_process_tests_at_once = 6;
 
@@ -55,7 +57,11 @@ class Search {
     stop_.request_stop();
     changed_.notify_all();
     threads.clear();
-    std::ranges::for_each(queue_.take_all(), [&](const Failure& failure) { give_up(failure); });
+    std::list<Failure> left = queue_.take_all();
+    left.sort([](const Failure& one, const Failure& other) {
+      return one.scenario.steps.size() < other.scenario.steps.size();
+    });
+    std::ranges::for_each(left, [&](const Failure& failure) { give_up(failure); });
     counts_.shrinking = 0;
     return counts_;
   }
@@ -86,6 +92,22 @@ class Search {
     return std::nullopt;
   }
 
+  ScenarioResult run_once(const Scenario& scenario, std::stop_token stop, std::function<void()> on_start = {}) {
+    ScenarioResult result;
+    pool_.run({{.scenario = &scenario, .stop = std::move(stop), .on_start = std::move(on_start)}},
+              [&](size_t, TrialOutcome outcome) { result = std::move(outcome.result); });
+    return result;
+  }
+
+  // A stall takes up to a minute to show. Near the end there is time to see it twice only if both runs overlap.
+  ScenarioResult run_again_if_slow(const Scenario& scenario, const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, usual_duration, [] { return false; });
+    const bool is_near_end = options_.deadline - Clock::now() < std::chrono::minutes(2);
+    return is_near_end && !stop.stop_requested() ? run_once(scenario, stop) : ScenarioResult();
+  }
+
   void generate(Source& source, Generator::Stream stream) {
     // Each process test starts a process, and a round of them is soon through. The histories then get the machine.
     const milliseconds spacing{stream == Generator::Stream::histories ? 0 : 1200};
@@ -99,18 +121,31 @@ class Search {
         break;
       }
       std::this_thread::sleep_for(spacing);
-      ScenarioResult result;
-      pool_.run({{.scenario = &*scenario, .stop = stop_.get_token(), .on_start = pass_turn}},
-                [&](size_t, TrialOutcome outcome) { result = std::move(outcome.result); });
+      ScenarioResult second_result;
+      std::jthread second_run;
+      ScenarioResult result = run_once(*scenario, stop_.get_token(), [&] {
+        pass_turn();
+        if (stream == Generator::Stream::histories && !second_run.joinable()) {
+          second_run =
+              std::jthread([&](const std::stop_token& stop) { second_result = run_again_if_slow(*scenario, stop); });
+        }
+      });
       pass_turn();
-      take_result(*scenario, std::move(result));
+      const std::stop_callback on_stop(stop_.get_token(), [&] { second_run.request_stop(); });
+      if (second_run.joinable()) {
+        if (result.verdict != Verdict::fail || result.duration_ms < usual_duration.count()) {
+          second_run.request_stop();
+        }
+        second_run.join();
+      }
+      take_result(*scenario, std::move(result), second_result);
     }
     const std::lock_guard lock(mutex_);
     --generating_;
     changed_.notify_all();
   }
 
-  void take_result(const Scenario& scenario, ScenarioResult result) {
+  void take_result(const Scenario& scenario, ScenarioResult result, const ScenarioResult& second_result) {
     const std::lock_guard lock(mutex_);
     if (result.id.empty() || result.verdict == Verdict::unsupported ||
         (result.verdict == Verdict::error && stop_.stop_requested())) {
@@ -131,7 +166,10 @@ class Search {
       return std::tuple(check.verdict != Verdict::fail, check.name != crash_check, check.harm.value_or(Harm::minor));
     };
     const std::string check = std::ranges::min_element(result.checks, {}, rank)->name;
-    queue_.add({scenario, std::move(result), check, FailurePattern(scenario, check, capabilities_)});
+    // These two are measured again and again within one run.
+    const bool showed_twice =
+        check == "no-leak" || check == "no-spin" || Symptom(result, check).shows_in(second_result);
+    queue_.add({scenario, std::move(result), check, FailurePattern(scenario, check, capabilities_), showed_twice});
     settle_explained();
     changed_.notify_all();
   }
@@ -163,6 +201,9 @@ class Search {
   void give_up(const Failure& failure) {
     if (const KnownCauses::Cause* cause = options_.known.cause_of(failure.pattern)) {
       settle(failure, cause);
+    } else if (failure.showed_twice && unshrunk_symptoms_.insert(failure.pattern.symptom).second) {
+      ++counts_.findings;
+      listener_.on_finding(finding_of({failure.scenario}, failure.check, failure.result, failure.pattern.features));
     } else {
       ++counts_.unconfirmed;
       listener_.on_doubt(failure.scenario, failure.result);
@@ -195,20 +236,24 @@ class Search {
     if (failure.check == crash_check) {
       scenario.source.as_object()["isolated"] = true;
     }
-    const milliseconds round = patience_after(failure.result);
-    const auto has_time = [&] { return !stop_.stop_requested() && Clock::now() + round < options_.deadline; };
+    const milliseconds patience = patience_after(failure.result) + milliseconds(3000);
+    milliseconds quickest_failure(failure.result.duration_ms);
+    const auto has_time = [&] {
+      return !stop_.stop_requested() && Clock::now() + quickest_failure < options_.deadline;
+    };
+    const auto adjust = [&](const Scenario& smaller) { return with_recovery_limits(smaller, capabilities_); };
     const Oracle oracle = [&](const std::vector<Scenario>& candidates, int tries) {
-      return count_results(pool_, candidates, tries,
-                           {.stop = stop_.get_token(), .patience = round + milliseconds(3000)},
+      return count_results(pool_, candidates, tries, {.stop = stop_.get_token(), .patience = patience},
                            [&](const Scenario& candidate, const ScenarioResult& result) {
                              const bool shows = symptom.shows_in(result);
                              if (shows) {
                                failed_runs.emplace(compact(candidate.source), result);
+                               quickest_failure = std::min(quickest_failure, milliseconds(result.duration_ms));
                              }
                              return shows;
                            });
     };
-    return shrink(Scenario(scenario.id, scenario.source), {failure.check, confirmations, has_time}, oracle);
+    return shrink(Scenario(scenario.id, scenario.source), {failure.check, confirmations, has_time, adjust}, oracle);
   }
 
   void conclude(const Failure& failure, Shrunk shrunk, const std::map<std::string, ScenarioResult>& failed_runs) {
@@ -232,7 +277,7 @@ class Search {
       listener_.on_finding(finding_of(shrunk, failure.check, failed_run->second, pattern.features));
     }
     if (earlier == nullptr) {
-      queue_.add_explanation({pattern, cause});
+      queue_.add_explanation({pattern.generalized(), cause});
     }
   }
 
@@ -246,6 +291,7 @@ class Search {
   std::condition_variable changed_;
   std::atomic<size_t> generating_ = 0;
   FailureQueue queue_;
+  std::set<std::string> unshrunk_symptoms_;  // Large scenarios cannot be told apart, so each gets one finding.
   SearchCounts counts_;
 };
 

@@ -86,7 +86,7 @@ class Shrinker {
     for (const Cuts& cuts : choices) {
       if (auto candidate = with_cuts(accepted_.back(), cuts, options_.check);
           candidate && tried_.insert(compact(candidate->source)).second) {
-        candidates.push_back(std::move(*candidate));
+        candidates.push_back(options_.adjust(std::move(*candidate)));
         their_cuts.push_back(&cuts);
       }
     }

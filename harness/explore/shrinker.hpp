@@ -16,6 +16,8 @@ struct ShrinkOptions {
   int confirmations = 3;  // How many runs of the result must all fail. If they do not, it is a race.
   // Asked before each round. The rest of the time goes to confirming.
   std::function<bool()> has_time = [] { return true; };
+  // Applied to each smaller scenario before it runs.
+  std::function<Scenario(Scenario)> adjust = std::identity();
 };
 
 struct Shrunk {

@@ -2,6 +2,7 @@
 #include "harness/runner/application.hpp"
 
 #include <fmt/format.h>
+#include "fakes/net/port.hpp"
 
 #include <algorithm>
 
@@ -241,6 +242,20 @@ void Application::shut_down() {
     }
   }
   stop_listener_rules();
+}
+
+void Application::release_cluster() {
+  std::set<std::string> used;
+  for (const Event& event : cluster_->journal().since(0).events) {
+    used.insert(text(event.fields, "node"));
+  }
+  const Json nodes = cluster_->command("nodes");
+  cluster_.reset();
+  for (const Json& node : as_list(nodes)) {
+    if (used.contains(text(node, "name"))) {
+      held_ports_.push_back(net::hold_port(Address::parse(text(node, "bound")).value_or(Address())));
+    }
+  }
 }
 
 bool Application::all_closed() const {

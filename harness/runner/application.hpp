@@ -61,6 +61,8 @@ class Application : public std::enable_shared_from_this<Application> {
   // Closes the clients without waiting. Nothing after this is journalled.
   void shut_down();
   bool all_closed() const;
+  // After shut_down(). Ends the cluster, and keeps only the ports that were in use.
+  void release_cluster();
 
  private:
   struct Client {
@@ -92,6 +94,7 @@ class Application : public std::enable_shared_from_this<Application> {
   int64_t record(const Client& client, EventKind event, JsonObject fields);
 
   std::shared_ptr<Cluster> cluster_;
+  std::vector<std::shared_ptr<void>> held_ports_;
   std::optional<Mutant> mutant_;
   mutable std::mutex mutex_;
   std::vector<std::shared_ptr<Client>> started_;

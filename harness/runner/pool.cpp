@@ -9,6 +9,7 @@
 
 #include "harness/clients/driver_process.hpp"
 #include "harness/process/interrupt.hpp"
+#include "harness/runner/application.hpp"
 
 namespace rmqconform {
 namespace {
@@ -33,7 +34,6 @@ void in_parallel(size_t count, size_t width, const std::function<void(size_t)>& 
   }
 }
 
-// Each cluster keeps its ports until its driver exits.
 void allow_many_descriptors() {
   if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
     limit.rlim_cur = limit.rlim_max;
@@ -117,6 +117,36 @@ std::shared_ptr<Driver> TrialPool::shared_driver(size_t new_trials) {
   return driver_;
 }
 
+std::shared_ptr<Driver> TrialPool::group_driver() {
+  constexpr size_t group_size = 12;
+  const std::lock_guard lock(driver_mutex_);
+  std::shared_ptr<Driver> driver = group_driver_.lock();
+  if (!driver || driver->breakdown() || trials_in_group_ == group_size) {
+    group_driver_ = driver = options_.client(std::make_shared<ScratchFolder>());
+    trials_in_group_ = 0;
+  }
+  ++trials_in_group_;
+  return driver;
+}
+
+// A closed client may still connect, so its cluster lives on with its driver. Each costs a thread and a dozen
+// descriptors.
+void TrialPool::limit_finished_clusters(const TrialOutcome& outcome) {
+  constexpr size_t most_kept = 600;
+  std::shared_ptr<Application> oldest;
+  {
+    const std::lock_guard lock(driver_mutex_);
+    finished_.push_back(outcome.application);
+    if (finished_.size() > most_kept) {
+      oldest = finished_.front().lock();
+      finished_.pop_front();
+    }
+  }
+  if (oldest) {
+    oldest->release_cluster();
+  }
+}
+
 std::shared_ptr<Driver> TrialPool::peer_driver() {
   const std::lock_guard lock(driver_mutex_);
   if (options_.peer && (!peer_ || peer_->breakdown())) {
@@ -132,7 +162,7 @@ void TrialPool::replace_shared_driver() {
 
 TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedRun& shared_run) {
   TrialOutcome outcome{.result = trial.scenario->blank_result()};
-  const bool is_shared = placement == Placement::shared;
+  const bool is_shared = placement == Placement::shared || placement == Placement::in_group;
   try {
     if (const std::string lack = why_unsupported(*trial.scenario, hello(), peer_hello(), options_.settings);
         !lack.empty()) {
@@ -153,7 +183,7 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedR
     const auto start = [this, home = is_shared ? nullptr : std::make_shared<ScratchFolder>()] {
       return options_.client(home);
     };
-    const auto driver = is_shared ? shared_driver(1) : start();
+    const auto driver = placement == Placement::in_group ? group_driver() : is_shared ? shared_driver(1) : start();
     TrialProcesses processes({driver, is_shared, trial.scenario->has_peer ? peer_driver() : nullptr, start});
     outcome = run_trial(adapted ? same_trial_of(*adapted, trial) : trial, std::move(processes), options_.settings,
                         std::move(place), placement == Placement::suspect);
@@ -161,12 +191,31 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedR
     if (is_shared) {
       shared_run = {driver, std::chrono::steady_clock::now(), outcome.broke_down && driver->breakdown(),
                     failures_in(outcome.result)};
+      limit_finished_clusters(outcome);
     }
   } catch (const NeedsFake& lack) {
     outcome.result.verdict = Verdict::unsupported;
     outcome.result.reason = lack.what();
   } catch (const std::exception& error) {
     outcome.result.reason = error.what();
+  }
+  return outcome;
+}
+
+TrialOutcome TrialPool::run_first(const Trial& trial, SharedRun& shared_run) {
+  const bool kills = trial.mutant != nullptr && trial.mutant->fault == Mutant::CallFault::crash;
+  TrialOutcome outcome =
+      run_one(trial, trial.scenario->is_isolated || kills ? Placement::alone : Placement::shared, shared_run);
+  if (shared_run.cut_short && options_.on_shared_breakdown) {
+    const std::shared_ptr<Driver> broken = std::exchange(shared_run, {}).driver;
+    if (const std::lock_guard lock(driver_mutex_); std::exchange(last_broken_, broken).lock() != broken) {
+      options_.on_shared_breakdown(broken->breakdown().value_or(Breakdown()).cause, broken->output(std::string::npos));
+    }
+    outcome = run_one(trial, Placement::in_group, shared_run);
+  }
+  // Some things work only once in a process.
+  if (outcome.driver_failed && shared_run.driver && !shared_run.cut_short) {
+    outcome = run_one(trial, Placement::alone, shared_run = {});
   }
   return outcome;
 }
@@ -181,10 +230,7 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
   };
   std::vector<SharedRun> runs(trials.size());
   in_parallel(trials.size(), options_.jobs, [&](size_t index) {
-    const Trial& trial = trials[index];
-    const bool kills = trial.mutant != nullptr && trial.mutant->fault == Mutant::CallFault::crash;
-    TrialOutcome outcome =
-        run_one(trial, trial.scenario->is_isolated || kills ? Placement::alone : Placement::shared, runs[index]);
+    TrialOutcome outcome = run_first(trials[index], runs[index]);
     if (!runs[index].cut_short) {
       report(index, std::move(outcome));
     }

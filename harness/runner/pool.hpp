@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -21,8 +22,11 @@ struct PoolOptions {
   DriverStarter peer;  // Empty if there is no second client.
   TrialSettings settings;
   size_t jobs = 48;
-  // A cluster keeps its thread and ports until its driver exits, so a long search replaces the shared driver.
+  // Closed clients may live on in a process, so a long search replaces the shared driver.
   size_t trials_per_driver = SIZE_MAX;
+  // For a search, which loses many trials at each breakdown of the shared driver. They then run again in small groups,
+  // and alone only if their group breaks down too. Called once for each breakdown, with its cause and the output.
+  std::function<void(const std::string& cause, const std::string& output)> on_shared_breakdown;
 };
 
 // Runs trials side by side on one driver process, and alone those that need it or may have broken that process.
@@ -45,13 +49,17 @@ class TrialPool {
  private:
   enum class Placement : uint8_t {
     shared,
+    in_group,
     alone,
     suspect,  // Alone after a breakdown, and watched through its teardown to see whether that recurs.
   };
   struct SharedRun;
 
   std::shared_ptr<Driver> shared_driver(size_t new_trials = 0);
+  std::shared_ptr<Driver> group_driver();
   std::shared_ptr<Driver> peer_driver();
+  void limit_finished_clusters(const TrialOutcome& outcome);
+  TrialOutcome run_first(const Trial& trial, SharedRun& shared_run);
   TrialOutcome run_one(const Trial& trial, Placement placement, SharedRun& shared_run);
   void run_again_after_breakdowns(const std::vector<Trial>& trials, std::vector<SharedRun>& runs,
                                   const Listener& report);
@@ -62,7 +70,11 @@ class TrialPool {
   std::mutex driver_mutex_;
   std::shared_ptr<Driver> driver_;
   std::shared_ptr<Driver> peer_;
+  std::weak_ptr<Driver> group_driver_;
+  std::weak_ptr<Driver> last_broken_;
   size_t trials_on_driver_ = 0;
+  size_t trials_in_group_ = 0;
+  std::deque<std::weak_ptr<Application>> finished_;
   Hello hello_;
   std::optional<Hello> peer_hello_;
   Admission admission_;

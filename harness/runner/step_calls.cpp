@@ -32,13 +32,19 @@ bool StepPlayer::perform(const Step& step, const StartClient& start) {
   constexpr std::string_view rule = "until-started";
   const bool avoids_race = is_lite(step.kind) && !step.in_background;
   // A process takes time to start, which is not the call's.
-  context_.processes.named(step.process);
+  const bool is_remoting =
+      std::ranges::count(context_.processes.named(step.process).hello().capabilities, "remoting") > 0;
   deadline_ = context_.now() + limit_of(step);
   if (avoids_race) {
     const JsonObject delay{{"delay_ms", context_.scaled(5000).count()}};
     context_.command("fault", JsonObject{{"id", rule}, {"on", "assignment"}, {"optional", true}, {"do", delay}});
   }
-  const bool started = make_call(step, start_arguments(step, start, *context_.cluster, context_.time_scale));
+  JsonObject arguments = start_arguments(step, start, *context_.cluster, context_.time_scale);
+  // A gRPC client has no such option: its proxy decides.
+  if (start.starts_from_first && step.kind != ClientKind::producer && is_remoting) {
+    arguments["options"].as_object().emplace("from", "first");
+  }
+  const bool started = make_call(step, std::move(arguments));
   if (avoids_race) {
     context_.command("clear_faults", JsonObject{{"id", rule}});
   }

@@ -110,6 +110,7 @@ bool StepPlayer::perform(const Step& step, const EndProcess& end) {
 
 bool StepPlayer::perform(const Step& step, const Loop& loop) {
   constexpr std::chrono::milliseconds pause_before_sample{150};
+  constexpr int most_periods = 8;
   LeakMeasure measure{.rounds = step.repeat / 3};
   const auto sample = [&](std::chrono::milliseconds pause) {
     current_ = &step;
@@ -119,28 +120,32 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
     measure.seq = note_usage(step, {usage.begin(), usage.end()});
     return usage;
   };
-  for (loop_round_ = 1; loop_round_ <= step.repeat; ++loop_round_) {
-    loop_round_seq_ = static_cast<int64_t>(context_.evidence.last_seq);
-    std::ranges::for_each(loop.steps, [&](const Step& inner) { play(inner); });
-    if (!loop.measures_leaks) {
-      continue;
+  const auto play_rounds = [&](int64_t count) {
+    for (; count > 0; --count) {
+      ++loop_round_;
+      loop_round_seq_ = static_cast<int64_t>(context_.evidence.last_seq);
+      std::ranges::for_each(loop.steps, [&](const Step& inner) { play(inner); });
+      if (loop.measures_leaks) {
+        context_.application->forget_closed_clients();
+      }
     }
-    context_.application->forget_closed_clients();
-    if (loop_round_ == step.repeat - 2 * measure.rounds) {
-      measure.first = sample(pause_before_sample);
-      measure.requests = -context_.evidence.traffic.requests();
-    } else if (loop_round_ == step.repeat - measure.rounds) {
-      measure.middle = sample(pause_before_sample);
-      measure.requests += context_.evidence.traffic.requests();
-    }
-  }
-  loop_round_ = loop_round_seq_ = 0;
+  };
+  play_rounds(step.repeat - (loop.measures_leaks ? 2 * measure.rounds : 0));
   if (!loop.measures_leaks) {
+    loop_round_ = loop_round_seq_ = 0;
     return true;
   }
+  const Usage warm = measure.last = sample(pause_before_sample);
+  // A pool that is still filling looks like a leak, so the loop goes on for as long as something grows.
+  for (int period = 1; period <= 2 || (period <= most_periods && measure.may_be_a_pool(warm)); ++period) {
+    measure.requests = -context_.evidence.traffic.requests();
+    play_rounds(measure.rounds);
+    measure.requests += context_.evidence.traffic.requests();
+    measure.first = std::exchange(measure.middle, std::exchange(measure.last, sample(pause_before_sample)));
+  }
+  loop_round_ = loop_round_seq_ = 0;
   // What a timer frees later is no leak.
   const auto waiting_ends = context_.now() + limit_of(step);
-  measure.last = sample(pause_before_sample);
   while (!measure.growth().empty() && context_.now() < waiting_ends) {
     measure.last = sample(std::chrono::seconds(2));
   }

@@ -60,6 +60,7 @@ class StepPlayer {
   void note_repair_for(const std::string& command, const Json& arguments);
   void stop_faults();
   void wake_consumers();
+  std::vector<int64_t> confirm_received(const Step& step, const ConsumerState& consumer, const EventRecord& poll);
   void keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls);
 
   bool has_time(Clock::time_point deadline) const;

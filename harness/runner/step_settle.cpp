@@ -63,6 +63,21 @@ void StepPlayer::stop_faults() {
   context_.application->stop_listener_rules();
 }
 
+// Returns the acks or the commit that it began.
+std::vector<int64_t> StepPlayer::confirm_received(const Step& step, const ConsumerState& consumer,
+                                                  const EventRecord& poll) {
+  const JsonArray received = items(poll.fields, "messages");
+  std::vector<int64_t> calls;
+  if (consumer.start->kind == ClientKind::pull && !received.empty()) {
+    calls.push_back(begin_call(call_within(step, consumer, ApiCall::commit), {}));
+  }
+  for (const Json& message : is_simple(consumer.start->kind) ? received : JsonArray()) {
+    calls.push_back(begin_call(call_within(step, consumer, ApiCall::ack),
+                               {{{"ref", member(message, "ref")}}, {{"message_id", member(message, "message_id")}}}));
+  }
+  return calls;
+}
+
 // A consumer with no listener makes progress only while its application polls.
 void StepPlayer::keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls) {
   for (const auto& [name, consumer] : consumers_.running()) {
@@ -71,13 +86,8 @@ void StepPlayer::keep_consumers_working(const Step& step, std::map<std::string, 
     if ((has_listener(consumer.start->kind) && !is_bulk) || (open_calls.contains(name) && result == nullptr)) {
       continue;
     }
-    const JsonArray received = result != nullptr ? items(result->fields, "messages") : JsonArray();
-    if (consumer.start->kind == ClientKind::pull && !received.empty()) {
-      begin_call(call_within(step, consumer, ApiCall::commit), {});
-    }
-    for (const Json& message : is_simple(consumer.start->kind) ? received : JsonArray()) {
-      begin_call(call_within(step, consumer, ApiCall::ack),
-                 {{{"ref", member(message, "ref")}}, {{"message_id", member(message, "message_id")}}});
+    if (result != nullptr) {
+      confirm_received(step, consumer, *result);
     }
     open_calls[name] = begin_call(
         call_within(step, consumer, is_bulk ? ApiCall::drain : ApiCall::receive),
@@ -117,7 +127,10 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   // A poll that outlived its step would take the messages of later ones.
   deadline_ = context_.now() + limit_of(step);
   for (const auto& [name, call_seq] : measure.missing.empty() ? open_calls : std::map<std::string, int64_t>()) {
-    await_result(step, call_seq);
+    for (const int64_t confirming :
+         confirm_received(step, consumers_.running().at(name), await_result(step, call_seq))) {
+      await_result(step, confirming);
+    }
   }
   const std::vector<EventRecord>& events = context_.evidence.events;
   measure.seq = std::find_if(events.rbegin(), events.rend(), [&](const EventRecord& event) {

@@ -69,6 +69,9 @@ TrialOutcome outcome_of(const Trial& trial, TrialContext& context) {
       .result = judge(trial.scenario->blank_result(), *trial.scenario, evidence),
       .mutant_acted = context.application->mutant_acted() || std::ranges::any_of(evidence.rules.as_array(), has_acted),
       .broke_down = context.processes.breakdown().has_value()};
+  outcome.application = context.application;
+  outcome.driver_failed = context.application->trouble().value_or(EarlyEnd{EarlyEnd::Cause::unsupported}).cause ==
+                          EarlyEnd::Cause::our_fault;
   ScenarioResult& result = outcome.result;
   outcome.lag_may_explain = lag_may_explain(result, *trial.scenario, evidence);
   result.duration_ms = (std::chrono::steady_clock::now() - context.began) / std::chrono::milliseconds(1);

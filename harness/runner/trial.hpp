@@ -12,6 +12,8 @@
 
 namespace rmqconform {
 
+class Application;
+
 constexpr size_t reported_log_bytes = 4000;
 
 struct TrialSettings {
@@ -41,6 +43,8 @@ struct TrialOutcome {
   bool mutant_acted = false;
   bool broke_down = false;  // Its driver did, maybe only while it was watched after the last step.
   bool lag_may_explain = false;
+  bool driver_failed = false;
+  std::weak_ptr<Application> application;  // Lives on with a shared driver.
 };
 
 // Never throws: our own faults and an interruption give the verdict `error`. With `watches_teardown` it waits for the

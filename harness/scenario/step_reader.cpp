@@ -216,7 +216,7 @@ class StepReader {
                       .is_traced = flag(options, "trace"),
                       .is_ordered = has_listener(step.kind) && (flag(options, "orderly") || has_fifo_group),
                       .is_broadcast = flag(options, "broadcast"),
-                      .starts_from_first = is(options, "from", "first"),
+                      .starts_from_first = is(options, "from", "first") || flag(source, "reads_all"),
                       .has_default_identity = flag(options, "default_identity")};
     step.topic = start.topics.empty() ? usual_topic : start.topics.front();
     std::ranges::transform(items(step.source, "subscriptions"), std::back_inserter(start.subscriptions),

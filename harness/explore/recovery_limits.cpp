@@ -1,0 +1,73 @@
+#include "harness/explore/recovery_limits.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
+
+namespace rmqconform::explore {
+namespace {
+
+// Enough for a request timeout, a pause before a retry and a scan of the assignments, with time to spare.
+constexpr int64_t usual_ms = 15'000;
+
+// One of the clients' long timers.
+struct SlowRecovery {
+  std::string_view when;  // Capabilities, or parts of the names of triggers, joined by "+".
+  int64_t limit_ms;
+  std::string_view unless;  // A capability.
+};
+
+constexpr auto slow_recoveries = std::to_array<SlowRecovery>({
+    // A remoting client gives a pull 30 s, and may wait that long even if the connection has closed.
+    {"remoting+receive gets no reply", 45'000},
+    {"remoting+loses its connection", 45'000},
+    {"remoting+node restarts", 45'000},
+    // Some look at routes only every 30 s, and then rebalance. They also sleep 30 s while paused.
+    {"route", 55'000, "fast_routes"},
+    {"remoting+subscribe", 45'000, "fast_routes"},
+    {"pause", 45'000, "fast_routes"},
+    // A queue's lock is renewed every 20 s.
+    {"remoting+ordered+rebalance", 45'000},
+    {"remoting+ordered+close", 45'000},
+    {"remoting+ordered+lock", 45'000},
+    {"remoting+ordered+subscribe", 45'000},
+    // gRPC's pauses between attempts to connect grow.
+    {"grpc+node restarts", 30'000},
+    {"grpc+loses its connection", 30'000},
+    {"server sends reconnect", 30'000},
+    {"send_many", 75'000},
+    {"kill", 45'000},
+});
+
+void set_limits(JsonArray& steps, int64_t limit_ms) {
+  for (Json& step : steps) {
+    if (has(step, "settle")) {
+      step.as_object()["within_ms"] = limit_ms;
+    } else if (has(step, "loop")) {
+      set_limits(step.at("loop").as_array(), limit_ms);
+    }
+  }
+}
+
+}  // namespace
+
+Scenario with_recovery_limits(const Scenario& scenario, const std::vector<std::string>& capabilities) {
+  const Features features(scenario, capabilities);
+  const auto can = [&](std::string_view name) { return std::ranges::count(capabilities, name) > 0; };
+  const auto is_there = [&](std::string_view part) {
+    return can(part) ||
+           std::ranges::any_of(features.triggers, [&](const auto& one) { return one.find(part) != std::string::npos; });
+  };
+  int64_t limit_ms = usual_ms;
+  for (const SlowRecovery& slow : slow_recoveries) {
+    if (std::ranges::all_of(split(slow.when, '+'), is_there) && !can(slow.unless)) {
+      limit_ms = std::max(limit_ms, slow.limit_ms);
+    }
+  }
+  Json source = scenario.source;
+  set_limits(source.at("steps").as_array(), limit_ms);
+  return {scenario.id, source};
+}
+
+}  // namespace rmqconform::explore
