@@ -95,19 +95,4 @@ void describe_body(JsonObject& message, std::string_view body) {
   message["body_hash"] = to_hex(std::string_view(sha256(body)).substr(0, hash_bytes));
 }
 
-const std::vector<std::string>& exchange_field_names() {
-  static const auto names = [] {
-    std::vector<std::string> all;
-    std::vector<const FieldTable*> tables = {&exchange_fields()};
-    for (size_t index = 0; index < tables.size(); ++index) {
-      for (const Field& field : tables[index]->fields) {
-        all.push_back(field.name);
-        tables.insert(tables.end(), field.inner != nullptr ? 1 : 0, field.inner);
-      }
-    }
-    return all;
-  }();
-  return names;
-}
-
 }  // namespace rmqconform

@@ -26,9 +26,6 @@ void describe_body(JsonObject& message, std::string_view body);
 // A stored message in the fields of a delivered one.
 JsonObject describe_stored(const Message& message);
 
-// Every key that describe() can write, at any depth outside the raw parts and `properties`.
-const std::vector<std::string>& exchange_field_names();
-
 // One printable line for people, from what describe() gave: "send Orders broker-a/2 -> FLUSH_DISK_TIMEOUT (10)".
 std::string summarize(const Json& fields);
 

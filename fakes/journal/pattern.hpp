@@ -46,10 +46,6 @@ class Pattern {
   Pattern() = default;
   // Throws ValueError at whatever no record of the scope can match, since a typo could otherwise pass a check.
   explicit Pattern(Json source, const FieldScope& scope = exchange_scope());
-  // TRANSITIONAL: with any further names it reads exchanges and events alike. Use event_scope().
-  Pattern(Json source, const std::vector<std::string>& more_fields);
-  Pattern(Json source, std::initializer_list<const char*> more_fields)
-      : Pattern(std::move(source), std::vector<std::string>(more_fields.begin(), more_fields.end())) {}
 
   bool matches(const Json& record) const;
   // Says which field differs and what it holds; empty on a match.

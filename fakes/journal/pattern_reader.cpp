@@ -214,8 +214,4 @@ Pattern::Pattern(Json source, const FieldScope& scope) : source_(std::move(sourc
   }
 }
 
-Pattern::Pattern(Json source, const std::vector<std::string>& more_fields)
-    : Pattern(std::move(source),
-              more_fields.empty() ? exchange_scope() : FieldScope{{&exchange_fields(), &event_fields()}}) {}
-
 }  // namespace rmqconform

@@ -64,7 +64,8 @@ void close_together(Draft& draft, const std::vector<size_t>& clients) {
     draft.close(client, {{"as", "close-" + draft.clients[client].name}, {"background", true}});
   }
   for (const size_t client : clients) {
-    draft.steps.push_back(JsonObject{{"join", "close-" + draft.clients[client].name}, {"may_fail", true}, {"within_ms", 45'000}});
+    draft.steps.push_back(
+        JsonObject{{"join", "close-" + draft.clients[client].name}, {"may_fail", true}, {"within_ms", 45'000}});
   }
 }
 

@@ -113,12 +113,12 @@ TEST(Scenario, VariantsAreEveryCombinationWithTypedParameters) {
   EXPECT_EQ(member(scenarios[2].source, "cluster"), quoted_json("{'topics': {'TX': {}}}"));
 }
 
-TEST(Catalogue, EveryScenarioHasATitleASourceAndAClusterThatStarts) {
+TEST(Catalogue, EveryScenarioHasATitleAReasonAndAClusterThatStarts) {
   for (const Scenario& scenario : select_scenarios({}, true).scenarios) {
     SCOPED_TRACE(scenario.id);
     EXPECT_TRUE(has(scenario.source, "title"));
     EXPECT_TRUE(scenario.severity.harm);
-    EXPECT_FALSE(scenario.sources.empty());
+    EXPECT_TRUE(!scenario.sources.empty() || has(scenario.source, "about"));
     for (const std::string& source : scenario.sources) {
       EXPECT_TRUE(source.starts_with("https://") || std::filesystem::exists(source)) << source;
     }

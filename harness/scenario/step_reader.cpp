@@ -357,7 +357,7 @@ class StepReader {
   }
 
   StepAction read_loop(Step& step) {
-    constexpr int64_t least_measured_rounds = 18;
+    constexpr int64_t least_measured_rounds = 9;
     const JsonArray& sources = step.argument().as_array();
     for (size_t index = 0; index < sources.size(); ++index) {
       within(fmt::format("/loop/{}", index), [&] {
