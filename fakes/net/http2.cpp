@@ -133,6 +133,8 @@ Http2::Http2(Side side) : side_(side) {
     nghttp2_option_set_no_closed_streams(options, 1);
     // The real proxy does not hold clients to HTTP's rules on header values, such as no space at either end.
     nghttp2_option_set_no_http_messaging(options, 1);
+    // A client resets the stream of each call that times out. By default, 1,000 of those end the connection.
+    nghttp2_option_set_stream_reset_rate_limit(options, UINT32_MAX, UINT32_MAX);
     (side == Side::server ? nghttp2_session_server_new2 : nghttp2_session_client_new2)(&session, callbacks, this,
                                                                                        options);
   }
