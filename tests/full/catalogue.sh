@@ -30,7 +30,8 @@ tells_apart() {
 
 test_a_bad_release_is_told_from_its_fix() {
   tells_apart java-remoting 5.2.0 5.3.0 retry/refused-once/system-busy
-  tells_apart java 5.0.7 5.0.8 payload/received-compressed/push-lz4 transaction/half-resent
+  tells_apart java 5.0.7 5.0.8 payload/received-compressed/push-lz4
+  tells_apart java-remoting 5.3.2 5.5.1 trace/send-then-close/sync
 }
 
 test_an_older_build_lacks_some_calls_and_runs_the_rest() {
