@@ -98,6 +98,8 @@ test_java() {
   needs mvn
   small_java_client
   follows_every_change 'cannot find symbol'
+  sed -i 's/source>6/source>99/' repo/pom.xml
+  does_not_build 'invalid source release: 99'
 }
 
 test_java_compiles_an_edit_without_maven_and_sees_what_it_breaks() {

@@ -154,7 +154,9 @@ TEST_F(Monorepo, AnNpmWorkspaceBringsTheMembersThatTheClientUses) {
   put("repo/package.json", R"({"workspaces": ["nodejs", "packages/*"]})");
   put("repo/packages/a/package.json", R"({"name": "a"})");
   put("repo/packages/c/package.json", R"({"name": "c"})");
-  expect_sources({"repo/package-lock.json", "repo/packages/a/index.js", "repo/packages/c/package.json"});
+  put("repo/packages/a/.gitignore", "!*.js");
+  expect_sources({"repo/package-lock.json", "repo/packages/a/index.js", "repo/packages/a/loaded-by-name.js",
+                  "repo/packages/c/package.json"});
   expect_no_sources({"repo/packages/c/index.js"});
   EXPECT_EQ(read("repo/nodejs").folders().workspace, at("repo"));
 }

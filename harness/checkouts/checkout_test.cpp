@@ -88,6 +88,15 @@ TEST_F(AnyCheckout, AFileThatChangedAfterItWasHashedIsNotCopied) {
               testing::ThrowsMessage<UserError>(testing::HasSubstr("compile changed while it was being copied")));
 }
 
+TEST_F(AnyCheckout, TheOutputOfThisRunMayGoIntoIt) {
+  put("repo/compile");
+  put("repo/output.txt", "");
+  const Checkout checkout = read();
+  put("repo/output.txt", "Building the driver for toy");
+  checkout.update_copy(at("copy"));
+  EXPECT_EQ(read().content_hash(), checkout.content_hash());
+}
+
 TEST_F(AnyCheckout, IgnoreRulesAreGits) {
   put(".gitignore", "# note\r\n*.o\r\n!keep.o\n/top\nout/\ndoc/**/*.pdf\n!out/again\n");
   put("sub/.gitignore", "!*.o\nlocal\n");

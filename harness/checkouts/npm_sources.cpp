@@ -90,6 +90,9 @@ class NpmProject {
     }
     if (!has(package, "files")) {
       sources_.add_tree(folder, Use::present, skips_);
+      sources_.add_tree(folder, Use::maybe, [&](const fs::path& path) {
+        return skips_(path) || (sources_.is_file(path) && !is_named(path, {"*.js", "*.cjs", "*.mjs"}));
+      });
     }
     add_dependencies(folder);
   }

@@ -161,8 +161,11 @@ void SourceSet::add_tree(const Path& path, Use use, const Filter& skips) {
     if (const auto known = files_.find(file); known != files_.end()) {
       known->second.use = std::max(known->second.use, use);
     } else if (const std::string content = read_source(file); !is_rmqconform_file(content)) {
-      // An empty file may be where the shell sends the output of this very run.
+      // An empty file may be where the shell sends the output of this very run, so its copy stays empty.
       keep(file, content, content.empty() && use == Use::maybe ? Use::present : use);
+      if (content.empty()) {
+        files_.at(file).content = content;
+      }
     }
   }
 }

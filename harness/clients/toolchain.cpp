@@ -66,8 +66,7 @@ std::optional<fs::path> answer_of(Child& child, const std::string& command) {
   const std::string output = child.wait() == 0 ? child.output() : "";
   for (const std::string_view line : split(output, '\n')) {
     if (line.starts_with(std::string(query.label) + "/")) {
-      const fs::path program =
-          (fs::path(line.substr(query.label.size())) / query.to_folder / command).lexically_normal();
+      fs::path program = (fs::path(line.substr(query.label.size())) / query.to_folder / command).lexically_normal();
       if (access(program.c_str(), X_OK) == 0) {
         return program;
       }

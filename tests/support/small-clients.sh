@@ -55,7 +55,7 @@ put_module() {
     "<artifactId>$2</artifactId>${3:-}</project>"
 }
 
-# Both words are constants, which javac copies into the classes that use them.
+# Both words are constants, which javac copies into the classes that use them. It asks for Java 6, as 4.9.8 does.
 small_java_client() {
   export_driver java-remoting
   own=repo/client/src/main/java/c/Word.java shared=repo/first/src/main/java/w/Words.java manifest=repo/client/pom.xml
@@ -66,7 +66,7 @@ small_java_client() {
     '  Files.writeString(Path.of(System.getenv("ANSWER")), c.Client.answer()); } }'
   put repo/pom.xml '<project><modelVersion>4.0.0</modelVersion><groupId>org.apache.rocketmq</groupId>' \
     '<artifactId>all</artifactId><version>0.0.1-SNAPSHOT</version><packaging>pom</packaging>' \
-    '<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>' \
+    '<properties><maven.compiler.source>6</maven.compiler.source><maven.compiler.target>6</maven.compiler.target></properties>' \
     '<modules><module>client</module><module>first</module><module>second</module></modules></project>'
   put_module client rocketmq-client '<dependencies><dependency><groupId>org.apache.rocketmq</groupId>
     <artifactId>first</artifactId><version>0.0.1-SNAPSHOT</version></dependency></dependencies>'
