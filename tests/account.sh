@@ -130,4 +130,35 @@ test_exec_remembers_a_loss_across_a_reset() {
   ends FAIL '{attempted: 4, stored: 4, skipped: 2, waiting: 1}'
 }
 
+test_check_passes_a_sound_capture_and_fails_one_with_a_loss() {
+  record "${sound[@]}"
+  exits 0 "$rmqconform" capture check program.pcap --strict --report report.json
+  ends PASS '{attempted: 3, stored: 3}'
+
+  rm program.pcap recorded
+  record send:private-a send:private-b query pull:0:1 commit:2
+  exits 1 "$rmqconform" capture check program.pcap --report report.json
+  ends FAIL '{attempted: 2, stored: 2, skipped: 1}'
+  said 'it committed an offset beyond where its pulls had reached'
+  ! grep private-b out report.json || fail "a message id got out"
+  exits 0 "$rmqconform" capture decode program.pcap --message private-b
+  said 'for group Billing: never delivered, and the group skipped it'
+}
+
+test_check_warns_of_a_refused_retry_and_of_a_real_duplicate() {
+  exits 0 "$rmqconform" capture check "$refused_retry" --report report.json
+  ends WARN '{skipped: 1}'
+  holds report.json 'any(.scenarios[0].checks[]; .name == "retries-kept" and .verdict == "warn")'
+  exits 1 "$rmqconform" capture check "$recordings/stored-but-timed-out.pcap" --strict --report report.json
+  ends FAIL '{attempted: 7, stored: 7, stored_twice: 1}'
+}
+
+test_check_accounts_for_every_message_of_the_sound_recordings() {
+  local entry
+  for entry in tutorial:5 transaction:3 batch-fails-halfway:3 lite-simple-consumer:7 binary-header:1; do
+    exits 0 "$rmqconform" capture check "$recordings/${entry%:*}.pcap" --strict --report report.json
+    ends PASS "{attempted: ${entry#*:}, stored: ${entry#*:}}"
+  done
+}
+
 run_tests

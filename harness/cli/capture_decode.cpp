@@ -160,7 +160,7 @@ int decode_capture(const DecodeOptions& options) {
   const auto summary = captures::read_capture(options.input.files, options.input.options,
                                               [&](Exchange exchange) { printer.add(std::move(exchange)); });
   printer.finish();
-  const size_t followed = follower.finish(summary.skipped.count(captures::Skip::missing_bytes) > 0, !json);
+  const size_t followed = follower.finish(summary.has_gaps(), !json);
   require_written(std::fflush(stdout) == 0);
   finish_reading(options.input, summary, chosen);
   if (following && followed == 0) {
