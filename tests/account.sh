@@ -150,7 +150,7 @@ test_check_warns_of_a_refused_retry_and_of_a_real_duplicate() {
   ends WARN '{skipped: 1}'
   holds report.json 'any(.scenarios[0].checks[]; .name == "retries-kept" and .verdict == "warn")'
   exits 1 "$rmqconform" capture check "$recordings/stored-but-timed-out.pcap" --strict --report report.json
-  ends FAIL '{attempted: 7, stored: 7, stored_twice: 1}'
+  ends WARN '{attempted: 7, stored: 7, stored_twice: 1}'
 }
 
 test_check_accounts_for_every_message_of_the_sound_recordings() {

@@ -23,6 +23,7 @@ void TransactionTracker::add_half_messages(const ExchangeView& exchange) {
     if (Transaction* asked_about = is_check ? open_.find(key_of(message.id)) : nullptr) {
       asked_about->overdue = true;
     }
+    findings_.judged(Check::transactions, record != nullptr && !is_check && means_stored(message.status) ? 1 : 0);
     if (record == nullptr || record->ended || record->half || record->delivered_to != 0) {
       continue;
     }
@@ -32,7 +33,6 @@ void TransactionTracker::add_half_messages(const ExchangeView& exchange) {
     if (!record->counted_stored) {
       continue;
     }
-    findings_.judged(Check::transactions);
     const Key key = key_of(message.id);
     if (const Transaction* early_end = open_.find(key); early_end != nullptr && early_end->topic == nullptr) {
       finish(record, early_end->rolled_back);
