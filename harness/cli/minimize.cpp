@@ -81,9 +81,9 @@ int minimize_scenario(const MinimizeOptions& options) {
   std::cerr << printable("Keeping the failure of " + symptom.check()) << '\n';
   const auto count_failures = [&](const std::vector<Scenario>& candidates, int tries) {
     std::cerr << fmt::format("  trying smaller scenarios: {}\n", candidates.size());
-    std::vector<int> failures =
-        explore::count_results(pool, candidates, tries, like_original,
-                               [&](const Scenario&, const ScenarioResult& result) { return symptom.shows_in(result); });
+    std::vector<int> failures = explore::count_results(
+        pool, candidates, tries, like_original,
+        [&](const Scenario&, const TrialOutcome& outcome) { return symptom.shows_in(outcome.result); });
     if (correct) {
       keep_those_that_pass(*correct, candidates, failures);
     }

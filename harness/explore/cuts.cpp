@@ -152,6 +152,7 @@ class CutFinder {
     const bool fails_plainly = !has(actions, "store") && !has(actions, "delay_ms") && !is(rule, "on", "settings");
     replace(pointer + "/do", fails_plainly && !is(actions, "status", "SYSTEM_ERROR"),
             JsonObject{{"status", "SYSTEM_ERROR"}});
+    replace(pointer + "/do", has(actions, "close") || has(actions, "reset"), JsonObject{{"drop", true}});
     remove_keys(pointer + "/do", actions, has(actions, "status") ? "remark" : "store");
   }
 

@@ -118,7 +118,7 @@ Undo pause_consumer(Draft& draft) {
 Undo unsubscribe(Draft& draft) {
   const size_t consumer = some_consumer(draft);
   const bool lite = is_lite(draft.consumer_kind);
-  const JsonObject subject = lite ? JsonObject{{"lite_topic", "chat"}} : JsonObject{{"topic", "Orders"}};
+  const JsonObject subject = lite ? JsonObject{{"lite_topic", lite_topic}} : JsonObject{{"topic", "Orders"}};
   draft.call(consumer, {{lite ? "unsubscribe_lite" : "unsubscribe", subject}});
   return calling(draft, consumer, {{lite ? "subscribe_lite" : "subscribe", subject}});
 }

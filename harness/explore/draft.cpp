@@ -44,7 +44,7 @@ void Draft::use_consumer(ClientKind kind) {
   consumer_kind = kind;
   if (is_lite(kind)) {
     topic_settings["type"] = "lite";
-    group["lite_parent"] = "Orders";
+    group["lite_parent"] = topic;
   }
 }
 
@@ -58,9 +58,15 @@ void Draft::use_order() {
   }
 }
 
-void Draft::use_two_brokers() {
+void Draft::add_to_names(const std::string& suffix) {
+  suffix_ = suffix;
+  topic += suffix;
+  queues = {{topic, 2}};
+}
+
+void Draft::use_two_brokers(bool may_have_own_proxies) {
   brokers = {"broker-a", "broker-b"};
-  const bool has_own_proxies = is_grpc && random.chance(0.5);
+  const bool has_own_proxies = is_grpc && may_have_own_proxies && random.chance(0.5);
   cluster["brokers"] =
       parse_json(has_own_proxies ? R"({"broker-a": {"proxy": "proxy"}, "broker-b": {"proxy": "proxy-2"}})"
                                  : R"({"broker-a": {}, "broker-b": {}})");
@@ -97,17 +103,22 @@ void Draft::choose_setting() {
   if (consumer_kind == ClientKind::pull && random.chance(0.4)) {
     consumer_options["auto_commit"] = true;
   }
-  if (can("shared_instance") && random.chance(0.2)) {
+  // A broadcast consumer would take over the offsets file of an earlier one.
+  if (can("shared_instance") && !consumer_options.contains("broadcast") && random.chance(0.2)) {
     consumer_options["shared_instance"] = producer_options["shared_instance"] = true;
   }
 }
 
 size_t Draft::start(ClientKind kind, JsonObject step, const JsonObject& options) {
   const auto earlier = std::ranges::count(clients, kind, &Client::kind);
-  const std::string name = std::string(client_kinds.of(kind)) + (earlier == 0 ? "" : fmt::format("-{}", earlier + 1));
+  const std::string name =
+      std::string(client_kinds.of(kind)) + suffix_ + (earlier == 0 ? "" : fmt::format("-{}", earlier + 1));
   JsonObject whole{{"start", client_kinds.of(kind)}, {"as", name}};
   whole.insert(step.begin(), step.end());
   whole.emplace("options", options);
+  if (!suffix_.empty()) {
+    whole.insert({{"topic", topic}, {"group", (kind == ClientKind::producer ? "Producers" : "Billing") + suffix_}});
+  }
   if (has_trouble) {
     whole.insert({{"may_fail", true}, {"within_ms", troubled_call_limit_ms}});
   }
@@ -118,16 +129,13 @@ size_t Draft::start(ClientKind kind, JsonObject step, const JsonObject& options)
 
 size_t Draft::start_consumer(JsonObject more) {
   more["reads_all"] = true;
-  if (topics.size() > 1) {
-    more["topic"] = JsonArray(topics.begin(), topics.end());
-  }
   if (!listener.empty() && has_listener(consumer_kind)) {
     more.emplace("listener", listener);
   }
   const bool waits = !more.contains("background");
   const size_t consumer = start(consumer_kind, std::move(more), consumer_options);
   if (is_lite(consumer_kind) && waits) {
-    call(consumer, {{"subscribe_lite", JsonObject{{"lite_topic", "chat"}}}});
+    call(consumer, {{"subscribe_lite", JsonObject{{"lite_topic", lite_topic}}}});
   }
   return consumer;
 }
@@ -175,21 +183,21 @@ void Draft::server(const std::string& command, Json arguments) {
 }
 
 JsonObject Draft::next_message() {
-  JsonObject message{{"body", fmt::format("m{}", ++messages)}};
+  JsonObject message{{"body", fmt::format("m{}{}", ++messages, suffix_)}};
   if (is_ordered) {
     message["message_group"] = "orders";
   }
   if (is_lite(consumer_kind)) {
-    message["lite_topic"] = "chat";
+    message["lite_topic"] = lite_topic;
   }
   return message;
 }
 
 void Draft::inject(int64_t count) {
   JsonArray list;
-  const auto& [topic, queue_count] = random.pick(queues);
+  const auto& [name, queue_count] = random.pick(queues);
   const JsonObject place{
-      {"topic", topic}, {"broker", random.pick(brokers)}, {"queue", random.between(0, queue_count - 1)}};
+      {"topic", name}, {"broker", random.pick(brokers)}, {"queue", random.between(0, queue_count - 1)}};
   while (std::ssize(list) < count) {
     list.emplace_back(next_message()).as_object().insert(place.begin(), place.end());
   }
@@ -198,10 +206,10 @@ void Draft::inject(int64_t count) {
 
 void Draft::inject_into_every_queue() {
   JsonArray list;
-  for (const auto& [topic, queue_count] : queues) {
+  for (const auto& [name, queue_count] : queues) {
     for (const std::string& broker : brokers) {
       for (int64_t queue = 0; queue < queue_count; ++queue) {
-        list.emplace_back(next_message()).as_object().insert({{"topic", topic}, {"broker", broker}, {"queue", queue}});
+        list.emplace_back(next_message()).as_object().insert({{"topic", name}, {"broker", broker}, {"queue", queue}});
       }
     }
   }
@@ -230,7 +238,11 @@ void Draft::let_consumers_work() {
   if (!has_listener(consumer_kind)) {
     std::ranges::for_each(open_clients(false), [&](size_t consumer) { poll(consumer); });
   } else if (!open_clients(false).empty()) {
-    steps.push_back(JsonObject{{"wait", JsonObject{{"delivered", "*"}}}, {"may_fail", true}, {"at_most_ms", 6000}});
+    steps.push_back(JsonObject{
+        {"wait", JsonObject{{"delivered",
+                             suffix_.empty() && clients.size() > 1 ? "*" : clients[open_clients(false).front()].name}}},
+        {"may_fail", true},
+        {"at_most_ms", 6000}});
   }
 }
 
@@ -286,18 +298,22 @@ void Draft::settle() {
   steps.push_back(JsonObject{{"settle", JsonObject()}});
 }
 
-Json Draft::finish() const {
+JsonObject Draft::description() const {
   JsonObject described = cluster;
   JsonObject& all_topics = described["topics"].emplace_object();
-  for (const auto& [topic, count] : queues) {
-    JsonObject& settings = (all_topics[topic] = topic_settings).as_object();
-    const Json* first = cluster.contains("topics") ? cluster.at("topics").as_object().if_contains(topic) : nullptr;
+  for (const auto& [name, count] : queues) {
+    JsonObject& settings = (all_topics[name] = topic_settings).as_object();
+    const Json* first = cluster.contains("topics") ? cluster.at("topics").as_object().if_contains(name) : nullptr;
     settings["queues"] = first != nullptr ? member(*first, "queues") : Json(count);
     if (first != nullptr) {
       settings.insert(first->as_object().begin(), first->as_object().end());
     }
   }
-  described["groups"] = JsonObject{{"Billing", group}};
+  described["groups"] = JsonObject{{"Billing" + suffix_, group}};
+  return described;
+}
+
+Json Draft::finish() const {
   // An application closes its clients in a `finally` block. If that crashes, it must be in a step.
   JsonArray all_steps = steps;
   for (const Client& client : clients) {
@@ -310,7 +326,7 @@ Json Draft::finish() const {
                                      {"within_ms", troubled_call_limit_ms}});
     }
   }
-  JsonObject source{{"harm", "hang"}, {"cluster", std::move(described)}};
+  JsonObject source{{"harm", "hang"}, {"cluster", description()}};
   for (const auto& [key, list] : {std::pair("faults", &faults), {"steps", &all_steps}, {"checks", &checks}}) {
     if (!list->empty()) {
       source[key] = *list;

@@ -9,6 +9,9 @@
 
 namespace rmqconform::explore {
 
+// One letter, because one client subscribes to each letter of a name, which would hide its other bugs.
+constexpr std::string_view lite_topic = "a";
+
 // A scenario while it is being generated: a cluster, one consumer group, maybe a producer, and the steps so far.
 class Draft {
  public:
@@ -27,7 +30,9 @@ class Draft {
   void choose_setting();
   void use_consumer(ClientKind kind);
   void use_order();
-  void use_two_brokers();
+  void use_two_brokers(bool may_have_own_proxies = true);
+  // For a draft that shares its scenario with others. Call it first.
+  void add_to_names(const std::string& suffix);
   std::vector<ClientKind> consumer_kinds() const;
 
   // Each returns the client's place in `clients`.
@@ -53,13 +58,14 @@ class Draft {
   std::vector<std::string> operations() const;
   std::vector<size_t> open_clients(bool producers) const;
   std::string some_node();
+  JsonObject description() const;
   Json finish() const;
 
   Random& random;
   const bool is_grpc;
   std::vector<std::string> brokers = {"broker-a"};
+  std::string topic = "Orders";
   std::map<std::string, int64_t> queues = {{"Orders", 2}};  // By topic.
-  std::vector<std::string> topics = {"Orders"};             // Those that a new consumer subscribes to.
   JsonObject cluster;
   JsonObject group;
   JsonObject topic_settings;
@@ -81,6 +87,7 @@ class Draft {
 
   const std::vector<std::string>& capabilities_;
   FaultGenerator& fault_generator_;
+  std::string suffix_;
   int64_t rules_ = 0;
 };
 

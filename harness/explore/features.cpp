@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "fakes/journal/grpc_schema.hpp"
 #include "fakes/wire/status.hpp"
+#include "harness/checks/verdict.hpp"
 
 namespace rmqconform::explore {
 namespace {
@@ -86,7 +87,8 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
 
 }  // namespace
 
-Features::Features(const Scenario& scenario, const std::vector<std::string>& capabilities) {
+Features::Features(const Scenario& scenario, const std::vector<std::string>& capabilities,
+                   std::string_view failed_check) {
   const bool is_grpc = missing_capability({"grpc"}, capabilities).empty();
   std::ranges::for_each(scenario.faults, [&](const Json& rule) { add_rule(rule, is_grpc, triggers); });
   for (const auto& topic : members(scenario.cluster, "topics")) {
@@ -121,6 +123,18 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     if (!step->inside.empty()) {
       triggers.insert("call inside a callback");
     }
+    if (std::string(step_check_prefix) + step->name == failed_check) {
+      break;
+    }
+  }
+}
+
+void Features::add_refusals(const Records& records) {
+  for (const Json& exchange : records.exchanges) {
+    if (has(exchange, "status") && !granted(exchange) && !found_nothing(exchange) &&
+        !is(exchange, "op", "query_offset")) {
+      triggers.insert(fmt::format("{}{} with {}", text(exchange, "op"), refused, text(exchange, "status")));
+    }
   }
 }
 
@@ -131,11 +145,14 @@ bool Features::has_triggers_of(const Features& other) const {
       return own.starts_with(wanted) || own == operation + "gets no reply" || own == operation + "is aborted" ||
              own == operation + "loses its connection";
     };
-    return triggers.contains(wanted) || (wanted.ends_with(refused) && std::ranges::any_of(triggers, fails_too));
+    return triggers.contains(wanted) || (wanted.ends_with(refused) && std::ranges::any_of(triggers, fails_too)) ||
+           (wanted.ends_with("gets no reply") &&
+            (triggers.contains(operation + "loses its connection") || triggers.contains(operation + "is slow")));
   };
-  // A producer beside a consumer only feeds it.
+  // A producer beside a consumer only feeds it. A lite consumer is built on the plain one.
   const auto is_shared = [&](const std::string& kind) {
-    return clients.contains(kind) && (kind != "producer" || other.clients.size() == 1);
+    return (clients.contains(kind) || clients.contains("lite_" + kind)) &&
+           (kind != "producer" || other.clients.size() == 1);
   };
   return std::ranges::any_of(other.clients, is_shared) && std::ranges::all_of(other.triggers, has_trigger);
 }

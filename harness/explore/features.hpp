@@ -12,11 +12,14 @@ constexpr std::string_view start_may_fail = "start may fail";
 // What a scenario is made of, in words that do not depend on its names and numbers. Two small scenarios with the same
 // features most likely show the same bug.
 struct Features {
-  explicit Features(const Scenario& scenario, const std::vector<std::string>& capabilities);
+  // If `failed_check` is a step, the later steps never ran, and do not count.
+  Features(const Scenario& scenario, const std::vector<std::string>& capabilities, std::string_view failed_check = {});
 
   std::set<std::string> clients;   // Such as "push" and "producer".
   std::set<std::string> triggers;  // Such as "ack is refused", "restart", "unsubscribe" and "ordered".
 
+  // The cluster also refuses requests by itself, such as one with an expired handle.
+  void add_refusals(const Records& records);
   // Whether all of `other`'s triggers are here, on a kind of client that both have. A plain refusal stands for any
   // failure of its operation.
   bool has_triggers_of(const Features& other) const;

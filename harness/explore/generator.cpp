@@ -18,43 +18,67 @@ Generator::Generator(Stream stream, uint64_t seed, std::vector<std::string> capa
       faults_(possible_faults(std::ranges::count(capabilities_, "grpc") > 0 ? wire::Protocol::grpc
                                                                             : wire::Protocol::remoting)) {
   if (stream != Stream::histories) {
-    tests_ = process_tests(Draft(random_, capabilities_, faults_));
-    std::erase_if(tests_,
-                  [&](const ProcessTest& test) { return test.uses_a_core != (stream == Stream::heavy_process_tests); });
-    random_.shuffle(tests_);
-    // The longest come first, so that a short search sees them end.
-    std::ranges::stable_partition(tests_, [](const ProcessTest& test) { return test.family.ends_with("starts"); });
+    plan_process_tests();
   }
 }
 
-Scenario Generator::draw(const std::string& id) {
-  Draft draft(random_, capabilities_, faults_);
-  tests_.empty() ? write_history(draft) : tests_[count_ % tests_.size()].write(draft);
-  return {id, draft.finish()};
+// First each family with all its roles, so that a short search sees every one. Then each role alone, in which a
+// smaller leak shows.
+void Generator::plan_process_tests() {
+  std::vector<PlannedTest> alone;
+  for (const ProcessTest& test : process_tests(Draft(random_, capabilities_, faults_))) {
+    PlannedTest together{test};
+    together.test.roles.clear();
+    for (const Role& role :
+         test.uses_a_core == (stream_ == Stream::heavy_process_tests) ? test.roles : std::vector<Role>()) {
+      PlannedTest single{test};
+      single.test.roles = {role};
+      const Features features(Scenario("", write(single.test)), capabilities_);
+      single.waived = known_.invariants_broken_by(features);
+      if (!known_.would_stop(features) && !single.waived.contains(std::string(test.check))) {
+        together.test.roles.push_back(role);
+        together.waived.insert(single.waived.begin(), single.waived.end());
+        alone.push_back(std::move(single));
+      }
+    }
+    tests_.insert(tests_.end(), together.test.roles.empty() ? 0 : 1, together);
+  }
+  random_.shuffle(alone);
+  tests_.insert(tests_.end(), alone.begin(), alone.end());
+}
+
+Json Generator::write(const ProcessTest& test) {
+  RoleDrafts drafts(Draft(random_, capabilities_, faults_), test.roles);
+  test.write(drafts);
+  return drafts.finish();
+}
+
+Scenario Generator::draw_history() {
+  constexpr int most_draws = 30;
+  for (int draws = 1;; ++draws) {
+    Draft draft(random_, capabilities_, faults_);
+    write_history(draft);
+    if (Scenario scenario("", draft.finish());
+        draws == most_draws || !known_.would_stop(Features(scenario, capabilities_))) {
+      return scenario;
+    }
+  }
 }
 
 std::optional<Scenario> Generator::next() {
-  constexpr int most_draws = 30;
   const Draft empty(random_, capabilities_, faults_);
   if (stream_ == Stream::histories ? empty.consumer_kinds().empty() && !empty.can("producer") : tests_.empty()) {
     return std::nullopt;
   }
-  const std::string id = fmt::format("seed-{}/{}-{}", seed_,
-                                     tests_.empty() ? "history" : tests_[count_ % tests_.size()].family, count_ + 1);
-  Scenario scenario = draw(id);
-  for (int draws = 1; draws < most_draws && known_.would_stop(Features(scenario, capabilities_)); ++draws) {
-    scenario = draw(id);
+  const PlannedTest* planned = tests_.empty() ? nullptr : &tests_[count_ % tests_.size()];
+  Scenario scenario = planned != nullptr ? Scenario("", write(planned->test)) : draw_history();
+  scenario.id = fmt::format("seed-{}/{}-{}", seed_, planned != nullptr ? planned->test.family : "history", ++count_);
+  for (const std::string& name :
+       planned != nullptr ? planned->waived : known_.invariants_broken_by(Features(scenario, capabilities_))) {
+    scenario.source.as_object().emplace("waive", JsonObject()).first->value().as_object()[name] =
+        "The client has a known failure of this check.";
   }
-  ++count_;
-  scenario = with_recovery_limits(scenario, capabilities_);
-  const std::vector<std::string> waived = known_.invariants_broken_by(Features(scenario, capabilities_));
-  if (waived.empty()) {
-    return scenario;
-  }
-  JsonObject& reasons = scenario.source.as_object()["waive"].emplace_object();
-  std::ranges::for_each(
-      waived, [&](const std::string& name) { reasons[name] = "The client has a known failure of this check."; });
-  return Scenario(id, scenario.source);
+  return with_recovery_limits(scenario, capabilities_);
 }
 
 }  // namespace rmqconform::explore

@@ -24,7 +24,14 @@ class Generator {
   std::optional<Scenario> next();
 
  private:
-  Scenario draw(const std::string& id);
+  struct PlannedTest {
+    ProcessTest test;
+    std::set<std::string> waived;
+  };
+
+  void plan_process_tests();
+  Json write(const ProcessTest& test);
+  Scenario draw_history();
 
   Stream stream_;
   uint64_t seed_;
@@ -32,7 +39,7 @@ class Generator {
   const KnownCauses& known_;
   Random random_;
   FaultGenerator faults_;
-  std::vector<ProcessTest> tests_;
+  std::vector<PlannedTest> tests_;
   size_t count_ = 0;
 };
 

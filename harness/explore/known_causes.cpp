@@ -13,7 +13,7 @@ constexpr std::string_view stall = "stall";
 std::string symptom_of(const Scenario& scenario, const std::string& check) {
   if (const auto own = std::ranges::find(scenario.checks, check, &Check::name); own != scenario.checks.end()) {
     // A generated check has the same name wherever it stands.
-    return check == "not-delivered-again" ? check : "";
+    return check == "not-delivered-again" || find_invariant(check) != nullptr ? check : "";
   }
   for (const Step* step : flattened(scenario.steps)) {
     if (std::string(step_check_prefix) + step->name != check) {
@@ -48,7 +48,7 @@ std::vector<Scenario> scenarios_of(const KnownEntry& entry) {
 
 FailurePattern::FailurePattern(const Scenario& scenario, const std::string& check,
                                const std::vector<std::string>& capabilities)
-    : symptom(symptom_of(scenario, check)), features(scenario, capabilities) {}
+    : symptom(symptom_of(scenario, check)), features(scenario, capabilities, check) {}
 
 FailurePattern FailurePattern::generalized() const {
   FailurePattern general = *this;
@@ -62,6 +62,9 @@ FailurePattern FailurePattern::generalized() const {
     });
   } else {
     triggers.erase(std::string(start_may_fail));
+  }
+  if (triggers.contains("call during start")) {
+    std::erase_if(triggers, [](const std::string& one) { return one.ends_with("is slow"); });
   }
   return general;
 }
@@ -109,7 +112,7 @@ bool KnownCauses::would_stop(const Features& features) const {
   });
 }
 
-std::vector<std::string> KnownCauses::invariants_broken_by(const Features& features) const {
+std::set<std::string> KnownCauses::invariants_broken_by(const Features& features) const {
   std::set<std::string> names;
   for (const Cause& cause : causes_) {
     if (find_invariant(cause.pattern.symptom) != nullptr && cause.pattern.symptom != crash_check &&
@@ -117,7 +120,7 @@ std::vector<std::string> KnownCauses::invariants_broken_by(const Features& featu
       names.insert(cause.pattern.symptom);
     }
   }
-  return {names.begin(), names.end()};
+  return names;
 }
 
 }  // namespace rmqconform::explore

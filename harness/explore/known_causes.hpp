@@ -42,7 +42,7 @@ class KnownCauses {
   // Whether a scenario would run into a listed crash or stall, which would hide all that comes after it.
   bool would_stop(const Features& features) const;
   // The invariants that it would fail for a listed cause.
-  std::vector<std::string> invariants_broken_by(const Features& features) const;
+  std::set<std::string> invariants_broken_by(const Features& features) const;
 
  private:
   std::vector<Cause> causes_;

@@ -4,7 +4,7 @@ namespace rmqconform::explore {
 
 std::vector<int> count_results(TrialPool& pool, const std::vector<Scenario>& scenarios, int tries,
                                const Trial& settings,
-                               const std::function<bool(const Scenario&, const ScenarioResult&)>& wanted) {
+                               const std::function<bool(const Scenario&, const TrialOutcome&)>& wanted) {
   std::vector<Trial> trials;
   for (const Scenario& scenario : scenarios) {
     Trial trial = settings;
@@ -13,7 +13,7 @@ std::vector<int> count_results(TrialPool& pool, const std::vector<Scenario>& sce
   }
   std::vector<char> accepted(trials.size());
   pool.run(trials, [&](size_t index, const TrialOutcome& outcome) {
-    accepted[index] = wanted(*trials[index].scenario, outcome.result) ? 1 : 0;
+    accepted[index] = wanted(*trials[index].scenario, outcome) ? 1 : 0;
   });
   std::vector<int> counts(scenarios.size());
   for (size_t index = 0; index < trials.size(); ++index) {

@@ -1,304 +1,315 @@
 #include "harness/explore/process_tests.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
+
+#include "base/text.hpp"
 
 namespace rmqconform::explore {
 namespace {
 
-// A consumer's kind with one of its modes, or a producer.
-struct Role {
-  ClientKind kind = ClientKind::producer;
-  std::string_view mode;  // "ordered", "pop", "broadcast", "trace" or none.
-};
-
-void take_role(Draft& draft, const Role& role) {
-  if (role.kind != ClientKind::producer) {
-    draft.use_consumer(role.kind);
-  }
-  if (role.mode == "ordered") {
-    draft.use_order();
-  } else if (!role.mode.empty()) {
-    (role.kind == ClientKind::producer ? draft.producer_options : draft.consumer_options)[role.mode] = true;
-  }
-  if (role.mode == "pop") {
-    draft.group["pop"] = true;
-  } else if (role.mode == "trace") {
-    draft.cluster["topics"] = JsonObject{{"RMQ_SYS_TRACE_TOPIC", JsonObject{{"queues", 1}}}};
-  }
+void start_in_role(Draft& draft, const Role& role, JsonObject more) {
+  role.is_producer() ? draft.start_producer(std::move(more)) : draft.start_consumer(std::move(more));
 }
 
-size_t start_in_role(Draft& draft, const Role& role, JsonObject more = {}) {
-  return role.kind == ClientKind::producer ? draft.start_producer(std::move(more))
-                                           : draft.start_consumer(std::move(more));
+void start_plainly(Draft& draft, const Role& role) {
+  start_in_role(draft, role, {});
 }
 
-// So that the client has started all its threads and connections.
-void use_briefly(Draft& draft, size_t client) {
-  if (draft.clients[client].kind == ClientKind::producer) {
-    draft.send(client);
-    if (draft.can("send_async")) {
-      draft.send(client, "async");
+void close_every_client(Draft& draft, const Role& /*role*/) {
+  draft.close_all();
+}
+
+// So that each client has started all its threads and connections.
+void use_briefly(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    if (!role.is_producer()) {
+      draft.inject();
+      return;
     }
-  } else {
-    draft.inject();
-    draft.let_consumers_work();
-  }
+    draft.send(draft.clients.size() - 1);
+    if (draft.can("send_async") && role.mode != "trace") {
+      draft.send(draft.clients.size() - 1, "async");
+    }
+  });
+  all.for_each([](Draft& draft, const Role&) { draft.let_consumers_work(); });
 }
 
-// Makes a loop of the steps that `write` adds.
-void measure_rounds(Draft& draft, int64_t rounds, const std::function<void()>& write) {
-  JsonArray before = std::exchange(draft.steps, {});
-  write();
-  before.push_back(JsonObject{
-      {"loop", std::exchange(draft.steps, {})}, {"repeat", rounds}, {"measure", true}, {"within_ms", 20'000}});
-  draft.steps = std::move(before);
-}
-
-// A close may wait seconds for a poll, so each round has several at once.
-constexpr int clients_in_a_round = 3;
-
-void close_together(Draft& draft, const std::vector<size_t>& clients) {
-  for (const size_t client : clients) {
-    draft.close(client, {{"as", "close-" + draft.clients[client].name}, {"background", true}});
-  }
-  for (const size_t client : clients) {
-    draft.steps.push_back(
-        JsonObject{{"join", "close-" + draft.clients[client].name}, {"may_fail", true}, {"within_ms", 45'000}});
-  }
-}
-
-void start_and_close_often(Draft& draft, const Role& role) {
-  measure_rounds(draft, 9, [&] {
-    std::vector<size_t> clients;
-    std::generate_n(std::back_inserter(clients), clients_in_a_round, [&] { return start_in_role(draft, role); });
-    use_briefly(draft, clients.front());
-    close_together(draft, clients);
+void start_and_close_often(RoleDrafts& all) {
+  all.measure_rounds(9, [&] {
+    all.for_each(start_plainly);
+    use_briefly(all);
+    all.for_each_at_once(close_every_client);
   });
 }
 
-void fail_to_start_often(Draft& draft, const Role& role) {
-  const char* status = draft.random.pick({"TOPIC_NOT_FOUND", "SYSTEM_ERROR"});
-  draft.faults.push_back(JsonObject{{"on", "route"}, {"optional", true}, {"do", JsonObject{{"status", status}}}});
-  draft.has_trouble = true;
-  measure_rounds(draft, 12, [&] { draft.close(start_in_role(draft, role)); });
-}
-
-// The client lives on while connections, routes and subscriptions come and go.
-void change_often(Draft& draft, const Role& role) {
-  const size_t client = start_in_role(draft, role);
-  const bool resubscribes = role.kind != ClientKind::producer && !is_lite(role.kind) && draft.random.chance(0.5);
-  use_briefly(draft, client);
-  draft.has_trouble = true;
-  measure_rounds(draft, 24, [&] {
-    if (resubscribes) {
-      draft.call(client, {{"unsubscribe", JsonObject{{"topic", "Orders"}}}});
-      draft.call(client, {{"subscribe", JsonObject{{"topic", "Orders"}}}});
-    } else {
-      draft.server("restart", JsonObject{{"node", draft.is_grpc ? "proxy" : "broker-a"}});
-    }
-    draft.steps.push_back(JsonObject{{"quiet_ms", 400}});
-    role.kind == ClientKind::producer ? void(draft.send(client))
-    : has_listener(role.kind)         ? draft.inject()
-                                      : draft.poll(client);
+void fail_to_start_often(RoleDrafts& all) {
+  const JsonObject refusal{{"status", all.random.pick({"TOPIC_NOT_FOUND", "SYSTEM_ERROR"})}};
+  all.server("fault", JsonObject{{"on", "route"}, {"optional", true}, {"do", refusal}});
+  all.expect_trouble();
+  all.measure_rounds(9, [&] {
+    all.for_each(start_plainly);
+    all.for_each_at_once([](Draft& draft, const Role&) {
+      draft.clients.back().may_have_failed = false;
+      draft.close_all();
+    });
   });
 }
 
-void send_often(Draft& draft, const std::string& outcome) {
-  const size_t producer = draft.start_producer();
-  const bool times_out = outcome == "drop";
-  if (!outcome.empty()) {
-    const JsonObject actions = times_out ? JsonObject{{"drop", true}} : JsonObject{{"status", outcome}};
-    draft.server("fault", JsonObject{{"on", "send"}, {"do", actions}});
-    draft.steps[0].as_object()["options"].as_object().insert_or_assign("request_timeout_ms", 1000);
-    draft.steps[0].as_object()["options"].as_object()["max_attempts"] = 1;
-  }
-  draft.has_trouble = true;
-  measure_rounds(draft, 18, [&] {
-    for (const char* mode : {"sync", "async"}) {
-      if (mode == std::string_view("sync") ? !times_out || !draft.can("send_async") : draft.can("send_async")) {
-        draft.call(producer, {{"send_many", JsonObject{{"count", times_out ? 60 : 150},
-                                                       {"threads", times_out ? 60 : 4},
-                                                       {"mode", mode},
-                                                       {"body_size", 1000}}}});
+void go_on_briefly(Draft& draft, const Role& role) {
+  role.is_producer() ? void(draft.send(0)) : has_listener(role.kind) ? draft.inject() : draft.poll(0);
+}
+
+void restart_server_often(RoleDrafts& all) {
+  all.for_each(start_plainly);
+  use_briefly(all);
+  all.expect_trouble();
+  all.measure_rounds(18, [&] {
+    all.server("restart", JsonObject{{"node", all.server_node}});
+    all.add({{"quiet_ms", 400}});
+    all.for_each(go_on_briefly);
+  });
+}
+
+void resubscribe_often(RoleDrafts& all) {
+  all.for_each(start_plainly);
+  use_briefly(all);
+  all.expect_trouble();
+  all.measure_rounds(18, [&] {
+    for (const char* call : {"unsubscribe", "subscribe"}) {
+      all.for_each([&](Draft& draft, const Role&) { draft.call(0, {{call, JsonObject{{"topic", draft.topic}}}}); });
+      all.add({{"quiet_ms", 300}});
+    }
+    all.for_each(go_on_briefly);
+  });
+}
+
+void add_fault_on_topic(Draft& draft, const char* operation, const JsonObject& actions) {
+  draft.server(
+      "fault",
+      JsonObject{
+          {"on", operation}, {"where", JsonObject{{"topic", draft.topic}}}, {"optional", true}, {"do", actions}});
+}
+
+void send_often(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    if (role.mode == "unanswered") {
+      draft.producer_options = {{"request_timeout_ms", 1000}, {"max_attempts", 1}};
+      add_fault_on_topic(draft, "send", {{"drop", true}});
+    } else if (role.mode == "refused") {
+      add_fault_on_topic(draft, "send", {{"status", "SYSTEM_ERROR"}});
+    }
+    draft.start_producer({{"retry", true}});
+  });
+  all.expect_trouble();
+  all.measure_rounds(12, [&] {
+    all.for_each_at_once([](Draft& draft, const Role& role) {
+      const bool waits = role.mode == "unanswered";
+      JsonObject many{{"count", waits ? 60 : 150}, {"threads", waits ? 60 : 4}, {"body_size", 2000}};
+      draft.call(0, {{"send_many", many}});
+      if (draft.can("send_async")) {
+        many["mode"] = "async";
+        many["threads"] = 4;
+        draft.call(0, {{"send_many", many}});
       }
-    }
+    });
   });
 }
 
-void consume_often(Draft& draft, const Role& role, bool finds_nothing) {
+void start_in_bulk(Draft& draft, const Role& role) {
   draft.consumer_options["bulk"] = true;
-  const size_t consumer = start_in_role(draft, role);
-  const size_t producer = draft.start_producer();
-  if (finds_nothing) {
-    const JsonObject actions{{"status", draft.random.pick({"MESSAGE_NOT_FOUND", "SYSTEM_ERROR"})}, {"delay_ms", 2}};
-    draft.server("fault", JsonObject{{"on", "receive"}, {"optional", true}, {"do", actions}});
+  start_plainly(draft, role);
+  draft.start_producer();
+}
+
+void send_in_bulk(Draft& draft, JsonObject many) {
+  if (draft.is_ordered) {
+    many["message_groups"] = 16;
+    many.erase("mode");
   }
-  measure_rounds(draft, 18, [&] {
-    if (finds_nothing) {
-      draft.call(consumer, {{"drain", JsonObject()}});
-      draft.steps.push_back(JsonObject{{"quiet_ms", has_listener(role.kind) ? 300 : 0}});
-    } else {
-      JsonObject many{{"count", 200}, {"body_size", 1000}};
-      if (draft.is_ordered) {
-        many["message_groups"] = 8;
-      }
-      draft.call(producer, {{"send_many", many}});
-      draft.settle();
-    }
+  draft.call(1, {{"send_many", std::move(many)}});
+}
+
+void deliver_often(RoleDrafts& all) {
+  all.for_each(start_in_bulk);
+  all.measure_rounds(12, [&] {
+    all.for_each_at_once([](Draft& draft, const Role&) { send_in_bulk(draft, {{"count", 120}, {"body_size", 2000}}); });
+    all.add({{"settle", JsonObject()}});
   });
 }
 
-// One process goes through the states in which it has nothing to do, and then ends.
-void stay_idle(Draft& draft, const Role& role) {
-  const auto measure = [&](const std::string& state) {
-    draft.steps.push_back(JsonObject{{"idle_ms", 700}, {"as", state}});
-  };
-  const bool listens = has_listener(role.kind);
-  if (listens) {
-    draft.listener = {JsonObject{{"where", JsonObject{{"tag", "blocks"}}}, {"hold", true}}};
-  }
-  const size_t client = start_in_role(draft, role);
-  use_briefly(draft, client);
-  measure("idle");
-  if (listens) {
-    // More than a client caches for one queue.
-    JsonObject message{{"body", "many-{n}"}, {"tag", "blocks"}};
-    message.insert({{is_lite(role.kind) ? "lite_topic" : draft.is_ordered ? "message_group" : "keys", "chat"}});
+void poll_often_in_vain(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.consumer_options["bulk"] = true;
+    start_plainly(draft, role);
+    add_fault_on_topic(draft, "receive",
+                       {{"status", draft.random.pick({"MESSAGE_NOT_FOUND", "SYSTEM_ERROR"})}, {"delay_ms", 2}});
+  });
+  all.measure_rounds(18, [&] {
+    all.for_each_at_once([](Draft& draft, const Role&) { draft.call(0, {{"drain", JsonObject()}}); });
+    all.add({{"quiet_ms", 300}});
+  });
+}
+
+// More than a client caches for one queue.
+void fill_the_cache(Draft& draft, const Role& role) {
+  JsonObject message{{"topic", draft.topic}, {"body", draft.topic + "-{n}"}, {"tag", "blocks"}};
+  message.insert({{is_lite(role.kind) ? "lite_topic" : draft.is_ordered ? "message_group" : "keys", lite_topic}});
+  if (has_listener(role.kind) || role.kind == ClientKind::pull) {
     draft.steps.push_back(JsonObject{{"server", JsonObject{{"inject", message}}}, {"repeat", 1200}});
-    draft.steps.push_back(JsonObject{{"quiet_ms", 1000}});
-    measure("blocked");
-    draft.settle();
   }
-  if (role.kind != ClientKind::producer && !draft.is_grpc) {
-    draft.call(client, {{"pause", JsonObject()}});
+}
+
+// One process goes through the states in which it has nothing to do.
+void stay_idle(RoleDrafts& all) {
+  const auto measure = [&](const char* state) { all.add({{"idle_ms", 700}, {"as", state}}); };
+  const auto call_remoting_consumers = [&](const char* call) {
+    all.for_each([&](Draft& draft, const Role& role) {
+      if (!role.is_producer() && !draft.is_grpc) {
+        draft.call(0, {{call, JsonObject()}});
+        draft.inject();
+      }
+    });
+  };
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.listener = {JsonObject{{"where", JsonObject{{"tag", "blocks"}}}, {"hold", true}}};
+    start_in_role(draft, role,
+                  {{"timers", JsonObject{{"route_ms", 30'000}, {"heartbeat_ms", 30'000}, {"persist_ms", 5000}}}});
+  });
+  use_briefly(all);
+  measure("idle");
+  call_remoting_consumers("pause");
+  measure("paused");
+  call_remoting_consumers("resume");
+  all.for_each(fill_the_cache);
+  all.add({{"quiet_ms", 1500}});
+  measure("blocked");
+  all.add({{"settle", JsonObject()}});
+  all.expect_trouble();
+  all.for_each([](Draft& draft, const Role&) {
+    add_fault_on_topic(draft, "receive", {{"status", "SYSTEM_ERROR"}});
     draft.inject();
-    measure("paused");
-    draft.call(client, {{"resume", JsonObject()}});
-  }
-  draft.has_trouble = true;
-  draft.server("topic", JsonObject{{"name", "Orders"}, {"permission", "none"}});
+  });
   measure("refused");
-  const JsonObject node{{"node", draft.is_grpc ? "proxy" : "broker-a"}};
-  draft.server("stop", node);
+  all.server("stop", JsonObject{{"node", all.server_node}});
   measure("server-down");
-  draft.server("start", node);
-  draft.close(client);
+  all.server("start", JsonObject{{"node", all.server_node}});
+  all.for_each_at_once(close_every_client);
   measure("closed");
 }
 
-void end_by_itself(Draft& draft, const Role& role) {
-  if (draft.random.chance(0.3)) {
-    draft.faults.push_back(draft.choose_fault({"busy", "refused", "cut-off"}));
-  }
-  const size_t client = start_in_role(draft, role);
-  use_briefly(draft, client);
-  draft.close(client);
+void end_by_itself(RoleDrafts& all) {
+  all.for_each(start_plainly);
+  use_briefly(all);
+  all.for_each_at_once(close_every_client);
   // Longer than the clients' heartbeat timers.
-  draft.steps.push_back(JsonObject{{"quiet_ms", 12'000}});
-  draft.steps.push_back(JsonObject{{"exit", "main"}, {"within_ms", 20'000}});
+  all.add({{"quiet_ms", 12'000}});
+  all.add({{"exit", "main"}, {"within_ms", 20'000}});
 }
 
-void handle_volume(Draft& draft, const Role& role) {
+void handle_volume(RoleDrafts& all) {
   constexpr int64_t batches = 4;
-  draft.use_two_brokers();
-  draft.consumer_options["bulk"] = true;
-  draft.queues["Refunds"] = 1;
-  draft.cluster.emplace("topics", JsonObject()).first->value().as_object()["Orders"] = JsonObject{{"queues", 2}};
-  const size_t consumer = start_in_role(draft, role);
-  const size_t producer = draft.start_producer();
-  draft.has_trouble = true;
+  const int64_t count = all.size() == 1 ? 3000 : 800;
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.use_two_brokers(false);
+    draft.queues["Refunds"] = 1;
+    start_in_bulk(draft, role);
+  });
+  all.expect_trouble();
   for (int64_t batch = 1; batch <= batches; ++batch) {
-    JsonObject many{{"count", 3000}, {"threads", 8}};
-    if (draft.is_ordered) {
-      many["message_groups"] = 16;
-    } else if (draft.can("send_async") && batch % 2 == 0) {
-      many["mode"] = "async";
-    }
-    const std::string name = fmt::format("batch-{}", batch);
-    draft.call(producer, {{"send_many", many}, {"as", name}, {"background", true}});
-    if (batch == 2 && !draft.is_ordered && !draft.is_grpc) {
-      draft.server("topic", JsonObject{{"name", "Orders"}, {"queues", 3}});
-    }
-    draft.call(consumer, {{batch % 2 == 1 ? "subscribe" : "unsubscribe", JsonObject{{"topic", "Refunds"}}}});
-    draft.steps.push_back(JsonObject{{"join", name}, {"may_fail", true}, {"within_ms", 90'000}});
+    all.for_each_at_once([&](Draft& draft, const Role&) {
+      send_in_bulk(
+          draft,
+          {{"count", count}, {"threads", 8}, {"mode", draft.can("send_async") && batch % 2 == 0 ? "async" : "sync"}});
+      draft.call(0, {{batch % 2 == 1 ? "subscribe" : "unsubscribe", JsonObject{{"topic", "Refunds"}}}});
+    });
+    all.for_each([&](Draft& draft, const Role&) {
+      if (batch == 2 && !draft.is_ordered && draft.can("fast_routes")) {
+        draft.server("topic", JsonObject{{"name", draft.topic}, {"queues", 3}});
+      }
+    });
   }
-  draft.settle();
+  all.add({{"settle", JsonObject()}});
 }
 
-// Two clients with default settings, in one process or in two.
-void keep_apart(Draft& draft, const Role& role) {
-  draft.consumer_options["default_identity"] = draft.producer_options["default_identity"] = true;
-  draft.queues["Orders"] = 4;
-  const bool shares_process = draft.random.chance(0.4);
-  const size_t first = start_in_role(draft, role);
-  // Some clients refuse a second member of one group in a process, which harms nobody.
-  const size_t second =
-      start_in_role(draft, role, shares_process ? JsonObject{{"may_fail", true}} : JsonObject{{"process", "second"}});
-  if (role.kind == ClientKind::producer) {
-    for (const size_t producer : {first, second, first, second}) {
-      draft.send(producer);
+// Two clients with default settings, in two processes, of which one is then killed.
+void keep_apart(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.consumer_options["default_identity"] = draft.producer_options["default_identity"] = true;
+    draft.queues[draft.topic] = 4;
+    start_plainly(draft, role);
+    start_in_role(draft, role, {{"process", "second"}});
+  });
+  all.add({{"quiet_ms", 1500}});
+  for (const size_t producer : {0U, 1U}) {
+    all.for_each([&](Draft& draft, const Role& role) {
+      role.is_producer() ? void(draft.send(producer)) : draft.inject_into_every_queue();
+    });
+    all.add({{"settle", JsonObject()}});
+    if (producer == 0) {
+      all.add({{"kill", "main"}});
     }
-  } else {
-    draft.steps.push_back(JsonObject{{"quiet_ms", 1500}});
-    draft.inject_into_every_queue();
-    draft.settle();
   }
-  if (shares_process) {
-    draft.close(first);
-  } else {
-    draft.steps.push_back(JsonObject{{"kill", "main"}});
-    draft.clients[first].is_open = false;
-  }
-  role.kind == ClientKind::producer ? void(draft.send(second)) : draft.inject_into_every_queue();
-  draft.settle();
 }
 
 std::vector<Role> roles_of(const Draft& draft) {
-  std::vector<Role> roles(draft.can("producer") ? 1 : 0);
-  std::ranges::for_each(draft.consumer_kinds(), [&](ClientKind kind) { roles.push_back({kind}); });
-  if (draft.can("push") && (draft.is_grpc || draft.can("orderly"))) {
-    roles.push_back({ClientKind::push, "ordered"});
+  std::vector<Role> roles;
+  const auto add = [&](bool fits, Role role) { roles.insert(roles.end(), fits ? 1 : 0, role); };
+  for (const char* mode : {"", "refused", "unanswered"}) {
+    add(draft.can("producer"), {ClientKind::producer, mode});
   }
+  std::ranges::for_each(draft.consumer_kinds(), [&](ClientKind kind) { add(true, {kind}); });
+  add(draft.can("push") && (draft.is_grpc || draft.can("orderly")), {ClientKind::push, "ordered"});
   for (const char* mode : {"pop", "broadcast", "trace"}) {
-    roles.insert(roles.end(), draft.can(mode) && draft.can("push") ? 1 : 0, {ClientKind::push, mode});
+    add(draft.can("push") && draft.can(mode), {ClientKind::push, mode});
   }
-  roles.insert(roles.end(), draft.can("trace") && draft.can("producer") ? 1 : 0, {ClientKind::producer, "trace"});
+  add(draft.can("producer") && draft.can("trace"), {ClientKind::producer, "trace"});
   return roles;
 }
+
+bool is_client(const Role& role) {
+  return role.mode != "refused" && role.mode != "unanswered";
+}
+bool is_untraced(const Role& role) {
+  return is_client(role) && role.mode != "trace";
+}
+bool is_basic(const Role& role) {
+  return role.mode.empty();
+}
+bool is_topic_consumer(const Role& role) {
+  return !role.is_producer() && !is_lite(role.kind) && role.mode != "trace";
+}
+
+struct Family {
+  ProcessTest test;
+  std::string_view needs;
+  bool (*fits)(const Role&);
+};
 
 }  // namespace
 
 std::vector<ProcessTest> process_tests(const Draft& draft) {
+  const auto families = std::to_array<Family>({
+      {{"starts", "no-leak", false, start_and_close_often}, "usage", is_client},
+      {{"failed-starts", "no-leak", false, fail_to_start_often}, "usage", is_basic},
+      {{"idle", "no-spin", false, stay_idle}, "usage", is_untraced},
+      {{"exit", "exits-by-itself", false, end_by_itself}, "exit", is_client},
+      {{"restarts", "no-leak", false, restart_server_often}, "usage", is_basic},
+      {{"resubscribes", "no-leak", false, resubscribe_often}, "usage", is_topic_consumer},
+      {{"identity", "makes-progress", false, keep_apart},
+       "default_identity",
+       [](const Role& role) { return is_untraced(role) && !is_lite(role.kind); }},
+      {{"empty-polls", "no-leak", false, poll_often_in_vain}, "usage bulk", is_topic_consumer},
+      {{"sends", "no-leak", true, send_often}, "usage bulk", [](const Role& role) { return role.is_producer(); }},
+      {{"deliveries", "no-leak", true, deliver_often}, "usage bulk producer", is_topic_consumer},
+      {{"volume", "makes-progress", true, handle_volume}, "bulk producer", is_topic_consumer},
+  });
   std::vector<ProcessTest> tests;
-  const bool has_bulk = draft.can("bulk") && draft.can("producer");
-  for (const Role& role : roles_of(draft)) {
-    const auto add = [&](bool fits, const char* family, bool uses_a_core,
-                         const std::function<void(Draft&, const Role&)>& write) {
-      tests.insert(tests.end(), fits ? 1 : 0, {family, uses_a_core, [role, write](Draft& its_draft) {
-                                                 take_role(its_draft, role);
-                                                 write(its_draft, role);
-                                               }});
-    };
-    const bool is_plain = role.mode.empty();
-    const bool consumes_bulk =
-        has_bulk && role.kind != ClientKind::producer && !is_lite(role.kind) && role.mode != "trace";
-    add(draft.can("usage"), "starts", false, start_and_close_often);
-    add(draft.can("usage") && is_plain, "failed-starts", false, fail_to_start_often);
-    add(draft.can("usage") && is_plain, "changes", false, change_often);
-    add(draft.can("usage") && role.mode != "trace", "idle", false, stay_idle);
-    add(draft.can("exit"), "exit", false, end_by_itself);
-    add(draft.can("default_identity") && role.mode != "trace" && !is_lite(role.kind), "identity", false, keep_apart);
-    add(consumes_bulk, "volume", true, handle_volume);
-    for (const bool finds_nothing : {false, true}) {
-      add(consumes_bulk && draft.can("usage") && (is_plain || !finds_nothing),
-          finds_nothing ? "empty-polls" : "deliveries", !finds_nothing,
-          [=](Draft& its_draft, const Role& its_role) { consume_often(its_draft, its_role, finds_nothing); });
-    }
-    for (const std::string outcome : {"", "SYSTEM_ERROR", "drop"}) {
-      add(has_bulk && draft.can("usage") && role.kind == ClientKind::producer && (is_plain || outcome.empty()), "sends",
-          outcome != "drop", [=](Draft& its_draft, const Role&) { send_often(its_draft, outcome); });
+  for (Family family : families) {
+    std::ranges::copy_if(roles_of(draft), std::back_inserter(family.test.roles), family.fits);
+    if (!family.test.roles.empty() &&
+        std::ranges::all_of(split(family.needs, ' '), [&](std::string_view one) { return draft.can(one); })) {
+      tests.push_back(std::move(family.test));
     }
   }
   return tests;

@@ -1,21 +1,23 @@
 #pragma once
 
 #include <functional>
-#include <string>
+#include <string_view>
 #include <vector>
 
-#include "harness/explore/draft.hpp"
+#include "harness/explore/role_drafts.hpp"
 
 namespace rmqconform::explore {
 
 // Writes a scenario that measures a process of its own: for leaks, spinning, volume, identity or the exit.
 struct ProcessTest {
-  std::string family;
+  std::string_view family;
+  std::string_view check;    // The one that it is made for.
   bool uses_a_core = false;  // Two of these at once would slow everything down.
-  std::function<void(Draft&)> write;
+  void (*write)(RoleDrafts&) = nullptr;
+  std::vector<Role> roles;
 };
 
-// One for each family and each kind of client that `draft` has the capabilities for. The seed varies the rest.
+// One for each family, with every role that fits it and that `draft` has the capabilities for. The longest come first.
 std::vector<ProcessTest> process_tests(const Draft& draft);
 
 }  // namespace rmqconform::explore

@@ -23,7 +23,7 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds usual_duration{12'000};
 constexpr size_t shrinks_at_once = 6;
-constexpr size_t light_process_tests_at_once = 6;
+constexpr size_t light_process_tests_at_once = 8;
 
 class Search {
  public:
@@ -67,6 +67,11 @@ class Search {
   }
 
  private:
+  struct FailedRun {
+    ScenarioResult result;
+    FailurePattern pattern;
+  };
+
   struct Source {
     explicit Source(Generator its_generator) : generator(std::move(its_generator)) {}
     Generator generator;
@@ -85,17 +90,34 @@ class Search {
       const bool is_ours =
           source.count++ % static_cast<size_t>(options_.shard.count) + 1 == static_cast<size_t>(options_.shard.index);
       const std::lock_guard lock(mutex_);
-      if (!scenario || (is_ours && !queue_.would_stall(Features(*scenario, capabilities_)))) {
+      if (!scenario ||
+          (is_ours && (scenario->is_isolated || !queue_.would_stall(Features(*scenario, capabilities_))))) {
         return scenario;
       }
     }
     return std::nullopt;
   }
 
-  ScenarioResult run_once(const Scenario& scenario, std::stop_token stop, std::function<void()> on_start = {}) {
-    ScenarioResult result;
+  // A client that gets too little of the processor misses its own timeouts, and then looks faulty.
+  void wait_while_overloaded() {
+    constexpr size_t always_allowed = 16;
+    constexpr milliseconds period{1000};
+    while (running_histories_ >= always_allowed && may_start()) {
+      if (const auto now = Clock::now(); now > lag_read_at_ + period) {
+        const auto lag = pool_.lag();
+        is_overloaded_ = (lag - std::exchange(lag_read_, lag)) * 3 > now - std::exchange(lag_read_at_, now);
+      }
+      if (!is_overloaded_) {
+        return;
+      }
+      std::this_thread::sleep_for(interrupt_poll);
+    }
+  }
+
+  TrialOutcome run_once(const Scenario& scenario, std::stop_token stop, std::function<void()> on_start = {}) {
+    TrialOutcome result;
     pool_.run({{.scenario = &scenario, .stop = std::move(stop), .on_start = std::move(on_start)}},
-              [&](size_t, TrialOutcome outcome) { result = std::move(outcome.result); });
+              [&](size_t, TrialOutcome outcome) { result = std::move(outcome); });
     return result;
   }
 
@@ -105,12 +127,10 @@ class Search {
     std::unique_lock lock(mutex);
     std::condition_variable_any().wait_for(lock, stop, usual_duration, [] { return false; });
     const bool is_near_end = options_.deadline - Clock::now() < std::chrono::minutes(2);
-    return is_near_end && !stop.stop_requested() ? run_once(scenario, stop) : ScenarioResult();
+    return is_near_end && !stop.stop_requested() ? run_once(scenario, stop).result : ScenarioResult();
   }
 
   void generate(Source& source, Generator::Stream stream) {
-    // Each process test starts a process, and a round of them is soon through. The histories then get the machine.
-    const milliseconds spacing{stream == Generator::Stream::histories ? 0 : 1200};
     while (true) {
       source.next_turn.acquire();
       const std::optional<Scenario> scenario = next_of(source);
@@ -120,32 +140,43 @@ class Search {
         pass_turn();
         break;
       }
-      std::this_thread::sleep_for(spacing);
+      // Each process test starts a process. After the first round of them, the histories get most of the machine.
+      if (stream != Generator::Stream::histories && source.count > light_process_tests_at_once) {
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, std::chrono::seconds(6), [&] { return stop_.stop_requested(); });
+      }
       ScenarioResult second_result;
       std::jthread second_run;
-      ScenarioResult result = run_once(*scenario, stop_.get_token(), [&] {
+      const bool is_history = stream == Generator::Stream::histories;
+      if (is_history) {
+        wait_while_overloaded();
+      }
+      running_histories_ += is_history ? 1 : 0;
+      TrialOutcome outcome = run_once(*scenario, stop_.get_token(), [&] {
         pass_turn();
-        if (stream == Generator::Stream::histories && !second_run.joinable()) {
+        if (is_history && !second_run.joinable()) {
           second_run =
               std::jthread([&](const std::stop_token& stop) { second_result = run_again_if_slow(*scenario, stop); });
         }
       });
       pass_turn();
+      running_histories_ -= is_history ? 1 : 0;
       const std::stop_callback on_stop(stop_.get_token(), [&] { second_run.request_stop(); });
       if (second_run.joinable()) {
-        if (result.verdict != Verdict::fail || result.duration_ms < usual_duration.count()) {
+        if (outcome.result.verdict != Verdict::fail || outcome.result.duration_ms < usual_duration.count()) {
           second_run.request_stop();
         }
         second_run.join();
       }
-      take_result(*scenario, std::move(result), second_result);
+      take_result(*scenario, std::move(outcome), second_result);
     }
     const std::lock_guard lock(mutex_);
     --generating_;
     changed_.notify_all();
   }
 
-  void take_result(const Scenario& scenario, ScenarioResult result, const ScenarioResult& second_result) {
+  void take_result(const Scenario& scenario, TrialOutcome outcome, const ScenarioResult& second_result) {
+    ScenarioResult& result = outcome.result;
     const std::lock_guard lock(mutex_);
     if (result.id.empty() || result.verdict == Verdict::unsupported ||
         (result.verdict == Verdict::error && stop_.stop_requested())) {
@@ -169,7 +200,9 @@ class Search {
     // These two are measured again and again within one run.
     const bool showed_twice =
         check == "no-leak" || check == "no-spin" || Symptom(result, check).shows_in(second_result);
-    queue_.add({scenario, std::move(result), check, FailurePattern(scenario, check, capabilities_), showed_twice});
+    FailurePattern pattern(scenario, check, capabilities_);
+    pattern.features.add_refusals(outcome.records);
+    queue_.add({scenario, std::move(result), check, std::move(pattern), showed_twice});
     settle_explained();
     changed_.notify_all();
   }
@@ -215,7 +248,7 @@ class Search {
     while (!stop_.stop_requested()) {
       if (const std::optional<Failure> failure = queue_.take()) {
         lock.unlock();
-        std::map<std::string, ScenarioResult> failed_runs;
+        std::map<std::string, FailedRun> failed_runs;
         const Shrunk shrunk = shrink_one(*failure, failed_runs);
         lock.lock();
         conclude(*failure, shrunk, failed_runs);
@@ -229,7 +262,7 @@ class Search {
   }
 
   // `failed_runs` gets a failed run of each scenario that had one, by its source.
-  Shrunk shrink_one(const Failure& failure, std::map<std::string, ScenarioResult>& failed_runs) {
+  Shrunk shrink_one(const Failure& failure, std::map<std::string, FailedRun>& failed_runs) {
     constexpr int confirmations = 3;
     const Symptom symptom(failure.result, failure.check);
     Scenario scenario = failure.scenario;
@@ -244,10 +277,13 @@ class Search {
     const auto adjust = [&](const Scenario& smaller) { return with_recovery_limits(smaller, capabilities_); };
     const Oracle oracle = [&](const std::vector<Scenario>& candidates, int tries) {
       return count_results(pool_, candidates, tries, {.stop = stop_.get_token(), .patience = patience},
-                           [&](const Scenario& candidate, const ScenarioResult& result) {
+                           [&](const Scenario& candidate, const TrialOutcome& outcome) {
+                             const ScenarioResult& result = outcome.result;
                              const bool shows = symptom.shows_in(result);
                              if (shows) {
-                               failed_runs.emplace(compact(candidate.source), result);
+                               FailedRun run{result, FailurePattern(candidate, failure.check, capabilities_)};
+                               run.pattern.features.add_refusals(outcome.records);
+                               failed_runs.emplace(compact(candidate.source), std::move(run));
                                quickest_failure = std::min(quickest_failure, milliseconds(result.duration_ms));
                              }
                              return shows;
@@ -256,7 +292,7 @@ class Search {
     return shrink(Scenario(scenario.id, scenario.source), {failure.check, confirmations, has_time, adjust}, oracle);
   }
 
-  void conclude(const Failure& failure, Shrunk shrunk, const std::map<std::string, ScenarioResult>& failed_runs) {
+  void conclude(const Failure& failure, Shrunk shrunk, const std::map<std::string, FailedRun>& failed_runs) {
     // If time ran out before the confirming runs ended, the failure still showed twice: once as generated, once
     // smaller.
     const auto failed_run = failed_runs.find(compact(shrunk.scenario.source));
@@ -268,13 +304,14 @@ class Search {
       return;
     }
     const FailurePattern pattern(shrunk.scenario, failure.check, capabilities_);
-    const FailureQueue::Explanation* earlier = queue_.explanation_of(pattern);
-    const KnownCauses::Cause* cause = earlier != nullptr ? earlier->cause : options_.known.cause_of(pattern);
+    const FailureQueue::Explanation* earlier = queue_.explanation_of(failed_run->second.pattern);
+    const KnownCauses::Cause* cause =
+        earlier != nullptr ? earlier->cause : options_.known.cause_of(failed_run->second.pattern);
     if (earlier != nullptr || cause != nullptr) {
       settle(failure, cause);
     } else {
       ++counts_.findings;
-      listener_.on_finding(finding_of(shrunk, failure.check, failed_run->second, pattern.features));
+      listener_.on_finding(finding_of(shrunk, failure.check, failed_run->second.result, pattern.features));
     }
     if (earlier == nullptr) {
       queue_.add_explanation({pattern.generalized(), cause});
@@ -290,6 +327,11 @@ class Search {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::atomic<size_t> generating_ = 0;
+  std::atomic<size_t> running_histories_ = 0;
+  // These three belong to the history whose turn it is.
+  Clock::time_point lag_read_at_;
+  LagMeter::Duration lag_read_{};
+  bool is_overloaded_ = false;
   FailureQueue queue_;
   std::set<std::string> unshrunk_symptoms_;  // Large scenarios cannot be told apart, so each gets one finding.
   SearchCounts counts_;

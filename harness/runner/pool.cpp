@@ -155,6 +155,10 @@ std::shared_ptr<Driver> TrialPool::peer_driver() {
   return peer_;
 }
 
+LagMeter::Duration TrialPool::lag() {
+  return shared_driver()->lag_meter().lag(std::chrono::steady_clock::now());
+}
+
 void TrialPool::replace_shared_driver() {
   const std::lock_guard lock(driver_mutex_);
   driver_.reset();
@@ -170,9 +174,8 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedR
     }
     auto adapted =
         upstream_names_ ? std::optional(upstream_names_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
-    const auto lag = [this] { return shared_driver()->lag_meter().lag(std::chrono::steady_clock::now()); };
     StartingPlace place = trial.skips_queue ? nullptr
-                          : is_shared       ? admission_.on_shared_driver(lag, trial.stop)
+                          : is_shared       ? admission_.on_shared_driver([this] { return lag(); }, trial.stop)
                                             : admission_.on_own_driver(trial.stop);
     if (interrupted() || trial.stop.stop_requested()) {
       throw Interrupted();

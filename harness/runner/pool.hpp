@@ -43,6 +43,8 @@ class TrialPool {
   // Trials start in the given order. After an interruption, those not yet started are not reported. Several threads
   // may call it at once.
   void run(const std::vector<Trial>& trials, const Listener& listener);
+  // Of the shared driver, so far.
+  LagMeter::Duration lag();
   // Later trials get a new process.
   void replace_shared_driver();
 

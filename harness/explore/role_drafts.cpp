@@ -1,0 +1,85 @@
+#include "harness/explore/role_drafts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace rmqconform::explore {
+namespace {
+
+void take_role(Draft& draft, const Role& role) {
+  if (!role.is_producer()) {
+    draft.use_consumer(role.kind);
+  }
+  if (role.mode == "ordered") {
+    draft.use_order();
+  } else if (role.mode == "pop") {
+    draft.consumer_options["pop"] = draft.group["pop"] = true;
+  } else if (role.mode == "broadcast") {
+    draft.consumer_options["broadcast"] = true;
+  } else if (role.mode == "trace") {
+    (role.is_producer() ? draft.producer_options : draft.consumer_options)["trace"] = true;
+    draft.cluster["topics"] = JsonObject{{"RMQ_SYS_TRACE_TOPIC", JsonObject{{"queues", 1}}}};
+  }
+}
+
+}  // namespace
+
+RoleDrafts::RoleDrafts(const Draft& empty, std::vector<Role> roles)
+    : random(empty.random), server_node(empty.is_grpc ? "proxy" : "broker-a"), roles_(std::move(roles)) {
+  for (const Role& role : roles_) {
+    Draft& draft = drafts_.emplace_back(empty);
+    if (drafts_.size() > 1) {
+      draft.add_to_names(fmt::format("-r{}", drafts_.size()));
+    }
+    take_role(draft, role);
+  }
+}
+
+void RoleDrafts::for_each(const std::function<void(Draft&, const Role&)>& write) {
+  for (size_t index = 0; index < roles_.size(); ++index) {
+    write(drafts_[index], roles_[index]);
+    std::ranges::move(std::exchange(drafts_[index].steps, {}), std::back_inserter(steps_));
+  }
+}
+
+void RoleDrafts::for_each_at_once(const std::function<void(Draft&, const Role&)>& write) {
+  const size_t first = steps_.size();
+  for_each(write);
+  for (size_t index = first, end = steps_.size(); index < end && end > first + 1; ++index) {
+    const std::string name = fmt::format("call-{}", ++calls_in_background_);
+    JsonObject& call = steps_[index].as_object();
+    JsonObject join{{"join", name}, {"may_fail", flag(call, "may_fail")}, {"within_ms", 90'000}};
+    call.insert({{"as", name}, {"background", true}});
+    add(std::move(join));
+  }
+}
+
+void RoleDrafts::server(const std::string& command, Json arguments) {
+  add({{"server", JsonObject{{command, std::move(arguments)}}}});
+}
+
+void RoleDrafts::measure_rounds(int64_t rounds, const std::function<void()>& write) {
+  JsonArray before = std::exchange(steps_, {});
+  write();
+  JsonArray round = std::exchange(steps_, std::move(before));
+  add({{"loop", std::move(round)}, {"repeat", rounds}, {"measure", true}, {"within_ms", 20'000}});
+}
+
+void RoleDrafts::expect_trouble() {
+  std::ranges::for_each(drafts_, [](Draft& draft) { draft.has_trouble = true; });
+}
+
+Json RoleDrafts::finish() const {
+  JsonObject cluster;
+  for (const Draft& draft : drafts_) {
+    for (const auto& [key, value] : draft.description()) {
+      if (Json& joined = cluster.emplace(key, value).first->value(); joined.is_object()) {
+        joined.as_object().insert(value.as_object().begin(), value.as_object().end());
+      }
+    }
+  }
+  return JsonObject{{"harm", "hang"}, {"cluster", std::move(cluster)}, {"steps", steps_}};
+}
+
+}  // namespace rmqconform::explore

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "harness/explore/draft.hpp"
+
+namespace rmqconform::explore {
+
+// A kind of client in one of its modes.
+struct Role {
+  ClientKind kind = ClientKind::producer;
+  // For a consumer "ordered", "pop", "broadcast" or "trace". For a producer "refused", "unanswered" or "trace".
+  std::string_view mode;
+
+  bool is_producer() const { return kind == ClientKind::producer; }
+};
+
+// One scenario for several roles, each with its own topic and group. A process is costly, so they share one.
+class RoleDrafts {
+ public:
+  RoleDrafts(const Draft& empty, std::vector<Role> roles);
+
+  // Each of these adds steps to the scenario.
+  void for_each(const std::function<void(Draft&, const Role&)>& write);
+  void add(JsonObject step) { steps_.push_back(std::move(step)); }
+  void server(const std::string& command, Json arguments);
+  // Makes a loop of the steps that `write` adds, which looks for leaks.
+  void measure_rounds(int64_t rounds, const std::function<void()>& write);
+  // `write` adds only calls, which then run side by side.
+  void for_each_at_once(const std::function<void(Draft&, const Role&)>& write);
+
+  // Calls may fail from here on.
+  void expect_trouble();
+  size_t size() const { return roles_.size(); }
+  Json finish() const;
+
+  Random& random;
+  const std::string server_node;
+
+ private:
+  std::vector<Role> roles_;
+  std::deque<Draft> drafts_;
+  JsonArray steps_;
+  int64_t calls_in_background_ = 0;
+};
+
+}  // namespace rmqconform::explore
