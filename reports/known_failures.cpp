@@ -26,7 +26,8 @@ KnownEntry entry_from(const Json& source) {
           .versions =
               within("/versions",
                      [&] { return has(source, "versions") ? VersionRange(text(source, "versions")) : VersionRange(); }),
-          .server = text(source, "server")};
+          .server = text(source, "server"),
+          .is_intermittent = flag(source, "intermittent")};
 }
 
 }  // namespace
@@ -70,7 +71,7 @@ EntryOutcome::EntryOutcome(const KnownEntry& entry, const std::vector<ScenarioRe
       }
     } else if (is_broken(check->verdict) || passed_fully(result, *check)) {
       judged.insert(result.id);
-      (is_broken(check->verdict) ? broken : passing).insert(result.id);
+      (is_broken(check->verdict) || entry.is_intermittent ? broken : passing).insert(result.id);
     }
   }
   covers_any = !unjudged.empty();
@@ -149,7 +150,7 @@ void KnownFailures::mark_published(ScenarioResult& result) const {
     }
     for (CheckResult& check : result.checks) {
       if (check.name == entry.check && check.published_cause.empty() &&
-          (is_broken(check.verdict) || (shows_fixes && passed_fully(result, check)))) {
+          (is_broken(check.verdict) || (shows_fixes && !entry.is_intermittent && passed_fully(result, check)))) {
         check.published_cause = entry.cause;
         check.published_link = entry.link;
       }

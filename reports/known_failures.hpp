@@ -32,6 +32,7 @@ struct KnownEntry {
   std::string link;
   VersionRange versions;
   std::string server;  // Empty for all.
+  bool is_intermittent = false;
 
   bool covers(std::string_view scenario_id) const;
   bool applies_to(const RunSetup& setup) const;

@@ -90,6 +90,13 @@ TEST(KnownFailures, ARepeatThatSometimesFailsIsNotStale) {
   EXPECT_THAT(listing("a", "only").stale({scenario("a", pass), scenario("a", known_failure)}, {}), IsEmpty());
 }
 
+TEST(KnownFailures, AnIntermittentEntryIsStaleOnlyIfItNamesNothing) {
+  const KnownFailures list(Document("k.json", R"({"schema": 1, "failures": [
+      {"scenario": "a", "check": "only", "cause": "A race", "intermittent": true}]})"));
+  EXPECT_THAT(list.stale({scenario("a", pass)}, {}), IsEmpty());
+  EXPECT_THAT(list.stale({scenario("a", pass, {check("renamed", pass)})}, {}), testing::SizeIs(1));
+}
+
 TEST(KnownFailures, AnEntryNeedsItsCheck) {
   const std::string source = "{\"schema\": 1, \"failures\": [\n{\"scenario\": \"a\", \"cause\": \"b\"}]}";
   EXPECT_THAT(refusal([&] { KnownFailures(Document("k.json", source)); }),

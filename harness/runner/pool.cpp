@@ -207,8 +207,9 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedR
 
 TrialOutcome TrialPool::run_first(const Trial& trial, SharedRun& shared_run) {
   const bool kills = trial.mutant != nullptr && trial.mutant->fault == Mutant::CallFault::crash;
-  TrialOutcome outcome =
-      run_one(trial, trial.scenario->is_isolated || kills ? Placement::alone : Placement::shared, shared_run);
+  const bool is_alone =
+      trial.scenario->is_isolated || kills || std::ranges::count(hello().capabilities, "isolated") > 0;
+  TrialOutcome outcome = run_one(trial, is_alone ? Placement::alone : Placement::shared, shared_run);
   if (shared_run.cut_short && options_.on_shared_breakdown) {
     const std::shared_ptr<Driver> broken = std::exchange(shared_run, {}).driver;
     if (const std::lock_guard lock(driver_mutex_); std::exchange(last_broken_, broken).lock() != broken) {

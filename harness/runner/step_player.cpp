@@ -114,6 +114,19 @@ bool StepPlayer::perform(const Step& step, const WaitFor& wait) {
 bool StepPlayer::perform(const Step& /*step*/, const StayQuiet& quiet) {
   const double from_ms = context_.now_ms();
   context_.pause(std::chrono::milliseconds(quiet.duration_ms));
+  // The checks on life after a close count only the time in which the process ran.
+  const bool watches_closed_client = std::ranges::any_of(context_.evidence.events, [](const EventRecord& event) {
+    return event.is_result(ApiCall::close) || (event.is_result(ApiCall::start) && !event.ok);
+  });
+  const auto has_run_long_enough = [&] {
+    const double now_ms = context_.now_ms();
+    return now_ms - from_ms - context_.evidence.stalled_ms(from_ms, now_ms) >= static_cast<double>(quiet.duration_ms);
+  };
+  if (watches_closed_client) {
+    constexpr int most_extra_periods = 5;
+    context_.wait_until(Clock::time_point::max(), has_run_long_enough,
+                        Clock::now() + most_extra_periods * std::chrono::milliseconds(quiet.duration_ms));
+  }
   context_.evidence.quiet_periods.emplace_back(from_ms, context_.now_ms());
   return true;
 }

@@ -207,7 +207,7 @@ class StepReader {
     const Json& options = member(step.source, "options");
     const bool has_fifo_group = flag(member(member(cluster_, "groups"), text(source, "group")), "fifo");
     StartClient start{.group = text(source, "group"),
-                      .topics = names_in(source["topic"]),
+                      .topics = names_in(member(source, "topic")),
                       .check_back = text(source, "check_back", "commit"),
                       .names_all_proxies = flag(source, "all_proxies"),
                       .options = members(step.source, "options"),
