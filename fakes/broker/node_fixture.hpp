@@ -65,7 +65,7 @@ class NodeTest : public testing::Test {
 
   Pending start(const wire::Frame& request, const Peer& from = nullptr) {
     auto pending = std::make_shared<std::optional<wire::Frame>>();
-    node.handle(request, from ? from : peer, [pending](wire::Frame reply) {
+    node.handle(request, from ? from : peer, [pending](const wire::Frame& reply) {
       EXPECT_FALSE(*pending) << "a second reply";
       *pending = wire::decode_frame(Bytes(wire::encode_frame(reply)));
     });
