@@ -59,7 +59,9 @@ Answer update_account(Request& request) {
   const std::string access_key(request.text("accessKey"));
   const std::string_view secret = request.frame.get("secretKey");
   if (access_key.size() < shortest_key || (!secret.empty() && secret.size() < shortest_key)) {
-    throw model::Refusal(model::Code::acl_update_failed, fmt::format("The accessKey={} and secretKey={} cannot be null and length should longer than 6", access_key, secret));
+    throw model::Refusal(model::Code::acl_update_failed,
+                         fmt::format("The accessKey={} and secretKey={} cannot be null and length should longer than 6",
+                                     access_key, secret));
   }
   const model::Account* old = model::find_named(request.broker.accounts, access_key);
   JsonObject config = old != nullptr ? plain_config(access_key, *old) : JsonObject{{"accessKey", access_key}};

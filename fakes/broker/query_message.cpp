@@ -54,7 +54,8 @@ Answer view_by_offset(Request& request) {
   const model::MessagePtr message = message_at(request, request.number("offset"));
   const std::string_view topic = request.frame.get("topic");
   const bool is_waiting = request.broker.is_system_topic(message->topic) && message->properties.find("REAL_TOPIC");
-  if (request.dialect().has_fields_of_5 && !topic.empty() && topic != (is_waiting ? message->properties.get("REAL_TOPIC") : message->topic)) {
+  if (request.dialect().has_fields_of_5 && !topic.empty() &&
+      topic != (is_waiting ? message->properties.get("REAL_TOPIC") : message->topic)) {
     throw model::Refusal(model::Code::no_permission, "The topic does not match the message");
   }
   return request.success(std::vector{message});

@@ -144,7 +144,8 @@ Answer send_message(Request& request) {
   refuse_on_slave(request);
   const SendHeader header(request);
   Message message = header.message();
-  if (header.is_batch() && request.dialect().checks_batches_first && std::cmp_greater(message.body.size(), request.broker.settings.max_message_size)) {
+  if (header.is_batch() && request.dialect().checks_batches_first &&
+      std::cmp_greater(message.body.size(), request.broker.settings.max_message_size)) {
     throw model::Refusal(model::Code::system_error, "java.lang.RuntimeException: message body size exceeded");
   }
   try {

@@ -15,7 +15,9 @@ constexpr int64_t pull_has_subscription = 4;
 void Node::handle(const wire::Frame& request, const broker::Peer& peer, wire::RemotingReply reply) {
   broker::Node* target = nullptr;
   const wire::RemotingReply plain_reply = reply;
-  reply = [plain_reply](wire::Frame frame) { plain_reply(std::move(frame.set("MSG_REGION", "").set("TRACE_ON", "false"))); };
+  reply = [plain_reply](wire::Frame frame) {
+    plain_reply(std::move(frame.set("MSG_REGION", "").set("TRACE_ON", "false")));
+  };
   try {
     switch (request.code) {
       case code_of("GET_ROUTEINFO_BY_TOPIC"):
@@ -35,7 +37,8 @@ void Node::handle(const wire::Frame& request, const broker::Peer& peer, wire::Re
       case code_of("PULL_MESSAGE"):
       case code_of("LITE_PULL_MESSAGE"):
         target = &broker_for(request);
-        if ((request.number("sysFlag") & pull_has_subscription) == 0 && target->clients.consumers(request.get("consumerGroup")) == nullptr) {
+        if ((request.number("sysFlag") & pull_has_subscription) == 0 &&
+            target->clients.consumers(request.get("consumerGroup")) == nullptr) {
           throw model::Refusal(model::Code::subscription_not_latest, "the consumer's subscription not latest");
         }
         break;
@@ -60,7 +63,8 @@ void Node::handle(const wire::Frame& request, const broker::Peer& peer, wire::Re
         target = &broker_for(request);
         break;
       default:
-        plain_reply(wire::reply_to(request, static_cast<int32_t>(model::Code::not_supported), fmt::format(" request type {} not supported", request.code)));
+        plain_reply(wire::reply_to(request, static_cast<int32_t>(model::Code::not_supported),
+                                   fmt::format(" request type {} not supported", request.code)));
         return;
     }
   } catch (const model::Refusal& refused) {

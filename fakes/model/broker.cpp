@@ -193,7 +193,8 @@ std::vector<MessagePtr> Broker::put_batch(std::vector<Message> messages) {
 }
 
 void Broker::end_properties(Properties& properties) const {
-  if (const std::string& encoded = properties.encoded(); !model.dialect.completes_properties && encoded.ends_with('\x02')) {
+  if (const std::string& encoded = properties.encoded();
+      !model.dialect.completes_properties && encoded.ends_with('\x02')) {
     properties = Properties(encoded.substr(0, encoded.size() - 1));
   }
 }

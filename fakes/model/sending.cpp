@@ -174,8 +174,9 @@ std::vector<MessagePtr> send_batch(Broker& broker, const Message& envelope, std:
     throw Refusal(Code::message_illegal, "batch request does not support retry group " + envelope.topic);
   }
   const int32_t queue_id = choose_queue(broker, topic, envelope.queue_id);
-  if ((!broker.model.dialect.checks_batches_first && std::cmp_greater(envelope.body.size(), broker.settings.max_message_size)) ||
- (envelope.sys_flag & sys_flag::transaction_mask) != 0 || to_integer(envelope.properties.get("DELAY")) > 0) {
+  if ((!broker.model.dialect.checks_batches_first &&
+       std::cmp_greater(envelope.body.size(), broker.settings.max_message_size)) ||
+      (envelope.sys_flag & sys_flag::transaction_mask) != 0 || to_integer(envelope.properties.get("DELAY")) > 0) {
     broker.refuse_illegal_message();
   }
   for (Message& part : parts) {

@@ -56,7 +56,8 @@ TEST(Serve, TakesTheClusterAndFaultsOfAScenario) {
 
 TEST(Serve, ReadsABrokerConfAndNamesWhatItIgnores) {
   const std::string path = testing::TempDir() + "broker " + std::to_string(getpid()) + ".conf";
-  write_file(path, "# Ours\r\nbrokerName = east \r\ndeleteWhen = 04\r\nmaxMessageSize\u00A0=1\r\nbrokerIP1=192.0.2.1\r\n");
+  write_file(path,
+             "# Ours\r\nbrokerName = east \r\ndeleteWhen = 04\r\nmaxMessageSize\u00A0=1\r\nbrokerIP1=192.0.2.1\r\n");
   const ServeProcess serve({"--server", "4.9", "--broker-conf", path, "--set", "maxMessageSize=3"});
   EXPECT_THAT(serve.first_line, testing::EndsWith("ignores these settings: deleteWhen, brokerIP1"));
   probe::RemotingClient broker(std::string(as_text(parse_json(serve.next_line()).at_pointer("/brokers/0"))));
