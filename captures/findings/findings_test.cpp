@@ -167,6 +167,26 @@ TEST_F(Traffic, MessagesThatAFilterSkipsDoNotMakeAGroupStuck) {
   EXPECT_THAT(found(), IsEmpty());
 }
 
+TEST_F(Traffic, APullIsSlowOnlyIfItsMessageWasKnownBeforeItBegan) {
+  const auto pull = [&](double second, double latency_ms, int64_t offset, int64_t end) {
+    add(second, latency_ms,
+        {{"op", "receive"},
+         {"mode", "pull"},
+         {"queue", 0},
+         {"poll_ms", 15'000},
+         {"max_offset", end},
+         {"messages", JsonArray(1, JsonObject{{"queue_offset", offset}})}});
+  };
+  for (int offset = 0; offset < 20; ++offset) {
+    pull(offset, 1, offset, 20);
+  }
+  pull(20, 5000, 20, 22);
+  pull(21, 4001, 20, 22);
+  EXPECT_THAT(found(), IsEmpty());
+  pull(26, 3000, 21, 22);
+  EXPECT_THAT(found(), ElementsAre(HasSubstr("slow 26-29")));
+}
+
 TEST_F(Traffic, RandomKeysMakeNoHotQueueUntilOneTakesOver) {
   std::mt19937 random(1);
   for (int tick = 0; tick < 20'000; ++tick) {

@@ -22,6 +22,11 @@ struct Latencies {
   std::map<int, Spans> long_ones;  // By step above noticeable_reply_ms, as the baseline is known only at the end.
 };
 
+struct QueueEnd {
+  int64_t offset = 0;
+  double seen_ms = 0;
+};
+
 class SlowReplyDetector final : public Detector {
  public:
   void add(const Observation& seen) override {
@@ -83,8 +88,10 @@ class SlowReplyDetector final : public Detector {
     if (as_text(member(poll.fields, "mode")) != "pull") {
       return true;
     }
-    int64_t& end = queue_ends_(poll.group, poll.topic, poll.node, poll.queue);
-    const int64_t known_end = std::exchange(end, integer(poll.fields, "max_offset"));
+    const QueueEnd earlier = std::exchange(queue_ends_(poll.group, poll.topic, poll.node, poll.queue),
+                                           {integer(poll.fields, "max_offset"), poll.end_ms});
+    // One new message ends the polls of all who wait for it.
+    const int64_t known_end = earlier.seen_ms <= poll.start_ms ? earlier.offset : 0;
     const JsonArray& messages = items(poll.fields, "messages");
     return has(poll.fields, "poll_ms") && (messages.empty() || integer(messages.front(), "queue_offset") >= known_end);
   }
@@ -116,7 +123,7 @@ class SlowReplyDetector final : public Detector {
   }
 
   KeyedTable<Latencies, std::string, std::string> latencies_;
-  KeyedTable<int64_t, std::string, std::string, std::string, int64_t> queue_ends_;
+  KeyedTable<QueueEnd, std::string, std::string, std::string, int64_t> queue_ends_;
 };
 
 }  // namespace
