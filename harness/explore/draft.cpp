@@ -300,7 +300,7 @@ void Draft::settle() {
 
 JsonObject Draft::description() const {
   JsonObject described = cluster;
-  JsonObject& all_topics = described["topics"].emplace_object();
+  JsonObject& all_topics = described.emplace("topics", JsonObject()).first->value().as_object();
   for (const auto& [name, count] : queues) {
     JsonObject& settings = (all_topics[name] = topic_settings).as_object();
     const Json* first = cluster.contains("topics") ? cluster.at("topics").as_object().if_contains(name) : nullptr;
