@@ -100,7 +100,7 @@ class PlaceFinder {
 
 std::string syntax_cause(const boost::json::error_code& error, std::string_view rest) {
   if (error == boost::json::error::incomplete) {
-    return "the file ends before its JSON does";
+    return "the file ends before the JSON is complete";
   }
   if (error == boost::json::error::too_deep) {
     return fmt::format("JSON is nested more than {} deep", as_people_write.max_depth);

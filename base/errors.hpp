@@ -6,7 +6,7 @@
 
 namespace rmqconform {
 
-// Something that the user can mend: a bad file, flag or request, or a missing tool. The message says what and where.
+// Something that the user can fix: a bad file, flag or request, or a missing tool. The message says what and where.
 class UserError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

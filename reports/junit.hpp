@@ -6,7 +6,7 @@
 
 namespace rmqconform {
 
-// One suite for each client and area. What fails or spoils the run as a whole is a test case too.
+// One suite for each client and area. A failure, error or warning of the whole run is a test case too.
 std::string to_junit(const Report& report);
 
 }  // namespace rmqconform

@@ -26,6 +26,7 @@ test_a_failing_command_is_no_pass() {
 test_no_traffic_is_no_pass() {
   exits 2 "$rmqconform" exec --report report.json -- true
   holds report.json '.verdict == "error"'
+  said "give the program {nameserver} or {proxy}"
 }
 
 test_a_missing_program_leaves_no_old_report() {

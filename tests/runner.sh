@@ -219,7 +219,7 @@ test_a_driver_may_print_without_end_but_not_answer_without_end() {
 test_a_driver_that_never_greets_is_stopped() {
   scenario refuse
   exits 2 "$rmqconform" run refuse.json --driver 'echo $$ >pids; exec sleep 600' --time-scale 0.1
-  said "did not greet"
+  said "did not send hello"
   nothing_runs
 }
 

@@ -85,7 +85,7 @@ HeaderReader::Block HeaderReader::read(std::string_view block) {
   }
   Block out;
   if (!inflate(block, out)) {
-    // The inflater stops for good at an index that it lacks, which a larger table explains.
+    // The inflater stops permanently at an index that it lacks, which a larger table explains.
     table_bytes_ = largest_table_bytes;
     start(table_bytes_);
     out = {};

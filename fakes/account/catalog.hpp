@@ -90,7 +90,7 @@ class Catalog {
   Queue* queue(const Topic& topic, std::string_view broker, int64_t id);
   Group* group(std::string_view name);
   Subscription* subscription(std::string_view group_name, std::string_view topic_name);
-  // Counts one more thing that is kept for good, if there is room for it.
+  // Counts one more thing that is never forgotten, if there is room for it.
   bool make_room();
 
   bool overflowed() const { return overflowed_; }

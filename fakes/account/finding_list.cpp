@@ -14,9 +14,9 @@ constexpr size_t most_places = 5000;
 
 // In the order of Check.
 constexpr auto check_summaries = std::to_array<CheckSummary>({
-    {"no-skipped-messages", "a group is given every message that its offset passes", "loss"},
+    {"no-skipped-messages", "a group receives every message below its committed offset", "loss"},
     {"no-skipped-backlog", "a new group starts at the beginning of its queues", "loss"},
-    {"retries-kept", "a group keeps a failed message until the broker has taken it back", "loss"},
+    {"retries-kept", "a group does not commit past a failed message until the broker has accepted its retry", "loss"},
     {"sends-stored", "every message that a client tries to send is stored", "loss"},
     {"no-duplicates", "no message is stored twice", "duplicate"},
     {"no-dead-letters", "no message goes to a dead-letter topic", "loss"},

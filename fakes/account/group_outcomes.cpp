@@ -206,7 +206,7 @@ Fate fate_after_delivery(const ClusterState& state, const Group& group, std::str
     }
   }
   if (group.broadcast) {
-    return {"consumed", "delivered to a broadcast consumer, which keeps its offset to itself"};
+    return {"consumed", "delivered to a broadcast consumer, which does not commit offsets to the broker"};
   }
   return {"consumed", group.positions.empty() ? "consumed and acked" : "consumed and committed"};
 }

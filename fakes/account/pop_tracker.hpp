@@ -34,7 +34,7 @@ class PopTracker {
   void add_dead_letter(const ExchangeView& forward);
   void forget(const Group& group, std::string_view id);
 
-  // The messages that the group passed over by starting there.
+  // The messages that the group skipped by starting there.
   std::optional<Incident> backlog_of(const Position& position) const;
   const std::deque<Position>& positions() const { return positions_.values(); }
   const Position* find(const Group& group, const Queue& queue) const {

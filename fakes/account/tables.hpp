@@ -29,7 +29,7 @@ Key key_of(const Parts&... parts) {
   return key;
 }
 
-// Keeps its values for good, in the order of their arrival and at fixed addresses.
+// Never removes a value. Keeps them in the order of their arrival and at fixed addresses.
 template <class Value>
 class StableMap {
  public:

@@ -110,7 +110,7 @@ Cluster::Cluster(ClusterOptions options) {
     check_description_for_upstream(options.description);
     real = upstream::survey(named->nameserver, named->proxy, named->allow_remote);
     if (has(options.description, "server") && server_of(options.description) != real->server) {
-      throw ValueError("/server", "the real cluster is nearer to RocketMQ " + std::string(name_of(real->server)));
+      throw ValueError("/server", "the real cluster is closer to RocketMQ " + std::string(name_of(real->server)));
     }
   }
   running_ = std::make_unique<Running>(options, real);

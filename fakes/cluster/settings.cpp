@@ -66,7 +66,7 @@ model::BrokerSettings broker_settings_of(const Json& description, bool has_accou
   return settings;
 }
 
-// Many real keys are alike, so only a change of case or of one or two adjacent letters counts.
+// Many real keys are similar, so only a change of case or of one or two adjacent letters counts.
 bool is_misspelling(std::string_view key, std::string_view known) {
   const std::string left = lower(key);
   const std::string right = lower(known);

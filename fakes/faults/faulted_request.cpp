@@ -45,14 +45,14 @@ void FaultedRequest::take_fault(std::shared_ptr<const Rule> fault) {
 
 std::shared_ptr<const Rule> FaultedRequest::choose_for_reply(Side side, const Reply& reply, Outcome outcome) {
   RuleBook& rules = session_->tap().rules;
-  if (!rules.has_rules(side, Stage::reply, exchange_.op)) {
+  if (!rules.has_rules(side, MatchPoint::reply, exchange_.op)) {
     return nullptr;
   }
   Exchange answered = exchange_;
   answered.outcome = outcome;
   answered.replies = reply.messages;
   answered.grpc_status = reply.grpc_status.value_or(0);
-  return rules.choose(side, Stage::reply, answered);
+  return rules.choose(side, MatchPoint::reply, answered);
 }
 
 // A request that cannot be decoded costs the client its connection. Any other exception is our own failure.
@@ -150,7 +150,7 @@ void FaultedRequest::abandon(Outcome outcome) {
 
 void FaultedRequest::admit() {
   RuleBook& rules = session_->tap().rules;
-  mutant_ = rules.choose(Side::mutant, Stage::request, exchange_);
+  mutant_ = rules.choose(Side::mutant, MatchPoint::request, exchange_);
   if (mutant_ && mutant_->actions.drop) {
     Actions pretended = mutant_->actions;
     pretended.status = pretended.status.value_or(ok_status);
@@ -168,7 +168,7 @@ void FaultedRequest::admit() {
     add_to_journal();
     return;
   }
-  take_fault(rules.choose(Side::fault, Stage::request, exchange_));
+  take_fault(rules.choose(Side::fault, MatchPoint::request, exchange_));
   if (oneway_ && !actions().reaches_back_end()) {
     exchange_.outcome = Outcome::dropped;
   }
@@ -310,7 +310,7 @@ void FaultedRequest::disrupt() {
 }
 
 void FaultedRequest::admit_from_server() {
-  take_fault(session_->tap().rules.choose(Side::fault, Stage::request, exchange_));
+  take_fault(session_->tap().rules.choose(Side::fault, MatchPoint::request, exchange_));
   edit_request(exchange_, actions().edit_request);
   pause_before(&FaultedRequest::send_to_client);
 }
@@ -333,7 +333,7 @@ void FaultedRequest::send_to_client() {
   if (!ended_) {
     session_->track(exchange_.seq, shared_from_this());
   }
-  mutant_ = session_->tap().rules.choose(Side::mutant, Stage::request, exchange_);
+  mutant_ = session_->tap().rules.choose(Side::mutant, MatchPoint::request, exchange_);
   if (!mutant_) {
     hand_over(exchange_);
   } else if (!mutant_->actions.drop) {

@@ -170,7 +170,7 @@ std::string_view first_reply_field(const Json& pattern, bool delivers) {
   return {};
 }
 
-Stage stage_of(const Rule& rule) {
+MatchPoint match_point_of(const Rule& rule) {
   const Actions& actions = rule.actions;
   const bool acts_before_reply =
       !actions.edit_request.is_null() ||
@@ -187,7 +187,7 @@ Stage stage_of(const Rule& rule) {
                                  store_helps ? "; add \"store\": true" : ""));
   }
   const bool looks_at_reply = rule.side == Side::mutant || actions.edit_messages || !reply_field.empty();
-  return looks_at_reply && !acts_before_reply ? Stage::reply : Stage::request;
+  return looks_at_reply && !acts_before_reply ? MatchPoint::reply : MatchPoint::request;
 }
 
 }  // namespace
@@ -217,7 +217,7 @@ Rule::Rule(Json rule_source, Side rule_side) : source(std::move(rule_source)), s
   });
   read_key(source, "do", [&](const Json& value) { actions = read_actions(value, operations); });
   check_side_of_actions(members(source, "do"), side);
-  stage = stage_of(*this);
+  match_point = match_point_of(*this);
 }
 
 bool Rule::can_act_on(const Exchange& exchange) const {

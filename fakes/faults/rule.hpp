@@ -57,7 +57,7 @@ struct Actions {
 
 enum class Side : uint8_t { fault, mutant };
 // When a rule is matched: as the request comes, or once there is a reply to look at.
-enum class Stage : uint8_t { request, reply };
+enum class MatchPoint : uint8_t { request, reply };
 
 struct Rule {
   // Throws ValueError. The id stays empty if `source` has none.
@@ -68,7 +68,7 @@ struct Rule {
 
   Json source;
   Side side;
-  Stage stage = Stage::request;
+  MatchPoint match_point = MatchPoint::request;
   std::string id;
   std::vector<std::string_view> operations;  // From wire::operation_names(), each once.
   bool on_everything = false;

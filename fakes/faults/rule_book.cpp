@@ -36,7 +36,7 @@ bool rule_matches(const Rule& rule, LazyFields& fields) {
   }
   // An empty poll must not use up a rule that edits messages.
   const auto& edit = rule.actions.edit_messages;
-  return !edit || rule.stage == Stage::request ||
+  return !edit || rule.match_point == MatchPoint::request ||
          std::ranges::any_of(items(fields.get(false), "messages"),
                              [&](const Json& message) { return edit->where.matches(message); });
 }
@@ -68,7 +68,7 @@ std::string RuleBook::add(const Json& source, Side side) {
 
 void RuleBook::add_to_index(const Entry& entry) {
   for (const std::string_view operation : entry.rule->operations) {
-    active_.at(shelf_of(entry.rule->side, entry.rule->stage))[operation].add(entry.number, entry.rule->where);
+    active_.at(slot_of(entry.rule->side, entry.rule->match_point))[operation].add(entry.number, entry.rule->where);
   }
 }
 
@@ -101,11 +101,11 @@ void RuleBook::deactivate(Entry& entry) {
   if (!std::exchange(entry.active, false)) {
     return;
   }
-  ByOperation& shelf = active_.at(shelf_of(entry.rule->side, entry.rule->stage));
+  ByOperation& slot = active_.at(slot_of(entry.rule->side, entry.rule->match_point));
   for (const std::string_view operation : entry.rule->operations) {
-    shelf[operation].remove(entry.number);
-    if (shelf[operation].empty()) {
-      shelf.erase(operation);
+    slot[operation].remove(entry.number);
+    if (slot[operation].empty()) {
+      slot.erase(operation);
     }
   }
 }
@@ -138,18 +138,18 @@ void RuleBook::remove(const std::optional<std::string>& id) {
   std::erase_if(entries_, [](const auto& numbered) { return !numbered.second.rule->is_permanent; });
 }
 
-bool RuleBook::has_rules(Side side, Stage stage, std::string_view operation) const {
-  const ByOperation& shelf = active_.at(shelf_of(side, stage));
-  return !shelf.empty() && shelf.contains(operation);
+bool RuleBook::has_rules(Side side, MatchPoint match_point, std::string_view operation) const {
+  const ByOperation& slot = active_.at(slot_of(side, match_point));
+  return !slot.empty() && slot.contains(operation);
 }
 
-std::shared_ptr<const Rule> RuleBook::choose(Side side, Stage stage, const Exchange& exchange) {
-  if (!has_rules(side, stage, exchange.op)) {
+std::shared_ptr<const Rule> RuleBook::choose(Side side, MatchPoint match_point, const Exchange& exchange) {
+  if (!has_rules(side, match_point, exchange.op)) {
     return nullptr;
   }
   LazyFields fields(exchange);
   Entry* chosen = nullptr;
-  const RuleIndex& index = active_.at(shelf_of(side, stage)).at(exchange.op);
+  const RuleIndex& index = active_.at(slot_of(side, match_point)).at(exchange.op);
   for (const uint64_t number : index.candidates([&]() -> const Json& { return fields.get(false); })) {
     Entry* entry = &entries_.at(number);
     // A match counts towards `skip` even when an earlier rule acts on it.

@@ -29,9 +29,9 @@ class RuleBook {
   void remove(const std::optional<std::string>& id);
 
   // Whether choose() is worth calling.
-  bool has_rules(Side side, Stage stage, std::string_view operation) const;
+  bool has_rules(Side side, MatchPoint match_point, std::string_view operation) const;
   // The first rule that acts on the exchange, which counts as a hit; null if none does.
-  std::shared_ptr<const Rule> choose(Side side, Stage stage, const Exchange& exchange);
+  std::shared_ptr<const Rule> choose(Side side, MatchPoint match_point, const Exchange& exchange);
 
  private:
   struct Entry {
@@ -46,7 +46,9 @@ class RuleBook {
   };
   using ByOperation = std::unordered_map<std::string_view, RuleIndex>;
 
-  static size_t shelf_of(Side side, Stage stage) { return static_cast<size_t>(side) * 2 + static_cast<size_t>(stage); }
+  static size_t slot_of(Side side, MatchPoint match_point) {
+    return static_cast<size_t>(side) * 2 + static_cast<size_t>(match_point);
+  }
   void add_to_index(const Entry& entry);
   void deactivate(Entry& entry);
 
@@ -54,7 +56,7 @@ class RuleBook {
   std::array<uint64_t, 2> added_{};                    // By side.
   std::map<uint64_t, Entry> entries_;                  // By number.
   std::unordered_map<std::string, uint64_t> numbers_;  // By id.
-  std::array<ByOperation, 4> active_;                  // By shelf_of().
+  std::array<ByOperation, 4> active_;                  // By slot_of().
 };
 
 }  // namespace rmqconform::faults

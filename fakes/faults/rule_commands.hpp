@@ -12,7 +12,8 @@ class Tap;
 // Throws ValueError.
 void check_commands(const Json& commands);
 
-// Runs the rule's commands after the request in hand, which goes on meanwhile. `exchange` fills in their placeholders.
+// Runs the rule's commands after the current request, which continues meanwhile. `exchange` fills in their
+// placeholders.
 void start_commands(Tap& tap, const Rule& rule, const Exchange& exchange);
 
 }  // namespace rmqconform::faults

@@ -5,7 +5,7 @@
 namespace rmqconform::faults {
 namespace {
 
-// Values that match have the same key. Others may too, since the pattern has the last word.
+// Values that match have the same key. Others may too, since the pattern is tested afterwards.
 std::string key_of(const Json& value) {
   return value.is_number() ? std::to_string(value.to_number<double>() + 0.0) : std::string(as_text(value));
 }

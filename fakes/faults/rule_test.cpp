@@ -77,7 +77,7 @@ Exchange send_to(std::string_view topic) {
 std::string choices(RuleBook& book, std::string_view topics) {
   std::string ids;
   for (const char topic : topics) {
-    const auto rule = book.choose(Side::fault, Stage::request, send_to({&topic, 1}));
+    const auto rule = book.choose(Side::fault, MatchPoint::request, send_to({&topic, 1}));
     ids += rule ? rule->id : "-";
   }
   return ids;
@@ -130,7 +130,7 @@ TEST(RuleBook, LiftingAndClearingAllSpareMutants) {
   EXPECT_THROW(book.lift("fault-2"), ValueError);
   ASSERT_EQ(book.list().size(), 1);
   EXPECT_TRUE(flag(book.list()[0], "mutant"));
-  EXPECT_NE(book.choose(Side::mutant, Stage::request, send_to("T")), nullptr);
+  EXPECT_NE(book.choose(Side::mutant, MatchPoint::request, send_to("T")), nullptr);
 }
 
 }  // namespace

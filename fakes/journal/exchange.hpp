@@ -26,7 +26,7 @@ enum class Outcome : uint8_t {
   open,       // No reply yet.
   answered,   // The whole reply was written.
   oneway,     // No reply is due.
-  dropped,    // A fault withheld or spoiled the reply.
+  dropped,    // A fault withheld or damaged the reply.
   closed,     // The connection ended first.
   reset,      // The server reset the stream.
   cancelled,  // The client gave up on the call.

@@ -56,8 +56,9 @@ struct Field {
   const FieldTable* inner = nullptr;
   double least = -std::numeric_limits<double>::infinity();
   bool is_list = false;
-  bool shows_result = false;  // It is absent in a sound run too: its absence tells how a call went, or what was chosen.
-  bool is_fixed = false;      // No client could change it.
+  bool shows_result =
+      false;              // It is absent in a correct run too: its absence tells how a call went, or what was chosen.
+  bool is_fixed = false;  // No client could change it.
 
   bool belongs_to(std::string_view owner) const;
 

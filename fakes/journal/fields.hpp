@@ -20,7 +20,7 @@ enum class Detail : uint8_t {
 Json describe(const Exchange& exchange, Detail detail = Detail::fields, boost::json::storage_ptr memory = {});
 
 constexpr size_t longest_shown_body = 256;
-// Sets `body`, `body_size` and `body_hash`, so that the wire and the drivers describe a body alike.
+// Sets `body`, `body_size` and `body_hash`, so that the wire and the drivers describe a body in the same way.
 void describe_body(JsonObject& message, std::string_view body);
 
 // A stored message in the fields of a delivered one.

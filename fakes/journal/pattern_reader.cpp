@@ -84,7 +84,7 @@ class FieldTestReader {
     }
     const Field& field = path_.field();
     if (field.type != FieldType::integer && field.type != FieldType::number && field.type != FieldType::any) {
-      throw ValueError("", fmt::format(R"("{}" is no number, so it is in no range{})", path_.text(),
+      throw ValueError("", fmt::format(R"("{}" is not a number, so it cannot have a range{})", path_.text(),
                                        field.is_list ? R"(; test its length with "size")" : ""));
     }
     const double least = std::max(test.least, field.least);

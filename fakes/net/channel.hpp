@@ -7,7 +7,7 @@
 
 namespace rmqconform::net {
 
-// Makes sense of one connection's bytes. It does no I/O of its own.
+// Decodes one connection's bytes. It does no I/O of its own.
 class Codec {
  public:
   virtual ~Codec() = default;
@@ -26,7 +26,7 @@ class Codec {
 // A link as its codec sees it.
 class Channel : public wire::Link {
  public:
-  // Has Codec::produce() called once the work in hand is done, so that one read is answered by one write.
+  // Has Codec::produce() called once the current work is done, so that one read is answered by one write.
   virtual void flush_soon() = 0;
 };
 

@@ -22,7 +22,7 @@ class TlsSession {
   // Returns all that is due to the peer, handshake messages included.
   std::string encrypt(std::string_view plain);
   bool is_established() const;
-  // Whether the peer owes the rest of a handshake or a record.
+  // Whether a handshake or a record from the peer is incomplete.
   bool is_midway() const;
 
  private:

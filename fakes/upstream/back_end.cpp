@@ -60,7 +60,7 @@ class RelayBackEnd final : public wire::BackEnd {
     return JsonObject();
   }
 
-  // The real cluster holds them, and they run their course.
+  // The real cluster holds these polls until they time out.
   void end_polls() override {}
 
  private:

@@ -48,7 +48,7 @@ v2::Endpoints asked_endpoints(const Bytes& message, const Address& front) {
 
 void lead_to_us(v2::MessageQueue& queue, v2::Endpoints asked, const ProxiesByBroker& proxies) {
   v2::Endpoints& answered = *queue.mutable_broker()->mutable_endpoints();
-  // An IPv6 host keeps the real proxy's spelling, at which a client may stumble.
+  // An IPv6 host keeps the real proxy's spelling, which a client may fail to parse.
   for (v2::Address& ours : *asked.mutable_addresses()) {
     for (const v2::Address& theirs : answered.addresses()) {
       if (ours.host() == "[" + theirs.host() + "]") {

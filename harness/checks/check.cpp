@@ -79,7 +79,7 @@ Check::Check(const Json& source, const Severity& of_scenario, ReadingContext& co
   assertions.emplace(assertions.begin(), read_count(source));
   if (assertions.size() == 1 && (!states_count || (count().least == 0 && !count().is_capped()))) {
     throw ValueError(states_count ? "/count" : "",
-                     "this check asserts nothing; give it one of: is, not, some, a count that can be missed, same, "
+                     "this check asserts nothing; give it one of: is, not, some, a count that can fail, same, "
                      "distinct, values, set, min_gap_ms, agrees");
   }
   if (assertions.size() > 1 && count().most == 0) {
@@ -171,7 +171,7 @@ CheckResult Check::judge(const Records& records) const {
   Findings findings;
   findings.judged(std::max<size_t>(selected.size(), count().least == 0 ? 1 : 0));
   if (selector.window(records).first == std::numeric_limits<int64_t>::max()) {
-    findings.miss("what they should come after never happened");
+    findings.miss("the earlier event that they must follow never happened");
   }
   if (selected.empty() && count().least > 0) {
     findings.miss("there were no " + selector.description());

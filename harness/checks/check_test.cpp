@@ -45,7 +45,8 @@ TEST(Check, SaysWhatItSaw) {
   for (const auto& [source, saw] :
        {std::pair("{'wire': 'commit', 'not': {'queue': 1}}", "there were no commit requests"),
         {"{'wire': 'commit', 'count': {'max': 3}}", "there were no commit requests"},
-        {"{'wire': 'send', 'after': {'wire': 'route'}, 'count': 0}", "what they should come after never happened"},
+        {"{'wire': 'send', 'after': {'wire': 'route'}, 'count': 0}",
+         "the earlier event that they must follow never happened"},
         {"{'wire': 'send', 'count': 1}", "there were 2 [send"},
         {"{'wire': 'send', 'count': {'max': 1}, 'per_ms': 2001}", "there were 2 within 2000 ms"},
         {"{'wire': 'ack', 'count': 2}", "there was only 1"},

@@ -50,7 +50,7 @@ struct WireDelivery {
 };
 
 // Whether `earlier` had to be done before the listener got `later`. A proxy orders its replies itself, so a gRPC client
-// answers only for the order within one.
+// is responsible only for the order within one reply.
 bool must_come_first(const WireDelivery& earlier, const WireDelivery& later) {
   const auto same = [&](const char* field) { return member(*earlier.message, field) == member(*later.message, field); };
   const bool is_in_one_sequence =
@@ -137,7 +137,7 @@ void find_lost_messages(const Evidence& evidence, Findings& findings) {
 
 void find_disorder(const Evidence& evidence, Findings& findings) {
   for (const ProgressMeasure& measure : evidence.measures.progress) {
-    findings.judged(measure.is_ordered ? measure.owed : 0);
+    findings.judged(measure.is_ordered ? measure.due : 0);
     if (!measure.disorder.empty()) {
       findings.blame(measure.seq, measure.disorder);
     }

@@ -53,7 +53,7 @@ class MissingLiteTopics : public TrafficCheck {
  private:
   void learn_kind_of_group(const Json& exchange) {
     const bool says_lite = as_text(member(exchange, "kind")).starts_with("lite");
-    // Where the group's Settings were missed, the server's refusal of an ack also gives it away.
+    // Where the group's Settings were missed, the server's refusal of an ack also shows that it is a lite group.
     if (says_lite || is(exchange, "op", "sync_lite") ||
         (is(exchange, "op", "ack") && (has(exchange, "lite_topic") || is(exchange, "status", "SYSTEM_ERROR")))) {
       lite_groups_.insert(text(exchange, "group"));
@@ -89,7 +89,7 @@ class MissingLiteTopics : public TrafficCheck {
   std::map<std::string, Findings> by_group_;
 };
 
-// A driver makes one call at a time and shows all its traffic. Of any other program we ask less.
+// A driver makes one call at a time and shows all its traffic. The check is looser for any other program.
 class StaleHandles : public TrafficCheck {
  public:
   bool add(const Json& exchange) override {

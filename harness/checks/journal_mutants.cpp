@@ -57,7 +57,7 @@ class JournalMutator {
   const RecordEditor editor;
 
  private:
-  // The tables say what any client can send. Only this client's own traffic can vouch for a raw field.
+  // The tables say what any client can send. Only this client's own traffic shows that a raw field can exist.
   bool can_add(const FieldPath& path) const {
     const auto& protocol = path.field().protocol;
     const auto speaks_it = [&](const Json& exchange) { return is(exchange, "protocol", wire::name_of(*protocol)); };
@@ -99,7 +99,7 @@ class JournalMutator {
 struct Mutation {
   std::string description;
   std::function<void(JournalMutator&)> apply;
-  // A spoiled record that merely drops out of the selection shows that the assertion repeats the `where`.
+  // An edited record that only drops out of the selection shows that the assertion repeats the `where`.
   bool must_be_blamed = true;
 };
 
@@ -119,7 +119,7 @@ struct MutationList {
   }
 
   void operator()(const EveryMatches& every) {
-    all.push_back({"one breaks: " + every.pattern.in_words(), [&](JournalMutator& journal) {
+    all.push_back({"one record violates: " + every.pattern.in_words(), [&](JournalMutator& journal) {
                      journal.edit_last([&](Json& record) { journal.editor.make_mismatch(record, every.pattern); });
                    }});
   }
@@ -218,7 +218,7 @@ Records mutated(const Check& check, const Records& records, const Mutation& muta
   return journal.take();
 }
 
-// Spoils each choice that holds, in turn.
+// Breaks each choice that holds, one at a time.
 Proof prove_choices(const Check& check, Records records) {
   Proof proof;
   for (const Check& choice : check.either) {

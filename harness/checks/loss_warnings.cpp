@@ -55,7 +55,7 @@ void LossWarnings::add(const Json& exchange) {
   }
 }
 
-// Only a client's last word counts, as it may add its subscriptions one at a time.
+// Only a client's latest heartbeat counts, as it may add its subscriptions one at a time.
 void LossWarnings::add_subscriptions(const Json& exchange) {
   constexpr double broker_remembers_ms = 120'000;
   const double now_ms = real(exchange, "time_ms");
@@ -139,14 +139,14 @@ void LossWarnings::add_client_ids(const Json& exchange) {
     origins.erase(origins.begin(), origins.begin() + (origins.size() == most_origins_of_an_id ? 1 : 0));
     origins.push_back(origin);
   } else if (earlier + 1 != origins.end()) {
-    client_ids_.blame(exchange, fmt::format("two clients take turns under the id {}", text(exchange, "client_id")));
+    client_ids_.blame(exchange, fmt::format("two clients use the same id {}", text(exchange, "client_id")));
   }
 }
 
 std::vector<CheckResult> LossWarnings::results() const {
   return {sends_.result("sends-ok", "every send is answered SEND_OK", Verdict::warn),
-          find_differing_subscriptions().result("same-subscriptions", "the members of a group subscribe alike",
-                                                Verdict::warn),
+          find_differing_subscriptions().result("same-subscriptions",
+                                                "the members of a group have the same subscriptions", Verdict::warn),
           client_ids_.result("unique-client-ids", "no two clients have one id", Verdict::warn)};
 }
 

@@ -67,12 +67,12 @@ void find_bad_exits(const Evidence& evidence, Findings& findings) {
 void find_unprocessed_messages(const Evidence& evidence, Findings& findings) {
   constexpr size_t most_named = 3;
   for (const ProgressMeasure& measure : evidence.measures.progress) {
-    findings.judged(measure.owed);
+    findings.judged(measure.due);
     if (!measure.missing.empty()) {
       const auto named = std::span(measure.missing).first(std::min(measure.missing.size(), most_named));
       findings.blame(measure.seq,
                      fmt::format("{} of {} not processed {} after the faults stopped: {}", measure.missing.size(),
-                                 counted(measure.owed, "message"), measure.limit, fmt::join(named, ", ")));
+                                 counted(measure.due, "message"), measure.limit, fmt::join(named, ", ")));
     }
   }
 }

@@ -43,7 +43,7 @@ struct ExitMeasure {
 
 struct ProgressMeasure {
   int64_t seq = 0;
-  size_t owed = 0;                   // Messages that a group had to process.
+  size_t due = 0;                    // Messages that a group had to process.
   std::vector<std::string> missing;  // Each says which message a group did not process.
   std::string limit;
   // In a bulk run, where no event shows the order.

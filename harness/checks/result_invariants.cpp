@@ -86,7 +86,7 @@ std::string invented_code(const Evidence& evidence, const EventRecord& result) {
   const std::string named = wire::status_name(protocol, code);
   const auto gave_it = [&](const Json& exchange) {
     const auto has_it = [&](const Json& part) { return is(part, "status", named); };
-    // A client has codes of its own for a reply that was lost or spoiled.
+    // A client has codes of its own for a reply that was lost or damaged.
     return seq_of(exchange) < result.seq &&
            (has_it(exchange) || std::ranges::any_of(items(exchange, "receipts"), has_it) ||
             std::ranges::any_of(items(exchange, "entries"), has_it) ||

@@ -7,7 +7,7 @@
 
 namespace rmqconform {
 
-// The records that tell the story of the checks that did not pass: those blamed, the first faults, and what happened
+// The records that explain the checks that did not pass: those blamed, the first faults, and what happened
 // around them or else at the end. Routine background traffic is left out.
 std::vector<TraceEntry> trace_of(const Evidence& evidence, const std::vector<CheckResult>& checks);
 

@@ -148,7 +148,7 @@ class OffsetsMovedBack : public TrafficCheck {
   }
 
   bool add_commit(const Json& exchange, Floors& floors) {
-    // A client's threads race their commits by a little, so one is only held against what was known well before it.
+    // A client's threads race their commits by a little, so a commit is compared only with much earlier ones.
     constexpr double race_ms = 5000;
     constexpr double remembered_ms = 60'000;
     constexpr double finest_step_ms = 100;

@@ -9,7 +9,7 @@
 #include "harness/checks/account_results.hpp"
 #include "harness/checks/fault_words.hpp"
 #include "harness/checks/invariants.hpp"
-#include "harness/checks/lag_doubts.hpp"
+#include "harness/checks/stall_effects.hpp"
 #include "harness/checks/trace.hpp"
 
 namespace rmqconform {
@@ -24,7 +24,7 @@ bool ended_by(const Evidence& evidence, Cause cause) {
 CheckResult judge_step(const StepOutcome& step, const Severity& severity) {
   CheckResult result{.name = std::string(step_check_prefix) + step.name,
                      .verdict = step.passed ? Verdict::pass : severity.on_failure(),
-                     .expected = step.passed ? "the scenario gets past this step" : step.expected,
+                     .expected = step.passed ? "this step succeeds" : step.expected,
                      .saw = step.passed ? "it did" : step.saw,
                      .judged = 1,
                      .harm = severity.harm};
@@ -139,12 +139,12 @@ std::string doubt_about_pass(const std::vector<CheckResult>& own, const Evidence
       return "no request came";
     }
     if (std::ranges::all_of(own, [](const CheckResult& one) { return one.verdict == Verdict::unsupported; })) {
-      return "none of the scenario's checks can be judged on the wire alone";
+      return "none of the scenario's checks can be judged from the network traffic alone";
     }
   }
   for (const Json& rule : evidence.rules.as_array()) {
     if (integer(rule, "hits") == 0 && !flag(rule, "mutant") && !flag(rule, "optional")) {
-      return fmt::format("the fault \"{}\" never fired, so the scenario did not happen", text(rule, "id"));
+      return fmt::format("the fault \"{}\" never fired, so the scenario tested nothing", text(rule, "id"));
     }
   }
   if (const auto unsure = std::ranges::find(own, Verdict::error, &CheckResult::verdict); unsure != own.end()) {
@@ -160,7 +160,8 @@ std::string doubt_about_pass(const std::vector<CheckResult>& own, const Evidence
     return lag_during_quiet_steps(evidence);
   }
   if (evidence.not_kept > 0 && !own.empty()) {
-    return fmt::format("a scenario's checks can read {} requests, and there were more", evidence.exchanges.size());
+    return fmt::format("the program made more than the {} requests that a scenario's checks can read",
+                       evidence.exchanges.size());
   }
   // A scenario's checks may be about refusals. A client that only asked for routes, and got them, was served.
   const bool needs_service = evidence.account_report && own.empty() && evidence.account_report->service.refused > 0;
@@ -194,8 +195,13 @@ std::pair<Verdict, std::string> decide(const std::vector<CheckResult>& all, cons
   if (!expectations.checks.empty() && own.empty()) {
     return {Verdict::unsupported, "none of its checks applies to this client"};
   }
-  return any_has(all, Verdict::pass) ? std::pair(Verdict::pass, "")
-                                     : std::pair(Verdict::unsupported, "the traffic gave nothing to judge");
+  if (any_has(all, Verdict::pass)) {
+    return {Verdict::pass, ""};
+  }
+  return {Verdict::unsupported,
+          evidence.origin == Evidence::Origin::program
+              ? "the traffic had no request to judge; give the program {nameserver} or {proxy}, or add --standard-ports"
+              : "the traffic had no request to judge"};
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "harness/checks/evidence_fixture.hpp"
-#include "harness/checks/lag_doubts.hpp"
+#include "harness/checks/stall_effects.hpp"
 
 namespace rmqconform {
 namespace {

@@ -51,7 +51,7 @@ int check_capture(const CaptureCheckOptions& options) {
 
 void add_capture_check(CLI::App& capture) {
   const auto options = std::make_shared<CaptureCheckOptions>();
-  CLI::App& command = *capture.add_subcommand("check", "Judge the clients in a capture, and look for causes of loss");
+  CLI::App& command = *capture.add_subcommand("check", "Check a capture for client errors and lost messages");
   command.footer(
       "Example:\n  rmqconform capture check incident.pcap --html incident.html\n\n"
       "Exits 1 on a failure, 2 if there is nothing to judge, and 0 otherwise. A warning exits 1 only with --strict.");

@@ -30,7 +30,7 @@ struct DecodeOptions {
   bool raw = false;
 };
 
-// The output's reader has had enough, as `head` does.
+// The reader closed the pipe, as `head` does.
 struct OutputClosed : std::exception {};
 
 void require_written(bool written) {
@@ -50,7 +50,7 @@ void print_line(std::string_view line) {
   print_decoded(printable(line) + '\n');
 }
 
-// Each line of the body is indented, so that none can pass for one of ours.
+// Each line of the body is indented, so that none can be mistaken for our own output.
 void print_body(const std::string& body) {
   if (!is_utf8(body)) {
     print_line(fmt::format("  Body, {} that are not text, in base64:", counted(body.size(), "byte")));

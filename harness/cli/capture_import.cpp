@@ -84,8 +84,7 @@ void add_capture_import(CLI::App& capture) {
   command.add_option("--topic", options->import.topics, "Only these topics; globs are allowed")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command
-      .add_option("--messages", options->import.messages, "How many to keep of the messages that had the same outcome")
+  command.add_option("--messages", options->import.messages, "How many messages to keep for each outcome")
       ->check(CLI::Range(1, 500))
       ->capture_default_str();
   command.add_option("--finding", options->finding, "Only the part around this finding of `capture summary`")

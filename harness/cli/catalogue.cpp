@@ -179,7 +179,7 @@ void add_catalogue(CLI::App& app) {
   list.footer("Examples:\n  rmqconform list 'send/*'\n  rmqconform list --harm loss --capability push --words offset");
   on_run(list, [options] { return list_scenarios(*options); });
 
-  CLI::App& explaining = *app.add_subcommand("explain", "Say what a scenario does and checks");
+  CLI::App& explaining = *app.add_subcommand("explain", "Describe what a scenario does and checks");
   explaining
       .add_option("scenario", options->arguments,
                   "An id, a glob or a file; a check that holds for every client; or `fields`")

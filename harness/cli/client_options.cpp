@@ -19,10 +19,12 @@ void ClientOptions::add_to(CLI::App& command, const std::string& seed_help) {
   command.add_option("--driver", driver_command, "A driver of your own, run by the shell")
       ->type_name("CMD")
       ->excludes(built_in);
-  command.add_option("--driver-source", driver_source, "Build the client's driver from this export-driver folder")
+  command.add_option("--driver-source", driver_source, "Build the driver from this folder, which export-driver wrote")
       ->type_name("DIR")
       ->needs(built_in);
-  command.add_option("--jobs", jobs, "Scenarios at once")->check(CLI::Range(1, 1024))->capture_default_str();
+  command.add_option("--jobs", jobs, "How many scenarios run in parallel")
+      ->check(CLI::Range(1, 1024))
+      ->capture_default_str();
   command.add_option("--seed", settings.seed, seed_help)->check(CLI::NonNegativeNumber)->capture_default_str();
   command.add_option("--time-scale", settings.time_scale, "Multiplies every time limit, for a slow machine")
       ->check(CLI::Range(0.1, 100.0))

@@ -11,7 +11,7 @@ namespace rmqconform::cli {
 
 // The flags that `run`, `prove`, `minimize` and `explore` share.
 struct ClientOptions : ClientChoice {
-  void add_to(CLI::App& command, const std::string& seed_help = "The seed of the rules' `chance`");
+  void add_to(CLI::App& command, const std::string& seed_help = "The random seed for fault rules that have a `chance`");
   // --with.
   void add_peer_to(CLI::App& command);
   // A shell command that runs one scenario again in the same way.

@@ -128,8 +128,7 @@ std::map<std::string, uint16_t> ports_in(const std::vector<std::string>& values)
 }
 
 CLI::Option* add_upstream_flags(CLI::App& command, std::optional<Upstream>& upstream) {
-  CLI::Option* remote =
-      command.add_flag("--allow-remote")->description("Let the real cluster's addresses be on remote hosts");
+  CLI::Option* remote = command.add_flag("--allow-remote")->description("Allow --upstream to connect to remote hosts");
   const auto read = [&upstream, remote](const std::string& given) {
     const size_t comma = given.find(',');
     const auto address_in = [&](const std::string& part) {
@@ -147,7 +146,7 @@ CLI::Option* add_upstream_flags(CLI::App& command, std::optional<Upstream>& upst
                 remote->count() > 0};
   };
   CLI::Option* named =
-      command.add_option_function<std::string>("--upstream", read, "Pass requests on to this real cluster");
+      command.add_option_function<std::string>("--upstream", read, "Forward requests to this real cluster");
   remote->needs(named);
   return named->type_name("NAMESERVER[,PROXY]");
 }

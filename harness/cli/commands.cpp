@@ -2,9 +2,11 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
 #include <cerrno>
 #include <csignal>
 #include <iostream>
+#include <regex>
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -18,6 +20,23 @@ constexpr int could_not_judge = 2;
 
 struct Finished {
   int status;
+};
+
+// Leaves out CLI11's type names and the options that exclude each other. A wrong use gets its own message.
+struct PlainHelp final : CLI::Formatter {
+  std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
+    return boost::erase_all_copy(Formatter::make_option_name(option, is_positional), "{false}");
+  }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    static const std::regex range(":(U?INT in .*|FLOAT in .*|POSITIVE|NONNEGATIVE|FILE|DIR)$");
+    static const std::regex number("^(U?INT|FLOAT)$");
+    const std::string type = std::regex_replace(std::regex_replace(option->get_type_name(), range, ""), number, "N");
+    const std::string usual = option->get_default_str();
+    return option->get_items_expected_max() == 0
+               ? ""
+               : " " + type + (usual.empty() ? "" : "=" + usual) + (option->get_required() ? " (required)" : "");
+  }
 };
 
 }  // namespace
@@ -48,21 +67,23 @@ void on_run(CLI::App& command, std::function<int()> action) {
 
 int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
-  CLI::App app("Judges Apache RocketMQ clients against a fake cluster that can be told to misbehave.", "rmqconform");
+  CLI::App app("Tests Apache RocketMQ clients and applications against a fake cluster that injects faults.",
+               "rmqconform");
+  app.formatter(std::make_shared<PlainHelp>());
   app.set_version_flag("--version", "rmqconform " + std::string(version()));
   app.require_subcommand(0, 1);
-  add_capture(app);
   add_run(app);
   add_explore(app);
   add_prove(app);
   add_catalogue(app);
   add_drivers(app);
   add_serve(app);
-  // The words of another program's command must not meet our parser, which takes some for lists or options.
+  // Keep the other program's arguments from our parser, which would read some as lists or options.
   char** const end = argv + argc;
   char** const ours_end =
       argc > 1 && argv[1] == std::string_view("exec") ? std::find(argv, end, std::string_view("--")) : end;
   add_exec(app, {ours_end == end ? end : ours_end + 1, end});
+  add_capture(app);
   add_minimize(app);
   add_report(app);
   // Set last, since a subcommand would inherit it.

@@ -16,7 +16,7 @@ std::string_view version();
 // The program as the user called it, for commands that we print.
 std::string_view program_name();
 
-// Throws UserError if any of it was lost, as on a full disk. A reader that has had enough, as `head` has, is no error.
+// Throws UserError if any of it was lost, as on a full disk. A closed pipe, as with `head`, is not an error.
 void flush_standard_output();
 
 // Makes `action` what `command` does. It returns the exit status; an exception from it is printed and exits 2.

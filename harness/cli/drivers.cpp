@@ -45,7 +45,7 @@ std::string megabytes(uint64_t bytes) {
 
 std::string time_since(std::filesystem::file_time_type time) {
   using namespace std::chrono;
-  const auto age = duration_cast<minutes>(std::filesystem::file_time_type::clock::now() - time);
+  const auto age = std::max(duration_cast<minutes>(std::filesystem::file_time_type::clock::now() - time), minutes(0));
   if (age < hours(2)) {
     return fmt::format("{} min ago", age.count());
   }
@@ -95,7 +95,7 @@ void add_cache(CLI::App& app) {
 
 void add_drivers(CLI::App& app) {
   CLI::App& checking =
-      *app.add_subcommand("doctor", "Say which clients can run here, and what to install for the others");
+      *app.add_subcommand("doctor", "Show which clients can run here, and what to install for the others");
   checking.footer("Example:\n  rmqconform doctor");
   on_run(checking, doctor);
 

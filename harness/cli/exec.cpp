@@ -298,9 +298,9 @@ int execute(ExecOptions options) {
 }  // namespace
 
 void add_exec(CLI::App& app, std::vector<std::string> words) {
-  CLI::App& command = *app.add_subcommand("exec", "Run a program against a fake cluster, and judge its traffic");
+  CLI::App& command = *app.add_subcommand("exec", "Run a program against a fake cluster, and check for lost messages");
   command.footer(
-      "The command follows --. {nameserver}, {proxy} and {control} in its arguments are filled in.\n\n"
+      "Write the command after --. In its arguments, {nameserver}, {proxy} and {control} become addresses.\n\n"
       "Examples:\n"
       "  rmqconform exec --topic Orders -- mvn test\n"
       "  rmqconform exec --topic Orders --chaos --seed 3 -- java -jar shop.jar\n"
@@ -308,7 +308,8 @@ void add_exec(CLI::App& app, std::vector<std::string> words) {
       "Exits 1 if the command or a check fails, 2 if it could not judge, and 0 otherwise.");
   const auto options = std::make_shared<ExecOptions>();
   options->cluster.add_to(command);
-  command.add_flag("!--standard-ports", options->cluster.free_ports, "Take 9876, 10911, 8081 and 8079, not free ports");
+  command.add_flag("!--standard-ports", options->cluster.free_ports,
+                   "Use 9876, 10911, 8081, 8080 and 8079, not free ports");
   command.add_flag("--strict", options->strict, "Exit 1 on any warning too, such as a message that was never stored");
   CLI::Option* chaos =
       command

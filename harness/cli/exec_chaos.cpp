@@ -46,7 +46,7 @@ constexpr auto chaos_targets = std::to_array<ChaosTarget>({
     {"route", "late-route", 2},
 });
 
-// The generator's faults that a careful program always gets over, and those that take a cluster command.
+// The generator's faults that a careful program always recovers from, and those that take a cluster command.
 std::vector<PossibleFault> passing_faults() {
   constexpr int64_t longest_route_delay_ms = 1000;  // A client may fail to start if its first route times out.
   // Both protocols have the ones that we choose from.
@@ -88,7 +88,7 @@ JsonObject chaos_rule(const PossibleFault& fault, int64_t skip, int64_t times) {
   return rule;
 }
 
-// When a broker restarts, the proxy stays up and fails the call in hand.
+// When a broker restarts, the proxy stays up and fails the current call.
 JsonObject restart_behind_proxy(JsonObject rule) {
   JsonObject actions{{"status", "SYSTEM_ERROR"}};
   if (flag(rule["do"], "store")) {

@@ -89,9 +89,9 @@ class ExploreRun {
     progress_.show_status("");
     std::cout << counts_in_words(counts) << '\n';
     if (counts.unconfirmed > 0) {
-      report_.warnings.push_back(fmt::format("{} failed once and not again in the time that was left; see {}",
-                                             counted(counts.unconfirmed, "scenario"),
-                                             portable_path(options_.folder / "unconfirmed")));
+      report_.warnings.push_back(
+          fmt::format("{} failed once, but could not be reproduced in the remaining time; see {}",
+                      counted(counts.unconfirmed, "scenario"), portable_path(options_.folder / "unconfirmed")));
     }
     keep_breakdowns();
     if (counts.not_judged > counts.judged) {
@@ -205,10 +205,10 @@ int explore_client(const ExploreOptions& options) {
 }  // namespace
 
 void add_explore(CLI::App& app) {
-  CLI::App& command = *app.add_subcommand("explore", "Generate scenarios, and keep each new failure as a small one");
+  CLI::App& command = *app.add_subcommand("explore", "Search for new bugs, and save each as a small scenario");
   command.footer(
       "Example:\n  rmqconform explore --client node@. --known-failures node --time 30m -o findings\n\n"
-      "Exits 1 if it left a finding, 2 if it could not judge, and 0 otherwise.");
+      "Exits 1 if it found a new failure, 2 if it could not judge, and 0 otherwise.");
   const auto options = std::make_shared<ExploreOptions>();
   options->client.jobs = 128;
   options->client.add_to(command, "The same seed gives the same scenarios");
@@ -220,11 +220,11 @@ void add_explore(CLI::App& app) {
       ->type_name("TIME");
   command
       .add_option("--known-failures", options->known_failures,
-                  "Bugs to stay away from: a list, or a client's name for our list")
+                  "Known bugs to skip: a file, or a client's name for the built-in list")
       ->type_name("FILE|NAME");
   command.add_option("--shard", options->shard, "Run only part I of N; I counts from 1")->type_name("I/N");
   add_report_options(command, options->reports);
-  command.add_flag("--strict", options->strict, "Exit 1 also if a scenario failed once and not again");
+  command.add_flag("--strict", options->strict, "Also exit 1 if a failure could not be reproduced");
   command.add_flag("--verbose", options->verbose,
                    "Show the details of each finding, and keep the scenarios that were not judged");
   on_run(command, [options] { return explore_client(*options); });

@@ -94,7 +94,7 @@ int minimize_scenario(const MinimizeOptions& options) {
   };
   const explore::Shrunk shrunk = explore::shrink(scenario, {symptom.check(), options.repeat}, count_failures);
   if (shrunk.failures == 0) {
-    throw UserError("the failure showed once and not again; run the scenario with --repeat to see how often it shows");
+    throw UserError("the failure could not be reproduced; run the scenario with --repeat to see how often it happens");
   }
   if (shrunk.failures < shrunk.runs) {
     std::cerr << fmt::format(

@@ -117,8 +117,8 @@ void add_prove(CLI::App& app) {
   command.add_option("scenarios", options->scenarios, "Globs over ids, files or folders (default: the catalogue)");
   options->client.add_to(command);
   options->client.add_peer_to(command);
-  command.add_flag("--slow", options->slow, "Add the slow tier");
-  command.add_flag("--verbose", options->verbose, "Show each mutant, and what the check that caught it said");
+  command.add_flag("--slow", options->slow, "Add the scenarios that take long");
+  command.add_flag("--verbose", options->verbose, "Show each mutant, and the check that caught it");
   on_run(command, [options] { return prove(*options); });
 }
 

@@ -51,7 +51,7 @@ void add_report_merge(CLI::App& parent) {
   add_report_path(command, "-o,--output", options->paths.json, "Write the merged JSON report")->required();
   add_derived_report_options(command, options->paths);
   command.footer(
-      "Exits as one run of it all would, or with 2 if a shard is missing, repeated or of another build.\n\n"
+      "Exits with the merged report's status, or with 2 if a shard is missing, repeated or from another build.\n\n"
       "Example:\n  rmqconform report merge shard-*.json -o all.json --html all.html");
   on_run(command, [options] {
     ReportPaths& paths = options->paths;
@@ -128,11 +128,11 @@ void add_report(CLI::App& app) {
   add_report_merge(command);
   add_report_diff(command);
   add_report_known_failures(command);
-  add_report_form(command, "coverage", "List which operations met which kinds of fault", coverage_text);
+  add_report_form(command, "coverage", "List which operations were tested with which faults", coverage_text);
   add_report_form(command, "html", "Write one self-contained page", to_html);
   add_report_form(command, "junit", "Write JUnit XML", to_junit);
   add_report_form(command, "markdown", "Write a summary for a job page or a pull request", to_markdown);
-  add_report_form(command, "table", "Write the Markdown table of areas against clients", area_table);
+  add_report_form(command, "table", "Write a Markdown table of results by area and client", area_table);
 }
 
 }  // namespace rmqconform::cli

@@ -163,7 +163,7 @@ int watch_and_run(RunOptions options) {
     }
     status = interrupted() ? status : latest;
     const auto times = write_times(options);
-    std::cout << "Waiting for a change. Ctrl-C ends this.\n" << std::flush;
+    std::cout << (interrupted() ? "" : "Waiting for a change. Ctrl-C ends this.\n") << std::flush;
     while (!interrupted() && !client.changed() && write_times(options) == times) {
       std::this_thread::sleep_for(watch_interval);
     }
@@ -186,7 +186,7 @@ int run_command(RunOptions options) {
 }  // namespace
 
 void add_run(CLI::App& app) {
-  CLI::App& command = *app.add_subcommand("run", "Judge a client on scenarios");
+  CLI::App& command = *app.add_subcommand("run", "Test a client with scenarios");
   command.footer(
       "Examples:\n"
       "  rmqconform run --client node --report report.json\n"
@@ -211,7 +211,7 @@ void add_run(CLI::App& app) {
   command.add_flag("--watch", options->watch, "Run again whenever the client's sources or the scenario files change");
   command
       .add_option("--known-failures", options->known_failures,
-                  "A list of accepted bugs, or a client's name for our list")
+                  "Known bugs to accept: a file, or a client's name for the built-in list")
       ->type_name("FILE|NAME");
   command
       .add_option("--write-known-failures", options->new_known_failures,
@@ -224,7 +224,7 @@ void add_run(CLI::App& app) {
   command.add_option("--artifacts", options->artifacts, "Keep the journal, log and pcap of each failed scenario here")
       ->type_name("DIR");
   command.add_option("--shard", options->shard, "Run only part I of N; I counts from 1")->type_name("I/N");
-  command.add_option("--repeat", options->repeat, "Run everything this often, and keep the worst verdicts")
+  command.add_option("--repeat", options->repeat, "Run each scenario this many times, and report its worst verdict")
       ->check(CLI::Range(1, 10'000));
   on_run(command, [options] { return run_command(*options); });
 }

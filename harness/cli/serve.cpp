@@ -70,7 +70,7 @@ void add_serve(CLI::App& app) {
       "  rmqconform serve --free-ports --scenario send/not-ok/resend/by-default");
   options->cluster.add_to(command);
   command.add_flag("--whole-account", options->cluster.account.whole_run,
-                   "Slow a flood of traffic down rather than let the message account miss part of it");
+                   "Slow very heavy traffic down, so that the message account misses nothing");
   command.add_flag("--until-stdin-closes", options->until_stdin_closes,
                    "Also stop when standard input closes, as it does when the parent process dies");
   on_run(command, [options] { return serve(*options); });

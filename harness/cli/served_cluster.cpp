@@ -134,10 +134,11 @@ void ClusterFlags::add_to(CLI::App& command) {
   add("--port", ports, "NODE=PORT", "The port of one node, such as proxy=18081");
   add("--advertise", advertised, "HOST|NODE=HOST:PORT", "The host in routes, or one node's whole address");
   add("--control", control, "[HOST:]PORT", "Where the control API listens");
-  add("--token", token, "TEXT", "Require it on the control API; needed if other hosts can reach it")
+  add("--token", token, "TEXT",
+      "The token that control API requests must have; needed if other hosts can reach the API")
       ->envname("RMQCONFORM_TOKEN");
   add("--ca-file", authority_file, "FILE", "Write the certificate that TLS clients should trust");
-  add("--seed", seed, "N", "Seeds the chance of fault rules");
+  add("--seed", seed, "N", "The random seed for fault rules that have a `chance`, and for --chaos");
   CLI::Option* real_cluster = add_upstream_flags(command, upstream);
   for (const char* describing : {"--cluster", "--broker", "--topic", "--group", "--auto-create", "--set",
                                  "--broker-conf", "--stock", "--quick"}) {

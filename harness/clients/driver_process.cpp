@@ -61,7 +61,7 @@ void DriverProcess::greet(std::chrono::milliseconds patience) {
     } else if (const auto status = child_->wait_for({}); status && !reader_.joinable()) {
       break_down({fmt::format("it exited with status {}", *status)});
     } else if (std::chrono::steady_clock::now() > deadline) {
-      break_down({fmt::format("it did not greet within {} s", patience.count() / 1000)});
+      break_down({fmt::format("it did not send hello within {} s", patience.count() / 1000)});
     }
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, reader_.joinable() ? interrupt_poll : 0 * interrupt_poll,

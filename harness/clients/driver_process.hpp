@@ -17,7 +17,7 @@ namespace rmqconform {
 // A driver that runs as a child process.
 class DriverProcess final : public Driver {
  public:
-  // Returns once it has greeted. Throws a UserError with its output if it does not. Processes may share a `home`.
+  // Returns once it has sent hello. Throws a UserError with its output if it does not. Processes may share a `home`.
   DriverProcess(DriverProgram program, std::shared_ptr<ScratchFolder> home, const std::string& authority_pem,
                 std::chrono::milliseconds patience);
   ~DriverProcess() override;

@@ -10,7 +10,8 @@ namespace rmqconform::control {
 ControlApi::ControlApi(Cluster& cluster, const ControlOptions& options)
     : cluster_(cluster), account_(cluster, options.account) {
   if (options.token.empty() && !net::is_loopback(options.address.host)) {
-    throw UserError("the control API needs a token to listen on " + options.address.host + ", which is not loopback");
+    throw UserError("the control API needs a token (--token or RMQCONFORM_TOKEN) to listen on " + options.address.host +
+                    ", which is not loopback");
   }
   try {
     server_ = std::make_unique<HttpServer>(options.address, [this, options](const Request& request) {

@@ -161,7 +161,8 @@ void LiveAccount::follow() {
     lock.unlock();
     bool may_work = options_.whole_run;
     cluster_.between_requests([&] {
-      // A flood stays in the journal until it is over. If the journal overflows, only a question makes us read on.
+      // A flood stays in the journal until it is over. If the journal overflows, we read again only when someone asks
+      // for the account.
       may_work = may_work || (meter.share() < busy_share && !reader_.is_overtaken(cluster_.journal()));
       if (may_work && (is_up_to_date || options_.whole_run)) {
         collect();

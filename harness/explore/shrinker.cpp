@@ -112,7 +112,7 @@ class Shrinker {
         joined.push_back(together = std::move(more));
       }
     }
-    // One bad pair spoils every longer prefix, so the other end gets a chance too.
+    // One bad pair breaks every longer prefix, so the other end gets a chance too.
     Cuts from_end;
     for (size_t index = failing.size(); index-- > 1;) {
       from_end.insert(from_end.end(), failing[index].first.begin(), failing[index].first.end());

@@ -15,7 +15,7 @@ Symptom::Symptom(ScenarioResult original, const std::string& check) : original_(
   const auto best = std::ranges::max_element(original_.checks, {}, rank);
   if (best == original_.checks.end() || !std::get<0>(rank(*best)) || !is_broken(original_.verdict)) {
     throw UserError((check.empty() ? "no check fails" : "the check \"" + check + "\" does not fail") +
-                    " on this client, so there is nothing to preserve; the verdict is " +
+                    " on this client, so there is no failure to shrink; the verdict is " +
                     std::string(name_of(original_.verdict)) + (original_.reason.empty() ? "" : ": ") +
                     original_.reason);
   }

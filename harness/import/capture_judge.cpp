@@ -97,7 +97,7 @@ class CaptureJudge final : public captures::CaptureVisitor {
     if (!report.warnings.empty() || read.partial_connections > 0) {
       own.checks.push_back({.name = "missing-traffic",
                             .verdict = Verdict::unsupported,
-                            .expected = "the capture holds every connection whole",
+                            .expected = "the capture has all the traffic of every connection",
                             .saw = "some traffic is missing or unreadable, and no check saw it"});
     }
     ScenarioResult& result = report.scenarios.emplace_back(judge(std::move(own), {}, evidence_));

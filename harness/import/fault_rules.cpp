@@ -78,7 +78,7 @@ bool FaultRules::is_caused_by_client(const Json& exchange) const {
          status->name == "SUBSCRIPTION_PARSE_FAILED";
 }
 
-// Empty if the model needs no rule to answer alike.
+// Empty if the model gives the same answer with no rule.
 JsonObject FaultRules::action_for(const Json& exchange) {
   const bool is_send = is(exchange, "op", "send");
   const double latency_ms = real(exchange, "latency_ms");

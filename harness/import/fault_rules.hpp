@@ -27,7 +27,8 @@ class FaultRules {
     bool may_fail = false;
     bool needs_retry = false;
     bool may_leave_copies = false;
-    int64_t fillers_before = 0;  // They take the place of sends that were left out, so that rules count alike.
+    int64_t fillers_before =
+        0;  // They take the place of sends that were left out, so that a rule fires on the same send.
   };
   SendOutcome outcome_of(const std::string& message_id) const;
 

@@ -58,7 +58,7 @@ std::string prepare_stuck_queue(FindingReplay& replay, const ReplayPlan& plan) {
     return "the consumer stopped fetching, and the wire does not show why";
   }
   if (consumer->kind != "push") {
-    return "the application did not commit or ack, which is no behaviour of the client or the server";
+    return "the application did not commit or ack, and a scenario replays only the client and the server";
   }
   const std::set<std::string>& brokers = plan.topics.at(replay.topic).brokers;
   if (!brokers.contains(replay.finding.broker)) {

@@ -113,7 +113,7 @@ Imported import_scenario(const ImportInput& input, ImportOptions options) {
   const FaultRules faults(input, plan);
   const StepWriter writer(plan, faults);
 
-  JsonObject scenario{{"title", "A client copes with what " + options.source + " shows"}};
+  JsonObject scenario{{"title", "A client handles what " + options.source + " shows"}};
   const std::vector<std::string> left_out = omissions_in(plan, writer);
   if (!left_out.empty()) {
     scenario["about"] = "Left out of the replay: " + join(left_out, "; ") + ".";
@@ -148,7 +148,7 @@ Imported import_scenario(const ImportInput& input, ImportOptions options) {
     return {as_read.source, left_out};
   } catch (const ValueError& error) {
     throw UserError(
-        fmt::format("the capture holds something that a scenario cannot, at {}: {}", error.pointer(), error.what()));
+        fmt::format("a scenario cannot express this part of the capture, at {}: {}", error.pointer(), error.what()));
   }
 }
 

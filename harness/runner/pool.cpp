@@ -175,8 +175,8 @@ TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedR
     auto adapted =
         upstream_names_ ? std::optional(upstream_names_->adapt(*trial.scenario, trial.mutant)) : std::nullopt;
     StartingPlace place = trial.skips_queue ? nullptr
-                          : is_shared       ? admission_.on_shared_driver([this] { return lag(); }, trial.stop)
-                                            : admission_.on_own_driver(trial.stop);
+                          : is_shared       ? start_limiter_.on_shared_driver([this] { return lag(); }, trial.stop)
+                                            : start_limiter_.on_own_driver(trial.stop);
     if (interrupted() || trial.stop.stop_requested()) {
       throw Interrupted();
     }
@@ -271,7 +271,7 @@ void TrialPool::run_again_after_breakdowns(const std::vector<Trial>& trials, std
     }
   }
   for (const auto& [driver, last] : last_runs) {
-    // If none was in flight, the last one answers for the breakdown.
+    // If none was in flight, the last one is blamed for the breakdown.
     last->cut_short = true;
     std::vector<size_t> suspects;
     for (size_t index = 0; index < runs.size(); ++index) {

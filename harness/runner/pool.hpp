@@ -79,7 +79,7 @@ class TrialPool {
   std::deque<std::weak_ptr<Application>> finished_;
   Hello hello_;
   std::optional<Hello> peer_hello_;
-  Admission admission_;
+  StartLimiter start_limiter_;
 };
 
 }  // namespace rmqconform

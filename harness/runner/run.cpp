@@ -96,7 +96,9 @@ void ClientChoice::describe_in(Report& report, const Programs& programs, const T
 }
 
 RunLists ClientChoice::lists_with(const std::string& known_failures) const {
-  return {read_known_failures(known_failures), published_list(driver_source.empty() ? client_name_in(client) : "")};
+  // Our list says nothing about a changed driver, or about a second client.
+  const bool is_comparable = driver_source.empty() && peer.empty();
+  return {read_known_failures(known_failures), published_list(is_comparable ? client_name_in(client) : "")};
 }
 
 void run_scenarios(const RunRequest& request, Report& report) {

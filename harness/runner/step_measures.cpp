@@ -44,7 +44,7 @@ Usage StepPlayer::sample_usage(const Step& step, bool collects) {
     return shared->answer.has_value();
   };
   if (!context_.wait_until(context_.now() + limit_of({}), has_come)) {
-    fail_unless_frozen("the process says what it uses", "it did not answer");
+    fail_unless_frozen("the driver reports the process's resource use", "it did not answer");
   }
   const std::optional<ProcessUsage> process = driver.usage();
   if (shared->answer->kind != CallAnswer::Kind::result || !process) {

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "harness/runner/call_arguments.hpp"
-#include "harness/runner/owed_messages.hpp"
 #include "harness/runner/step_player.hpp"
+#include "harness/runner/unprocessed_messages.hpp"
 
 namespace rmqconform {
 namespace {
@@ -109,12 +109,12 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   milliseconds patience{700};
   auto last_change = Clock::now();
   std::map<std::string, int64_t> open_calls;
-  ProgressMeasure measure = find_owed_messages(consumers_, context_);
+  ProgressMeasure measure = find_unprocessed_messages(consumers_, context_);
   while (!measure.missing.empty() && has_time(deadline_)) {
     keep_consumers_working(step, open_calls);
     context_.pause(Clock::now() - last_change > milliseconds(2000) ? milliseconds(250) : milliseconds(50));
     const size_t missing_before = measure.missing.size();
-    measure = find_owed_messages(consumers_, context_);
+    measure = find_unprocessed_messages(consumers_, context_);
     last_change = measure.missing.size() != missing_before ? Clock::now() : last_change;
     if (Clock::now() - last_change > patience && !context_.clock_is_real) {
       wake_consumers();

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "harness/checks/invariants.hpp"
-#include "harness/checks/lag_doubts.hpp"
+#include "harness/checks/stall_effects.hpp"
 #include "harness/process/interrupt.hpp"
 #include "harness/runner/step_player.hpp"
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "fakes/cluster/cluster.hpp"
-#include "harness/runner/admission.hpp"
 #include "harness/runner/processes.hpp"
+#include "harness/runner/start_limiter.hpp"
 #include "harness/scenario/scenario.hpp"
 
 namespace rmqconform {

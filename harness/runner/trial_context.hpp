@@ -6,9 +6,9 @@
 #include <stop_token>
 #include <string>
 
-#include "harness/runner/admission.hpp"
 #include "harness/runner/application.hpp"
 #include "harness/runner/processes.hpp"
+#include "harness/runner/start_limiter.hpp"
 
 namespace rmqconform {
 

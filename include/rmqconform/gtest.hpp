@@ -25,7 +25,7 @@ class ClusterTest : public testing::Test {
 };
 
 // Patterns are those of docs/reference/exchanges.md. One with an unknown field, operation or status throws, so that a
-// typo cannot pass for an absence. The matchers are named as GoogleMock names its own.
+// typo cannot look like a missing call. The matchers are named as GoogleMock names its own.
 
 // One call, for Each, ElementsAre and their like.
 testing::Matcher<const Call&> Where(const JsonInput& pattern);

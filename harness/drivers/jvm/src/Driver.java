@@ -17,11 +17,11 @@ final class Driver {
 
   private Driver() {}
 
-  /** With the argument {@code rehearse}, stops after the rehearsal. */
+  /** With the argument {@code warm-up}, only warms up. */
   static void run(Sdk sdk, String[] arguments) {
     try {
-      Rehearsal.perform(sdk);
-      if (List.of(arguments).contains("rehearse")) {
+      WarmUp.perform(sdk);
+      if (List.of(arguments).contains("warm-up")) {
         System.exit(0);
       }
       if (serve(sdk)) {

@@ -29,7 +29,7 @@ final class Usage {
   private long cpuMillis;
 
   synchronized JSONObject measure(boolean collect) throws InterruptedException, IOException {
-    Rehearsal.awaitEnd();
+    WarmUp.awaitEnd();
     Runtime runtime = Runtime.getRuntime();
     return new JSONObject()
         .put("heap_bytes", collect ? liveHeap() : runtime.totalMemory() - runtime.freeMemory())

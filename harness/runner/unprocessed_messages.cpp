@@ -1,4 +1,4 @@
-#include "harness/runner/owed_messages.hpp"
+#include "harness/runner/unprocessed_messages.hpp"
 
 #include <fmt/format.h>
 
@@ -84,7 +84,7 @@ void add_owed(const ConsumerState& consumer, const ConsumerStates& consumers, Tr
           !counted.insert(who + " " + text(message, "message_id")).second) {
         continue;
       }
-      ++measure.owed;
+      ++measure.due;
       if (!done.has(message)) {
         measure.missing.push_back(fmt::format("{} ({} {}/{}) by {}", message_label(message), topic,
                                               text(message, "broker"), integer(message, "queue"), who));
@@ -127,7 +127,7 @@ void add_owed_in_bulk(const ConsumerState& consumer, const ConsumerStates& consu
     for (const std::string& body :
          counted.insert(group + " " + topic).second ? list_at(totals.sent_by_topic, topic) : none) {
       if (consumers.passes_filters(group, topic, consumers.bulk_send_of(body)->tag)) {
-        ++measure.owed;
+        ++measure.due;
         measure.missing.insert(measure.missing.end(), done.contains(body) ? 0 : 1,
                                fmt::format(R"(message "{}" by {})", body, group));
       }
@@ -144,7 +144,7 @@ void add_owed_in_bulk(const ConsumerState& consumer, const ConsumerStates& consu
 
 }  // namespace
 
-ProgressMeasure find_owed_messages(const ConsumerStates& consumers, TrialContext& context) {
+ProgressMeasure find_unprocessed_messages(const ConsumerStates& consumers, TrialContext& context) {
   ProgressMeasure measure;
   std::set<std::string> counted;
   for (const auto& entry : consumers.running()) {

@@ -15,20 +15,20 @@ import org.json.JSONObject;
  * Makes one send to a loopback socket of our own that hangs up. That loads and initialises the
  * client's network stack, which would otherwise use up the timeouts of the first scenarios.
  */
-final class Rehearsal {
+final class WarmUp {
   private static final int TIME_LIMIT_SECONDS = 10;
   private static final String START =
       """
-      {"client": "rehearsal", "kind": "producer", "group": "rehearsal", "options": {"request_timeout_ms": 3000, "max_attempts": 1}}
+      {"client": "warm-up", "kind": "producer", "group": "warm-up", "options": {"request_timeout_ms": 3000, "max_attempts": 1}}
       """;
   private static final String SEND =
       """
-      {"id": 0, "call": "send", "mode": "sync", "messages": [{"topic": "Rehearsal", "body_base64": "b25l"}]}
+      {"id": 0, "call": "send", "mode": "sync", "messages": [{"topic": "WarmUp", "body_base64": "b25l"}]}
       """;
 
   private static final CountDownLatch CLOSED = new CountDownLatch(1);
 
-  private Rehearsal() {}
+  private WarmUp() {}
 
   /** The producer closes in the background. Until then its threads would count as a client's. */
   static void awaitEnd() throws InterruptedException {
@@ -38,7 +38,7 @@ final class Rehearsal {
   }
 
   static void perform(Sdk sdk) throws Exception {
-    // The port stays ours for good, so a lingering client cannot reach a scenario's cluster.
+    // The port is never released, so a client that is still running cannot reach a scenario's cluster.
     ServerSocket server = new ServerSocket(0, 0, InetAddress.getByName("127.0.0.1"));
     Thread acceptor = new DriverThread(() -> hangUp(server));
     acceptor.setDaemon(true);
@@ -57,7 +57,7 @@ final class Rehearsal {
       }
       failure.printStackTrace();
     }
-    System.out.println("rmqconform: the rehearsal is over; errors about its topic are expected");
+    System.out.println("rmqconform: the warm-up is over; errors about its topic are expected");
   }
 
   private static void send(Sdk sdk, Fields start, CompletableFuture<Void> sent) {

@@ -16,7 +16,7 @@ using StartingPlace = std::shared_ptr<void>;
 
 // Lets trials start no faster than the machine gets through them. Both calls block until it is the caller's turn,
 // or until it is told to stop.
-class Admission {
+class StartLimiter {
  public:
   // `lag` gives the lag so far of whichever driver is the shared one.
   StartingPlace on_shared_driver(const std::function<LagMeter::Duration()>& lag, const std::stop_token& stop = {});

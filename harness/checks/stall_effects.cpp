@@ -1,4 +1,4 @@
-#include "harness/checks/lag_doubts.hpp"
+#include "harness/checks/stall_effects.hpp"
 
 #include <fmt/format.h>
 

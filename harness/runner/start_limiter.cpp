@@ -1,11 +1,11 @@
-#include "harness/runner/admission.hpp"
+#include "harness/runner/start_limiter.hpp"
 
 #include <algorithm>
 #include <thread>
 
 namespace rmqconform {
 
-StartingPlace Admission::take(int& free_places, const std::stop_token& stop) {
+StartingPlace StartLimiter::take(int& free_places, const std::stop_token& stop) {
   std::unique_lock lock(places_mutex_);
   if (!place_freed_.wait(lock, stop, [&] { return free_places > 0; })) {
     return nullptr;
@@ -18,7 +18,8 @@ StartingPlace Admission::take(int& free_places, const std::stop_token& stop) {
           }};
 }
 
-StartingPlace Admission::on_shared_driver(const std::function<LagMeter::Duration()>& lag, const std::stop_token& stop) {
+StartingPlace StartLimiter::on_shared_driver(const std::function<LagMeter::Duration()>& lag,
+                                             const std::stop_token& stop) {
   constexpr std::chrono::milliseconds start_interval{25};
   constexpr std::chrono::seconds longest_holding_back{1};
   constexpr int lag_weight = 3;
@@ -39,7 +40,7 @@ StartingPlace Admission::on_shared_driver(const std::function<LagMeter::Duration
   return nullptr;
 }
 
-StartingPlace Admission::on_own_driver(const std::stop_token& stop) {
+StartingPlace StartLimiter::on_own_driver(const std::stop_token& stop) {
   return take(own_places_, stop);
 }
 
