@@ -22,7 +22,7 @@ const FieldPath* deciding_absence(const Pattern& pattern, bool passing, const Fi
         return in_choice(condition.choices.front());
       }
     } else if (!condition.test.is_about_presence() && condition.holds(JsonObject()) == passing &&
-               !(passing && condition.test.kind == FieldTest::Kind::one_of) && is_absent(condition.path)) {
+               (!passing || condition.test.kind != FieldTest::Kind::one_of) && is_absent(condition.path)) {
       return &condition.path;
     }
   }

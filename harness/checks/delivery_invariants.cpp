@@ -96,6 +96,7 @@ void find_lost_messages(const Evidence& evidence, Findings& findings) {
   const std::set<std::string> repositioned = repositioned_groups(evidence);
   std::map<std::string, std::map<int64_t, const Json*>> pulled;
   std::map<std::string, const Json*> popped;
+  std::map<std::string, int64_t> stored;  // A message below its queue's offset was passed before it was pulled.
   const auto judge = [&](const Json& message, const Json& request, std::string_view how) {
     findings.judged();
     if (!settlements.settled_before(seq_of(request), message, request)) {
@@ -107,7 +108,7 @@ void find_lost_messages(const Evidence& evidence, Findings& findings) {
   for (const Json& exchange : evidence.exchanges) {
     if (has(exchange, "commit_offset") && !repositioned.contains(text(exchange, "group"))) {
       auto& waiting = pulled[queue_key(exchange)];
-      const int64_t offset = integer(exchange, "commit_offset");
+      const int64_t offset = stored[queue_key(exchange)] = integer(exchange, "commit_offset");
       for (; !waiting.empty() && waiting.begin()->first < offset; waiting.erase(waiting.begin())) {
         judge(*waiting.begin()->second, exchange, fmt::format("the commit of offset {} passes", offset));
       }
@@ -115,11 +116,14 @@ void find_lost_messages(const Evidence& evidence, Findings& findings) {
     if (is(exchange, "op", "query_offset") && granted(exchange)) {
       // Another member has moved the group on, and a client that repeats that offset loses nothing.
       auto& waiting = pulled[queue_key(exchange)];
-      waiting.erase(waiting.begin(), waiting.lower_bound(integer(exchange, "offset")));
+      waiting.erase(waiting.begin(), waiting.lower_bound(stored[queue_key(exchange)] = integer(exchange, "offset")));
     } else if (is(exchange, "op", "receive")) {
       for (const Json& message : items(exchange, "messages")) {
-        (has(message, "receipt_handle") ? popped[text(message, "receipt_handle")]
-                                        : pulled[queue_key(exchange)][integer(message, "queue_offset")]) = &message;
+        if (has(message, "receipt_handle")) {
+          popped[text(message, "receipt_handle")] = &message;
+        } else if (integer(message, "queue_offset") >= stored[queue_key(exchange)]) {
+          pulled[queue_key(exchange)][integer(message, "queue_offset")] = &message;
+        }
       }
     } else if (has(exchange, "new_receipt_handle")) {
       if (const auto message = popped.find(text(exchange, "receipt_handle")); message != popped.end()) {

@@ -101,7 +101,7 @@ bool Invariant::reserves_name() const {
 CheckResult Invariant::judge(const Evidence& evidence) const {
   const bool needs_driver = needs == Needs::application || needs == Needs::each_message;
   const bool can_judge =
-      (evidence.has_application() || !needs_driver) && !(needs == Needs::each_message && evidence.is_bulk);
+      (evidence.has_application() || !needs_driver) && (needs != Needs::each_message || !evidence.is_bulk);
   Findings findings;
   if (can_judge && find != nullptr) {
     find(evidence, findings);

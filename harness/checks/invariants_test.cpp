@@ -110,6 +110,11 @@ std::vector<Breach> breaches() {
       {"no-loss", pulled, "90 }", "90, 'status': 'SYSTEM_ERROR'}", "passes message B"},
       {"no-loss", pulled + ", {'op': 'query_offset', 'offset': 7 }, {'op': 'commit', 'commit_offset': 7}", "7 }", "6}",
        "passes message C"},
+      {"no-loss",
+       "{'op': 'query_offset', 'offset': 5 }, {'op': 'receive', 'messages': [{'message_id': 'A', 'queue_offset': 4}, "
+       "{'message_id': 'B', 'queue_offset': 5}]}, {'event': 'processed', 'message_id': 'B', 'answer': 'ok'}, "
+       "{'op': 'commit', 'commit_offset': 6}",
+       "5 }", "4}", "passes message A"},
       {"offsets-advance", pulled, "'commit_offset': 6", "'commit_offset': 3", "goes back from 4"},
       {"offsets-advance", pulled, "4 ,", "-1,", "starts at offset -1"},
       {"no-hot-loop", refusals(40), "900", "999", "repeated 30 times"},

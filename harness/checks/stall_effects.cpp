@@ -65,8 +65,11 @@ std::string lag_behind_pass(const Check& check, const Evidence& evidence) {
   }
   std::string doubt;
   for (const Check& choice : check.either) {
-    if (choice.judge(evidence).verdict == Verdict::pass && (doubt = lag_behind_pass(choice, evidence)).empty()) {
-      break;
+    if (choice.judge(evidence).verdict == Verdict::pass) {
+      doubt = lag_behind_pass(choice, evidence);
+      if (doubt.empty()) {
+        break;
+      }
     }
   }
   for (const Assertion& assertion : check.assertions) {
@@ -105,7 +108,7 @@ bool lag_may_explain(const ScenarioResult& result, const Expectations& expectati
   // From about this long, a client's own timeouts begin to fire.
   constexpr double long_stall_ms = 1500;
   if (evidence.stalls.empty() || evidence.early_end ||
-      !(is_broken(result.verdict) || result.verdict == Verdict::error)) {
+      (!is_broken(result.verdict) && result.verdict != Verdict::error)) {
     return false;
   }
   // No stall makes a client lose or change a message.

@@ -21,8 +21,9 @@ class HotLoops : public TrafficCheck {
       return false;
     }
     const std::string request = fmt::format(
-        "{} {} {} {} {} {} {} {} {}", text(exchange, "client_id"), text(exchange, "op"), text(exchange, "node"),
-        text(exchange, "group"), text(exchange, "topic"), integer(exchange, "queue"), text(exchange, "message_id"),
+        "{} {} {} {} {} {} {} {} {} {}", text(exchange, "client_id"), text(exchange, "op"), text(exchange, "node"),
+        text(exchange, "broker"), text(exchange, "group"), text(exchange, "topic"), integer(exchange, "queue"),
+        text(exchange, "message_id"),
         is(exchange, "op", "route") || is(exchange, "op", "assignment") ? "" : compact(member(exchange, "queues")),
         items(exchange, "entries").empty() ? "" : text(items(exchange, "entries")[0], "message_id"));
     if (went_well) {

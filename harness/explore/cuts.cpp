@@ -114,7 +114,13 @@ class CutFinder {
     const bool follows_target =
         place != scenario_.steps.end() && std::any_of(scenario_.steps.begin(), place, is_target);
     const bool measures_process = check_ == "no-leak" || check_ == "exits-by-itself";
+    const auto awaits_a_message = [&](const Step& one) {
+      return is_target(one) &&
+             (!one.inside.empty() || one.get<WaitFor>() != nullptr || one.get<ReceiveMessages>() != nullptr);
+    };
+    const bool gives_a_message = step.call == ApiCall::send || has(member(step.source, "server"), "inject");
     return is_target(step) ||
+           (gives_a_message && !follows_target && std::ranges::any_of(scenario_.steps, awaits_a_message)) ||
            (!is_about_invariant && !follows_target &&
             (step.get<Settle>() != nullptr || step.get<UnblockCallbacks>() != nullptr)) ||
            (check_ == "not-delivered-again" &&

@@ -59,7 +59,8 @@ Undo add_fault(Draft& draft) {
   const JsonObject named{{"id", rule.at("id")}};
   draft.server("fault", rule);
   if (rule.at("on") == "send" && has_producer(draft)) {
-    draft.send(draft.open_clients(true).front(), "sync")["background"] = draft.random.chance(0.5);
+    const Draft::SendWay way = draft.random.pick(draft.send_ways());
+    draft.send(draft.open_clients(true).front(), way)["background"] = draft.random.chance(0.5);
   } else {
     draft.inject();
   }
@@ -184,11 +185,9 @@ Undo deliver_again(Draft& draft) {
 Undo send_burst(Draft& draft) {
   const size_t producer = draft.open_clients(true).front();
   for (int64_t count = draft.random.between(2, 5); count > 0; --count) {
-    const std::string mode = draft.random.pick({"sync", "async", "async", "oneway", "batch"});
-    const bool is_possible =
-        mode == "sync" || (draft.can("send_" + mode) && !draft.is_ordered && !(mode == "batch" && draft.is_grpc));
-    JsonObject& step = draft.send(producer, is_possible ? mode : "sync");
-    if (mode != "batch" && draft.random.chance(0.3)) {
+    const Draft::SendWay way = draft.random.pick(draft.send_ways());
+    JsonObject& step = draft.send(producer, way);
+    if (way.mode != "batch" && draft.random.chance(0.3)) {
       // Clients compress from 4 KiB on.
       step["send"].as_object()["body_size"] = 5000;
     }

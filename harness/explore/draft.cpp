@@ -87,6 +87,9 @@ void Draft::choose_setting() {
   const bool is_remoting_push = !is_grpc && consumer_kind == ClientKind::push;
   if (random.chance(0.3)) {
     use_order();
+    if (is_ordered && is_remoting_push && can("broadcast") && random.chance(0.15)) {
+      consumer_options["broadcast"] = true;
+    }
   } else if (is_remoting_push && can("pop") && random.chance(0.15)) {
     consumer_options["pop"] = group["pop"] = true;
   } else if (is_remoting_push && can("broadcast") && random.chance(0.15)) {
@@ -224,6 +227,30 @@ JsonObject& Draft::send(size_t producer, const std::string& mode) {
   return call(producer, std::move(step));
 }
 
+std::vector<Draft::SendWay> Draft::send_ways() const {
+  std::vector<JsonObject> routings(1);
+  if (!is_grpc && !is_ordered) {
+    routings.push_back({{"message_group", "orders"}});
+    routings.push_back({{"queue", JsonObject{{"broker", brokers.front()}, {"queue", 0}}}});
+  }
+  std::vector<SendWay> ways;
+  for (const std::string mode : {"sync", "async", "oneway"}) {
+    for (const JsonObject& routing : routings) {
+      ways.insert(ways.end(), mode == "sync" || (can("send_" + mode) && !is_ordered) ? 1 : 0, {mode, routing});
+    }
+  }
+  ways.insert(ways.end(), can("send_batch") && !is_grpc && !is_ordered ? 1 : 0, {"batch", {}});
+  return ways;
+}
+
+JsonObject& Draft::send(size_t producer, const SendWay& way) {
+  JsonObject& step = send(producer, way.mode);
+  for (const auto& [key, value] : way.routing) {
+    step["send"].as_object()[key] = value;
+  }
+  return step;
+}
+
 void Draft::poll(size_t consumer) {
   call(consumer, {{"receive", JsonObject{{"count", 0}}}, {"may_fail", true}});
   if (is_simple(consumer_kind) && random.chance(0.2)) {
@@ -267,8 +294,9 @@ std::vector<std::string> Draft::operations() const {
   return used;
 }
 
-JsonObject Draft::choose_fault(const std::vector<std::string>& kinds) {
-  const PossibleFault* fault = fault_generator_.choose(random, operations(), kinds);
+JsonObject Draft::choose_fault(const std::vector<std::string>& kinds, const std::string& operation) {
+  const PossibleFault* fault =
+      fault_generator_.choose(random, operation.empty() ? operations() : std::vector{operation}, kinds);
   if (fault == nullptr) {
     return {};
   }
@@ -300,16 +328,17 @@ void Draft::settle() {
 
 JsonObject Draft::description() const {
   JsonObject described = cluster;
-  JsonObject& all_topics = described.emplace("topics", JsonObject()).first->value().as_object();
+  // The first topic is the steps' default, so the others come after ours.
+  JsonObject& all_topics = described["topics"].emplace_object();
+  const Json given = cluster;
   for (const auto& [name, count] : queues) {
-    JsonObject& settings = (all_topics[name] = topic_settings).as_object();
-    const Json* first = cluster.contains("topics") ? cluster.at("topics").as_object().if_contains(name) : nullptr;
-    settings["queues"] = first != nullptr ? member(*first, "queues") : Json(count);
-    if (first != nullptr) {
-      settings.insert(first->as_object().begin(), first->as_object().end());
-    }
+    (all_topics[name] = topic_settings).as_object()["queues"] =
+        integer(member(member(given, "topics"), name), "queues", count);
   }
-  described["groups"] = JsonObject{{"Billing" + suffix_, group}};
+  for (const auto& [name, settings] : members(given, "topics")) {
+    all_topics.emplace(name, settings);
+  }
+  described["groups"] = JsonObject{{group_name(), group}};
   return described;
 }
 

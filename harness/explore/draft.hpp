@@ -47,17 +47,25 @@ class Draft {
   void inject_into_every_queue();
   // With a message of its own. Returns the step.
   JsonObject& send(size_t producer, const std::string& mode = "sync");
+  // Each way in which this producer can send: a mode, and what chooses the queue.
+  struct SendWay {
+    std::string mode;
+    JsonObject routing;
+  };
+  std::vector<SendWay> send_ways() const;
+  JsonObject& send(size_t producer, const SendWay& way);
   // What the application of a consumer with no listener does: one poll, and then an ack or a commit.
   void poll(size_t consumer);
   // Lets the consumers work until the first of them has got a message, or for a moment.
   void let_consumers_work();
-  // Adds a rule for one of the operations that this scenario's clients use, and returns it.
-  JsonObject choose_fault(const std::vector<std::string>& kinds = {});
+  // Returns a rule for `operation`, or else for one that this scenario's clients use.
+  JsonObject choose_fault(const std::vector<std::string>& kinds = {}, const std::string& operation = "");
   void settle();
 
   std::vector<std::string> operations() const;
   std::vector<size_t> open_clients(bool producers) const;
   std::string some_node();
+  std::string group_name() const { return "Billing" + suffix_; }
   JsonObject description() const;
   Json finish() const;
 

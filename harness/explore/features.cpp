@@ -65,6 +65,19 @@ void add_command(const std::string& name, const Json& arguments, bool is_grpc, s
   }
 }
 
+void add_close(std::set<std::string>& triggers) {
+  const auto fails_a_request = [](const std::string& trigger) {
+    return breaks_a_connection(trigger) || trigger.find(refused) != std::string::npos ||
+           trigger.ends_with("gets no reply") || trigger.ends_with("is slow") || trigger == "route changes";
+  };
+  if (std::ranges::any_of(triggers, breaks_a_connection)) {
+    triggers.emplace(close_after_break);
+  }
+  if (std::ranges::any_of(triggers, fails_a_request)) {
+    triggers.emplace(close_after_failure);
+  }
+}
+
 void add_start(const Step& step, const StartClient& start, std::set<std::string>& triggers) {
   for (const auto& option : start.options) {
     if (is_among(option.key(),
@@ -73,7 +86,12 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
     }
   }
   for (const ListenerRule& rule : start.listener) {
-    triggers.insert(rule.outcome == "ok" ? "slow listener" : "listener fails");
+    if (rule.outcome == "ok" || rule.holds) {
+      triggers.insert("slow listener");
+    }
+    if (rule.outcome != "ok") {
+      triggers.insert("listener fails");
+    }
   }
   if (start.is_ordered) {
     triggers.insert("ordered");
@@ -87,6 +105,11 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
 
 }  // namespace
 
+bool breaks_a_connection(std::string_view trigger) {
+  return trigger.ends_with("loses its connection") || trigger.ends_with("is aborted") || trigger == "node restarts" ||
+         trigger == "server sends reconnect";
+}
+
 Features::Features(const Scenario& scenario, const std::vector<std::string>& capabilities,
                    std::string_view failed_check) {
   const bool is_grpc = missing_capability({"grpc"}, capabilities).empty();
@@ -97,6 +120,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     }
   }
   std::set<std::string> open_consumers;
+  bool has_sent = false;
   for (const Step* step : flattened(scenario.steps)) {
     if (!missing_capability(step->when, capabilities).empty()) {
       continue;
@@ -120,6 +144,10 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
       triggers.insert(step->verb == "close" && !step->if_failed.empty() ? "close after a failed start" : step->verb);
       open_consumers.erase(step->verb == "close" ? step->client : "");
     }
+    has_sent = has_sent || (step->call && step->call != ApiCall::start && step->call != ApiCall::close);
+    if (step->call == ApiCall::close && step->if_failed.empty()) {
+      add_close(triggers);
+    }
     if (!step->inside.empty()) {
       triggers.insert("call inside a callback");
     }
@@ -127,6 +155,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
       break;
     }
   }
+  is_about_any_kind = !has_sent && clients == std::set<std::string>{"producer"};
 }
 
 void Features::add_refusals(const Records& records) {
@@ -154,11 +183,15 @@ bool Features::has_triggers_of(const Features& other) const {
     return (clients.contains(kind) || clients.contains("lite_" + kind)) &&
            (kind != "producer" || other.clients.size() == 1);
   };
-  return std::ranges::any_of(other.clients, is_shared) && std::ranges::all_of(other.triggers, has_trigger);
+  return (other.is_about_any_kind || std::ranges::any_of(other.clients, is_shared)) &&
+         std::ranges::all_of(other.triggers, has_trigger);
 }
 
 std::string Features::in_words() const {
-  return fmt::format("{}{}{}", fmt::join(clients, " and "), triggers.empty() ? "" : "; ", fmt::join(triggers, ", "));
+  std::set<std::string> named = triggers;
+  named.erase(std::string(close_after_break));
+  named.erase(std::string(close_after_failure));
+  return fmt::format("{}{}{}", fmt::join(clients, " and "), named.empty() ? "" : "; ", fmt::join(named, ", "));
 }
 
 }  // namespace rmqconform::explore

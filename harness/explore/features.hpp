@@ -8,6 +8,11 @@
 namespace rmqconform::explore {
 
 constexpr std::string_view start_may_fail = "start may fail";
+constexpr std::string_view close_after_break = "close after a broken connection";
+constexpr std::string_view close_after_failure = "close after a failed request";
+
+// Whether this trigger ends a client's connection, or its stream.
+bool breaks_a_connection(std::string_view trigger);
 
 // What a scenario is made of, in words that do not depend on its names and numbers. Two small scenarios with the same
 // features most likely show the same bug.
@@ -17,6 +22,9 @@ struct Features {
 
   std::set<std::string> clients;   // Such as "push" and "producer".
   std::set<std::string> triggers;  // Such as "ack is refused", "restart", "unsubscribe" and "ordered".
+
+  // A producer that never sends runs only the code that every kind of client has.
+  bool is_about_any_kind = false;
 
   // The cluster also refuses requests by itself, such as one with an expired handle.
   void add_refusals(const Records& records);

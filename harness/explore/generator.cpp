@@ -50,7 +50,9 @@ void Generator::plan_process_tests() {
 Json Generator::write(const ProcessTest& test) {
   RoleDrafts drafts(Draft(random_, capabilities_, faults_), test.roles);
   test.write(drafts);
-  return drafts.finish();
+  Json source = drafts.finish();
+  source.as_object()["isolated"] = true;
+  return source;
 }
 
 Scenario Generator::draw_history() {

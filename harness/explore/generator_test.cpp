@@ -89,5 +89,16 @@ TEST(KnownCauses, ExplainAFailureWithTheirSymptomAndTriggers) {
   }
 }
 
+TEST(KnownCauses, ACloseAfterABrokenConnectionIsOneCauseForEveryKindOfClient) {
+  const KnownCauses known = causes_in(R"("scenario": "shutdown/stream-just-ended", "check": "step:close")");
+  const auto is_known = [&](const char* steps) {
+    const Scenario scenario("s", JsonObject{{"steps", parse_json(steps)}});
+    return known.cause_of(FailurePattern(scenario, "step:close", full_grpc)) != nullptr;
+  };
+  EXPECT_TRUE(
+      is_known(R"([{"start": "simple"}, {"server": {"fault": {"on": "ack", "do": {"reset": true}}}}, {"close": {}}])"));
+  EXPECT_FALSE(is_known(R"([{"start": "simple"}, {"close": {}}, {"server": {"restart": {"node": "proxy"}}}])"));
+}
+
 }  // namespace
 }  // namespace rmqconform::explore

@@ -192,6 +192,32 @@ void act_in_sender(Draft& draft) {
   draft.steps.push_back(std::move(again));
 }
 
+// Each way to send has its own code for errors and retries, so all of them meet one fault.
+void send_in_every_way(Draft& draft) {
+  Random& random = draft.random;
+  const size_t producer = draft.start_producer();
+  if (random.chance(0.8)) {
+    draft.send(producer);
+  }
+  if (random.chance(0.2)) {
+    draft.has_trouble = true;
+    draft.server("stop", JsonObject{{"node", draft.some_node()}});
+  } else {
+    JsonObject rule = draft.choose_fault({"busy", "refused", "not-flushed", "lost-reply", "cut-off", "slow"}, "send");
+    rule.erase("skip");
+    rule.erase("times");
+    draft.server("fault", std::move(rule));
+  }
+  std::vector<std::string> names;
+  for (const Draft::SendWay& way : draft.send_ways()) {
+    names.push_back(fmt::format("{}-{}", way.mode, names.size() + 1));
+    draft.send(producer, way).insert({{"background", true}, {"as", names.back()}});
+  }
+  for (const std::string& name : names) {
+    draft.steps.push_back(JsonObject{{"join", name}, {"may_fail", true}, {"within_ms", 30'000}});
+  }
+}
+
 // A group that closes cleanly has committed all that it processed.
 void restart_cleanly(Draft& draft) {
   draft.inject_into_every_queue();
@@ -263,6 +289,8 @@ void write_history(Draft& draft) {
   }
   if (family < 0.14 && can_act && has_listener(draft.consumer_kind) && has_consumers) {
     act_in_listener(draft);
+  } else if (family > 0.93 && draft.can("producer") && !is_lite(draft.consumer_kind)) {
+    send_in_every_way(draft);
   } else {
     choose_listener(draft);
     start_clients(draft);

@@ -63,6 +63,14 @@ FailurePattern FailurePattern::generalized() const {
   } else {
     triggers.erase(std::string(start_may_fail));
   }
+  if (triggers.contains(std::string(close_after_break))) {
+    std::erase_if(triggers, breaks_a_connection);
+    // What a failed call leaves behind does not depend on how it failed, or on who made it.
+    if (symptom == "disconnects-after-close") {
+      triggers.erase(std::string(close_after_break));
+      general.features.is_about_any_kind = true;
+    }
+  }
   if (triggers.contains("call during start")) {
     std::erase_if(triggers, [](const std::string& one) { return one.ends_with("is slow"); });
   }
@@ -74,6 +82,10 @@ bool FailurePattern::stops_its_scenario() const {
 }
 
 bool FailurePattern::explains(const FailurePattern& failure) const {
+  // A closed consumer that still polls takes the messages of its group.
+  if (symptom == "silent-after-close" && failure.symptom == stall && !features.clients.contains("producer")) {
+    return failure.features.has_triggers_of(features);
+  }
   // With no trigger of its own, a stall would explain every other.
   return !symptom.empty() && symptom == failure.symptom && failure.features.has_triggers_of(features) &&
          (symptom != stall || !features.triggers.empty() || failure.features.triggers.empty());

@@ -160,6 +160,18 @@ void fill_the_cache(Draft& draft, const Role& role) {
   }
 }
 
+void start_with_usual_timers(Draft& draft, const Role& role) {
+  start_in_role(draft, role,
+                {{"timers", JsonObject{{"route_ms", 30'000}, {"heartbeat_ms", 30'000}, {"persist_ms", 5000}}}});
+}
+
+void idle_without_server(RoleDrafts& all) {
+  all.for_each(start_with_usual_timers);
+  use_briefly(all);
+  all.server("stop", JsonObject{{"node", all.server_node}});
+  all.add({{"idle_ms", 700}, {"as", "server-down"}});
+}
+
 // One process goes through the states in which it has nothing to do.
 void stay_idle(RoleDrafts& all) {
   const auto measure = [&](const char* state) { all.add({{"idle_ms", 700}, {"as", state}}); };
@@ -173,8 +185,7 @@ void stay_idle(RoleDrafts& all) {
   };
   all.for_each([](Draft& draft, const Role& role) {
     draft.listener = {JsonObject{{"where", JsonObject{{"tag", "blocks"}}}, {"hold", true}}};
-    start_in_role(draft, role,
-                  {{"timers", JsonObject{{"route_ms", 30'000}, {"heartbeat_ms", 30'000}, {"persist_ms", 5000}}}});
+    start_with_usual_timers(draft, role);
   });
   use_briefly(all);
   measure("idle");
@@ -185,15 +196,26 @@ void stay_idle(RoleDrafts& all) {
   all.add({{"quiet_ms", 1500}});
   measure("blocked");
   all.add({{"settle", JsonObject()}});
+  all.for_each([](Draft& draft, const Role& role) {
+    if (!role.is_producer() && !draft.is_grpc) {
+      draft.server("member", JsonObject{{"group", draft.group_name()}, {"client_id", "0-first"}});
+    }
+  });
+  all.add({{"quiet_ms", 500}});
+  measure("fewer-queues");
   all.expect_trouble();
   all.for_each([](Draft& draft, const Role&) {
     add_fault_on_topic(draft, "receive", {{"status", "SYSTEM_ERROR"}});
-    draft.inject();
+    draft.inject_into_every_queue();
   });
   measure("refused");
-  all.server("stop", JsonObject{{"node", all.server_node}});
-  measure("server-down");
-  all.server("start", JsonObject{{"node", all.server_node}});
+  all.server("lift", JsonObject());
+  all.for_each([](Draft& draft, const Role& role) {
+    if (!role.is_producer() && !is_lite(role.kind)) {
+      draft.call(0, {{"unsubscribe", JsonObject{{"topic", draft.topic}}}});
+    }
+  });
+  measure("unsubscribed");
   all.for_each_at_once(close_every_client);
   measure("closed");
 }
@@ -229,6 +251,27 @@ void handle_volume(RoleDrafts& all) {
       }
     });
   }
+  all.add({{"settle", JsonObject()}});
+}
+
+// A client counts the bytes in its cache, and stops pulling at 100 MiB or less. The count must not drift.
+void shrink_large_messages(RoleDrafts& all) {
+  constexpr int64_t messages = 28;
+  constexpr int64_t body_bytes = 4'000'000;
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.queues[draft.topic] = 1;
+    draft.listener = {JsonObject{{"hold", true}}};
+    start_plainly(draft, role);
+    const std::string consumer = draft.clients[0].name;
+    for (int64_t count = 1; count <= messages; ++count) {
+      draft.inject();
+      draft.steps.back().at_pointer("/server/inject/0").as_object()["body_size"] = body_bytes;
+      draft.steps.push_back(
+          JsonObject{{"wait", JsonObject{{"delivered", consumer}}}, {"count", count}, {"within_ms", 20'000}});
+      draft.call(0, {{"edit", JsonObject{{"body", "small"}}}, {"inside", consumer}});
+      draft.call(0, {{"unblock", JsonObject()}});
+    }
+  });
   all.add({{"settle", JsonObject()}});
 }
 
@@ -292,7 +335,7 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
   const auto families = std::to_array<Family>({
       {{"starts", "no-leak", false, start_and_close_often}, "usage", is_client},
       {{"failed-starts", "no-leak", false, fail_to_start_often}, "usage", is_basic},
-      {{"idle", "no-spin", false, stay_idle}, "usage", is_untraced},
+      {{"idle", "no-spin", false, stay_idle}, "usage", is_client},
       {{"exit", "exits-by-itself", false, end_by_itself}, "exit", is_client},
       {{"restarts", "no-leak", false, restart_server_often}, "usage", is_basic},
       {{"resubscribes", "no-leak", false, resubscribe_often}, "usage", is_topic_consumer},
@@ -300,8 +343,12 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
        "default_identity",
        [](const Role& role) { return is_untraced(role) && !is_lite(role.kind); }},
       {{"empty-polls", "no-leak", false, poll_often_in_vain}, "usage bulk", is_topic_consumer},
+      {{"server-down", "no-spin", false, idle_without_server}, "usage", is_basic},
       {{"sends", "no-leak", true, send_often}, "usage bulk", [](const Role& role) { return role.is_producer(); }},
       {{"deliveries", "no-leak", true, deliver_often}, "usage bulk producer", is_topic_consumer},
+      {{"edits", "makes-progress", true, shrink_large_messages},
+       "acting",
+       [](const Role& role) { return role.kind == ClientKind::push && is_basic(role); }},
       {{"volume", "makes-progress", true, handle_volume}, "bulk producer", is_topic_consumer},
   });
   std::vector<ProcessTest> tests;

@@ -13,7 +13,7 @@ constexpr int64_t usual_ms = 15'000;
 
 // One of the clients' long timers.
 struct SlowRecovery {
-  std::string_view when;  // Capabilities, or parts of the names of triggers, joined by "+".
+  std::string_view when;  // Capabilities, or parts of the names of triggers and client kinds, joined by "+".
   int64_t limit_ms;
   std::string_view unless;  // A capability.
 };
@@ -36,6 +36,11 @@ constexpr auto slow_recoveries = std::to_array<SlowRecovery>({
     {"grpc+node restarts", 30'000},
     {"grpc+loses its connection", 30'000},
     {"server sends reconnect", 30'000},
+    // Lite subscriptions are sent again every 30 s.
+    {"lite_+loses its connection", 45'000},
+    {"lite_+is aborted", 45'000},
+    {"lite_+node restarts", 45'000},
+    {"lite_+server sends reconnect", 45'000},
     {"send_many", 75'000},
     {"kill", 45'000},
 });
@@ -56,8 +61,9 @@ Scenario with_recovery_limits(const Scenario& scenario, const std::vector<std::s
   const Features features(scenario, capabilities);
   const auto can = [&](std::string_view name) { return std::ranges::count(capabilities, name) > 0; };
   const auto is_there = [&](std::string_view part) {
-    return can(part) ||
-           std::ranges::any_of(features.triggers, [&](const auto& one) { return one.find(part) != std::string::npos; });
+    const auto has_part = [&](const std::string& one) { return one.find(part) != std::string::npos; };
+    return can(part) || std::ranges::any_of(features.triggers, has_part) ||
+           std::ranges::any_of(features.clients, has_part);
   };
   int64_t limit_ms = usual_ms;
   for (const SlowRecovery& slow : slow_recoveries) {

@@ -17,11 +17,11 @@ struct RegisteredSuite {
   ScenarioSelection selection;
 
   RunRequest request_for(const Scenario& scenario) const {
-    const std::string command = "rmqconform run " + shell_quote(argument_for(scenario)) +
-                                (options.client.empty() ? " --driver " + shell_quote(options.driver)
-                                                        : " --client " + shell_quote(options.client)) +
-                                (options.seed == 0 ? "" : " --seed " + std::to_string(options.seed)) +
-                                (options.server.empty() ? "" : " --server " + options.server);
+    std::string command = "rmqconform run " + shell_quote(argument_for(scenario)) +
+                          (options.client.empty() ? " --driver " + shell_quote(options.driver)
+                                                  : " --client " + shell_quote(options.client)) +
+                          (options.seed == 0 ? "" : " --seed " + std::to_string(options.seed)) +
+                          (options.server.empty() ? "" : " --server " + options.server);
     return {.selection = {{scenario}},
             .existing_ids = existing_ids(selection),
             .client = {.client = options.client,

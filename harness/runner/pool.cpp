@@ -55,6 +55,16 @@ std::vector<CheckResult> failures_in(const ScenarioResult& result) {
   return failures;
 }
 
+// A start that hangs before it connects may wait for something that another scenario has blocked.
+bool hung_before_connecting(const TrialOutcome& outcome) {
+  const auto is_connection = [](const EventRecord& event) { return event.kind == EventKind::connected; };
+  const auto is_result = [](const EventRecord& event) { return event.kind == EventKind::result; };
+  const auto is_start = [](const EventRecord& event) { return event.is_call(ApiCall::start); };
+  const std::vector<EventRecord>& events = outcome.records.events;
+  return outcome.result.verdict == Verdict::fail && !outcome.broke_down && std::ranges::any_of(events, is_start) &&
+         std::ranges::none_of(events, is_connection) && std::ranges::none_of(events, is_result);
+}
+
 // A second run must not hide what a client did wrong in the first.
 void keep_failures(const std::vector<CheckResult>& first_run, ScenarioResult& result) {
   for (CheckResult failed : first_run) {
@@ -164,6 +174,15 @@ void TrialPool::replace_shared_driver() {
   driver_.reset();
 }
 
+bool TrialPool::retire_if_shared(const std::shared_ptr<Driver>& driver) {
+  const std::lock_guard lock(driver_mutex_);
+  if (driver == driver_ && trials_on_driver_ == 1) {
+    return false;
+  }
+  driver_ = driver == driver_ ? nullptr : driver_;
+  return true;
+}
+
 TrialOutcome TrialPool::run_one(const Trial& trial, Placement placement, SharedRun& shared_run) {
   TrialOutcome outcome{.result = trial.scenario->blank_result()};
   const bool is_shared = placement == Placement::shared || placement == Placement::in_group;
@@ -216,6 +235,13 @@ TrialOutcome TrialPool::run_first(const Trial& trial, SharedRun& shared_run) {
       options_.on_shared_breakdown(broken->breakdown().value_or(Breakdown()).cause, broken->output(std::string::npos));
     }
     outcome = run_one(trial, Placement::in_group, shared_run);
+  }
+  if (shared_run.driver && hung_before_connecting(outcome) && retire_if_shared(shared_run.driver)) {
+    outcome = run_one(trial, Placement::alone, shared_run = {});
+    if (outcome.result.verdict == Verdict::pass) {
+      outcome.result.verdict = Verdict::error;
+      outcome.result.reason = "its start hung in a process that other scenarios had used, but not when it ran alone";
+    }
   }
   // Some things work only once in a process.
   if (outcome.driver_failed && shared_run.driver && !shared_run.cut_short) {

@@ -60,6 +60,8 @@ class TrialPool {
   std::shared_ptr<Driver> shared_driver(size_t new_trials = 0);
   std::shared_ptr<Driver> group_driver();
   std::shared_ptr<Driver> peer_driver();
+  // Gives it no more trials. False if it has had only one.
+  bool retire_if_shared(const std::shared_ptr<Driver>& driver);
   void limit_finished_clusters(const TrialOutcome& outcome);
   TrialOutcome run_first(const Trial& trial, SharedRun& shared_run);
   TrialOutcome run_one(const Trial& trial, Placement placement, SharedRun& shared_run);

@@ -35,7 +35,7 @@ auto is_error(const std::string& reason) {
   return AllOf(verdict_is(Verdict::error), Field(&ScenarioResult::reason, HasSubstr(reason)));
 }
 
-void crash_at(MockDriver& driver, const std::string& body, Breakdown how = {"it exited with status 3"}) {
+void crash_at(MockDriver& driver, const std::string& body, const Breakdown& how = {"it exited with status 3"}) {
   ON_CALL(driver, on_call("send", body)).WillByDefault([&driver, how](auto&&...) {
     driver.break_down(how);
     return std::nullopt;
@@ -105,6 +105,17 @@ TEST_F(PoolTest, ACallThatHangsFailsItsStepAndAFrozenProcessIsACrash) {
     ON_CALL(driver, check_alive).WillByDefault([&driver](auto) { driver.break_down({"it froze"}); });
   };
   EXPECT_THAT(run({sending("a")}, 0.01), ElementsAre(fails("no-crash")));
+}
+
+TEST_F(PoolTest, AStartThatHangsOnlyInASharedProcessIsAnError) {
+  const std::string starting = "{'steps': [{'start': 'producer', 'within_ms': 300}]}";
+  set_up = [](MockDriver& driver, int number) {
+    ON_CALL(driver, on_call("start", _))
+        .WillByDefault(Return(number == 0 ? std::nullopt : std::optional(CallAnswer())));
+  };
+  EXPECT_THAT(run({starting, starting}), testing::Each(is_error("but not when it ran alone")));
+  set_up = [](MockDriver& driver, int) { ON_CALL(driver, on_call("start", _)).WillByDefault(Return(std::nullopt)); };
+  EXPECT_THAT(run({starting, starting}), testing::Each(fails("step:producer")));
 }
 
 TEST_F(PoolTest, AScenarioThatALongStallMayHaveFailedRunsAgain) {

@@ -10,7 +10,11 @@ namespace rmqconform {
 namespace {
 
 int64_t likely_duration_ms(const Scenario& scenario) {
-  int64_t duration_ms = scenario.is_slow ? 60'000 : 0;
+  const auto lets_a_request_time_out = [](const Json& rule) {
+    return has(member(rule, "do"), "hold") || has(member(rule, "do"), "drop");
+  };
+  int64_t duration_ms = (scenario.is_slow ? 60'000 : 0) + (scenario.is_isolated ? 3000 : 0) +
+                        (std::ranges::any_of(scenario.faults, lets_a_request_time_out) ? 6000 : 0);
   for (const Step& step : scenario.steps) {
     const auto* quiet = step.get<StayQuiet>();
     const bool measures =

@@ -44,7 +44,7 @@ bool StepPlayer::perform(const Step& step, const StartClient& start) {
   if (start.starts_from_first && step.kind != ClientKind::producer && is_remoting) {
     arguments["options"].as_object().emplace("from", "first");
   }
-  const bool started = make_call(step, std::move(arguments));
+  const bool started = make_call(step, arguments);
   if (avoids_race) {
     context_.command("clear_faults", JsonObject{{"id", rule}});
   }

@@ -61,7 +61,7 @@ class StepPlayer {
   void stop_faults();
   void wake_consumers();
   std::vector<int64_t> confirm_received(const Step& step, const ConsumerState& consumer, const EventRecord& poll);
-  void keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls);
+  bool keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls);
 
   bool has_time(Clock::time_point deadline) const;
   std::chrono::milliseconds limit_of(const Step& step) const;

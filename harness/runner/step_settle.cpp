@@ -78,8 +78,9 @@ std::vector<int64_t> StepPlayer::confirm_received(const Step& step, const Consum
   return calls;
 }
 
-// A consumer with no listener makes progress only while its application polls.
-void StepPlayer::keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls) {
+// A consumer with no listener makes progress only while its application polls. Says whether a poll brought messages.
+bool StepPlayer::keep_consumers_working(const Step& step, std::map<std::string, int64_t>& open_calls) {
+  bool got_messages = false;
   for (const auto& [name, consumer] : consumers_.running()) {
     const bool is_bulk = consumer.settings().is_bulk;
     const EventRecord* result = open_calls.contains(name) ? result_of(open_calls[name]) : nullptr;
@@ -87,12 +88,13 @@ void StepPlayer::keep_consumers_working(const Step& step, std::map<std::string, 
       continue;
     }
     if (result != nullptr) {
-      confirm_received(step, consumer, *result);
+      got_messages = !confirm_received(step, consumer, *result).empty() || got_messages;
     }
     open_calls[name] = begin_call(
         call_within(step, consumer, is_bulk ? ApiCall::drain : ApiCall::receive),
         {is_bulk ? JsonObject{{"wait_ms", 300}, {"threads", 4}} : receive_arguments(consumer.start->kind, {})});
   }
+  return got_messages;
 }
 
 bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
@@ -108,13 +110,26 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   // rarely.
   milliseconds patience{700};
   auto last_change = Clock::now();
+  bool has_worked = false;
   std::map<std::string, int64_t> open_calls;
   ProgressMeasure measure = find_unprocessed_messages(consumers_, context_);
-  while (!measure.missing.empty() && has_time(deadline_)) {
-    keep_consumers_working(step, open_calls);
+  // A consumer that is still at work when the time ends is slow, not stuck.
+  const auto is_at_work = [&, last_chance = deadline_ + 2 * limit_of(step)] {
+    return has_worked && Clock::now() - last_change < milliseconds(2000) && has_time(last_chance);
+  };
+  while (!measure.missing.empty() && (has_time(deadline_) || is_at_work())) {
+    // A measure costs far more than a poll, so a backlog is read in between.
+    auto poll_until = Clock::now();
+    for (const auto next_measure = poll_until + milliseconds(500);; context_.pause(milliseconds(2))) {
+      poll_until = keep_consumers_working(step, open_calls) ? Clock::now() + milliseconds(30) : poll_until;
+      if (Clock::now() >= std::min(poll_until, next_measure)) {
+        break;
+      }
+    }
     context_.pause(Clock::now() - last_change > milliseconds(2000) ? milliseconds(250) : milliseconds(50));
     const size_t missing_before = measure.missing.size();
     measure = find_unprocessed_messages(consumers_, context_);
+    has_worked = has_worked || measure.missing.size() < missing_before;
     last_change = measure.missing.size() != missing_before ? Clock::now() : last_change;
     if (Clock::now() - last_change > patience && !context_.clock_is_real) {
       wake_consumers();

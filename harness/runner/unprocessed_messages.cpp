@@ -64,8 +64,8 @@ bool may_skip(const Json& message, const std::string& topic, const JsonArray& of
   return position == offsets.end() || integer(message, "queue_offset") < integer(*position, "offset");
 }
 
-void add_owed(const ConsumerState& consumer, const ConsumerStates& consumers, TrialContext& context,
-              std::set<std::string>& counted, ProgressMeasure& measure) {
+void add_due(const ConsumerState& consumer, const ConsumerStates& consumers, TrialContext& context,
+             std::set<std::string>& counted, ProgressMeasure& measure) {
   const StartClient& settings = consumer.settings();
   const std::string who = settings.is_broadcast ? consumer.start->client : settings.group;
   const bool speaks_grpc =
@@ -114,8 +114,8 @@ std::string first_disorder(const std::vector<std::string>& processed, const Cons
   return {};
 }
 
-void add_owed_in_bulk(const ConsumerState& consumer, const ConsumerStates& consumers,
-                      const Application::BulkTotals& totals, std::set<std::string>& counted, ProgressMeasure& measure) {
+void add_due_in_bulk(const ConsumerState& consumer, const ConsumerStates& consumers,
+                     const Application::BulkTotals& totals, std::set<std::string>& counted, ProgressMeasure& measure) {
   static const std::vector<std::string> none;
   const auto list_at = [](const auto& lists, const std::string& key) -> auto& {
     return lists.contains(key) ? lists.at(key) : none;
@@ -151,10 +151,10 @@ ProgressMeasure find_unprocessed_messages(const ConsumerStates& consumers, Trial
     const ConsumerState& consumer = entry.second;
     if (consumer.settings().is_bulk) {
       context.application->read_bulk_totals([&](const Application::BulkTotals& totals) {
-        add_owed_in_bulk(consumer, consumers, totals, counted, measure);
+        add_due_in_bulk(consumer, consumers, totals, counted, measure);
       });
     } else {
-      add_owed(consumer, consumers, context, counted, measure);
+      add_due(consumer, consumers, context, counted, measure);
     }
   }
   return measure;

@@ -1,4 +1,5 @@
 use std::any::Any;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, RwLock};
 
 use rmqconform_driver::{done, Call, Client, Failure, Fields, Handle, Harness, Outcome};
@@ -137,10 +138,13 @@ impl Producer<DefaultMQProducer> {
     }
 
     fn send_async(&self, producer: &mut DefaultMQProducer, outgoing: Fields, harness: Harness) -> Outcome {
+        let called_back = Arc::new(AtomicBool::new(false));
+        let mark = Arc::clone(&called_back);
         let on_sent = move |result: Option<&SendResult>, error: Option<&ClientError>| {
+            mark.store(true, Ordering::SeqCst);
             harness.completed(|| error.map_or_else(|| sent(result), |error| Err(failure(error))));
         };
-        match new_message(outgoing)? {
+        let submitted = match new_message(outgoing)? {
             (message, Target::Any) => self.runtime.wait(producer.send_with_callback(message, on_sent)),
             (message, Target::Queue(queue)) => {
                 self.runtime.wait(producer.send_to_queue_with_callback(message, queue, on_sent))
@@ -151,7 +155,11 @@ impl Producer<DefaultMQProducer> {
                 group,
                 Some(Arc::new(on_sent)),
             )),
-        }?;
+        };
+        // The client gives some errors to the callback and to the caller. That is one completion.
+        if !called_back.load(Ordering::SeqCst) {
+            submitted?;
+        }
         Err(Failure::AnsweredLater)
     }
 
