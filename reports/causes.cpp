@@ -44,9 +44,7 @@ std::string steady_part(std::string_view source) {
 
 bool failed_at_first_step(const ScenarioResult& result) {
   const auto any = [&](auto test) { return std::ranges::any_of(result.checks, test); };
-  const bool crashed =
-      any([](const CheckResult& check) { return check.name == "no-crash" && is_broken(check.verdict); });
-  return is_broken(result.verdict) && (was_cut_short(result) || crashed) &&
+  return is_broken(result.verdict) && was_cut_short(result) &&
          !any([](const CheckResult& check) { return is_step(check.name) && check.verdict == Verdict::pass; });
 }
 

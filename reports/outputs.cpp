@@ -54,7 +54,7 @@ bool is_source_in(const std::filesystem::path& folder, const std::filesystem::pa
 
 void require_not_among(const std::vector<std::filesystem::path>& inputs, const std::filesystem::path& output) {
   for (const std::filesystem::path& input : inputs) {
-    if (std::error_code absent; std::filesystem::equivalent(input, output, absent)) {
+    if (std::error_code absent; std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, output, absent)) {
       throw UserError(output.string() + ": this is one of the files to read; write to another file");
     }
     if (is_source_in(input, output)) {

@@ -115,8 +115,9 @@ bool is_step(std::string_view check_name) {
 }
 
 bool was_cut_short(const ScenarioResult& result) {
-  return std::ranges::any_of(result.checks,
-                             [](const CheckResult& check) { return is_step(check.name) && is_broken(check.verdict); });
+  return std::ranges::any_of(result.checks, [](const CheckResult& check) {
+    return (is_step(check.name) || check.name == "no-crash") && is_broken(check.verdict);
+  });
 }
 
 std::string finding_of(const CheckResult& check) {

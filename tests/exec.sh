@@ -4,10 +4,10 @@
 # shellcheck source=tests/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-export ask=$project/tests/ask-route
+export ask=$project/tests/ask-route cluster_info=106
 
 test_a_sound_program_passes_and_its_client_is_named() {
-  exits 0 "$rmqconform" exec --topic Orders --report report.json -- "$ask" '{nameserver}' Orders
+  exits 0 "$rmqconform" exec --topic Orders --report report.json -- "$ask" '{nameserver}' Orders "$cluster_info"
   said '"code":0'
   holds report.json '.verdict == "pass" and .command == "exec" and [.clients[].name] == ["cpp-remoting"]'
 }
@@ -15,7 +15,33 @@ test_a_sound_program_passes_and_its_client_is_named() {
 test_the_variables_override_the_callers_and_agree_with_the_arguments() {
   NAMESRV_ADDR=127.0.0.1:1 ROCKETMQ_NAMESERVER=127.0.0.1:1 exits 0 "$rmqconform" exec --topic Orders -- bash -c '
     [[ "$1" == "[$ROCKETMQ_NAMESERVER,$ROCKETMQ_PRODUCER_ENDPOINTS]" && $2 == "[a,b]" && -z $3 && $# == 3 ]] &&
-      "$ask" "$NAMESRV_ADDR" Orders' - '[{nameserver},{proxy}]' '[a,b]' ''
+      "$ask" "$NAMESRV_ADDR" Orders "$cluster_info"' - '[{nameserver},{proxy}]' '[a,b]' ''
+}
+
+test_a_program_that_only_gets_a_route_is_no_pass() {
+  exits 2 "$rmqconform" exec --topic Orders -- "$ask" '{nameserver}' Orders
+  said "no send, poll or administrative request was granted"
+}
+
+test_a_refused_one_way_send_was_never_stored() {
+  echo '{"cluster": {"topics": {"Orders": {}}, "settings": {"maxMessageSize": 1024}}, "steps": [{"start": "producer"},
+         {"send": {"body_size": 2000}, "mode": "oneway"}, {"send": {}}, {"wait": {"wire": "send"}, "count": 2}]}' >big.json
+  exits 0 "$rmqconform" run big.json --client java-remoting --report report.json
+  holds report.json '.scenarios[0].messages | [.attempted, .stored, .never_stored] == [2, 1, 1]'
+}
+
+test_no_output_replaces_an_input() {
+  echo "brokerName=a" | tee app.py >broker.conf
+  exits 2 "$rmqconform" exec --report app.py -- python3 app.py
+  said "one of the files to read"
+  exits 2 "$rmqconform" exec --broker-conf broker.conf --report broker.conf -- true
+  said "one of the files to read"
+  exits 2 "$rmqconform" exec --broker-conf broker.conf --ca-file broker.conf -- true
+  said "one of the files to read"
+  # shellcheck disable=SC2094 # That is the mistake.
+  exits 2 "$rmqconform" capture check - --report app.py <app.py
+  said "one of the files to read"
+  [[ $(cat app.py broker.conf) == $'brokerName=a\nbrokerName=a' ]] || fail "an input has changed"
 }
 
 test_a_failing_command_is_no_pass() {

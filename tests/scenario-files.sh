@@ -33,4 +33,21 @@ test_raw_fields_and_status_aliases_work_in_every_assertion() {
   holds report.json '[.scenarios[].verdict] == ["pass", "pass"]'
 }
 
+test_a_scenario_has_one_id_however_it_is_named() {
+  cp -r "$fixtures/false-failures" mine
+  exits 0 "$rmqconform" run "$PWD/mine" --client node --report report.json
+  holds report.json 'all(.scenarios[]; .id | startswith("mine/"))'
+}
+
+test_only_failed_runs_the_failures_again_and_never_hides_a_broken_run() {
+  echo '{"cluster": {"topics": {"T": {}}}, "steps": [{"start": "producer"}, {"send": {}}]}' >good.json
+  echo '{"cluster": {"topics": {"T": {}}}, "steps": [{"start": "producer"}, {"send": {}}], "checks": [{"wire": "send", "count": 2}]}' >bad.json
+  exits 1 "$rmqconform" run good.json bad.json --client node --report first.json
+  exits 1 "$rmqconform" run --only-failed first.json --client node --report second.json
+  holds second.json '[.scenarios[].id] == ["bad"]'
+  exits 2 "$rmqconform" run good.json --driver 'exit 3' --report broken.json
+  exits 2 "$rmqconform" run --only-failed broken.json --client node
+  said "no scenario failed, but the run did"
+}
+
 run_tests

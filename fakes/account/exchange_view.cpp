@@ -72,7 +72,7 @@ bool ExchangeView::took_commit() const {
 }
 
 std::string_view ExchangeView::ending(std::string_view item_status) const {
-  if (answered() && !item_status.empty() && !has(fields, "grpc_status")) {
+  if ((answered() || outcome == "oneway") && !item_status.empty() && !has(fields, "grpc_status")) {
     return item_status;
   }
   return as_text(member(fields, "grpc_status"), outcome == "oneway" ? "no reply is due" : "no reply");

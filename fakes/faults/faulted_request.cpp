@@ -172,6 +172,16 @@ void FaultedRequest::admit() {
   if (oneway_ && !actions().reaches_back_end()) {
     exchange_.outcome = Outcome::dropped;
   }
+  if (oneway_ && !fault_ && exchange_.op == "send") {
+    // It stays open until it is handled, so that no reader of the journal misses a refusal.
+    exchange_.outcome = Outcome::open;
+    add_to_journal();
+    serve();
+    if (!ended_) {
+      end(Outcome::oneway, is_refused_oneway_send() ? reply_ : Reply());
+    }
+    return;
+  }
   add_to_journal();
   if (fault_ && !actions().store) {
     push_and_pause();
@@ -218,17 +228,23 @@ void FaultedRequest::serve() {
   }
 }
 
+// The client never learns of this, but the message account must.
+bool FaultedRequest::is_refused_oneway_send() const {
+  return oneway_ && exchange_.op == "send" && !reply_.messages.empty() &&
+         wire::decode_frame(reply_.messages.front()).code != 0;
+}
+
 void FaultedRequest::take_reply() {
   Tap& tap = session_->tap();
   const auto keep_unsent_reply = [&] {
     tap.journal.update(exchange_.seq, [this](Exchange& entry) {
       entry.gap = exchange_.gap;
       entry.faults = exchange_.faults;
-      entry.replies = oneway_ ? std::vector<Bytes>() : reply_.messages;
+      entry.replies = oneway_ && !is_refused_oneway_send() ? std::vector<Bytes>() : reply_.messages;
     });
   };
   if (oneway_ || ended_) {
-    if (!oneway_ || exchange_.gap) {
+    if (!oneway_ || exchange_.gap || is_refused_oneway_send()) {
       keep_unsent_reply();
     }
     return;

@@ -45,6 +45,7 @@ class FaultedRequest : public std::enable_shared_from_this<FaultedRequest> {
 
   void admit();
   void serve();
+  bool is_refused_oneway_send() const;
   void take_reply();
   void push_and_pause();
   void conclude();

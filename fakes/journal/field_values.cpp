@@ -43,6 +43,12 @@ void check_number(const FieldPath& path, const Json& value) {
   }
 }
 
+bool is_a_status(double number) {
+  const auto code = static_cast<int32_t>(std::min(number, 1e9));
+  return wire::status_name(wire::Protocol::grpc, code) != std::to_string(code) ||
+         wire::status_name(wire::Protocol::remoting, code) != std::to_string(code);
+}
+
 void check_text(const FieldPath& path, std::string_view value, const FieldScope& scope) {
   const Field& field = path.field();
   const std::vector<std::string>& allowed = field.names == NameKind::operation ? wire::operation_names() : field.values;
@@ -83,6 +89,9 @@ Json FieldPath::read_value(const Json& value, const FieldScope& scope) const {
   }
   if (field_.type == FieldType::integer || field_.type == FieldType::number) {
     check_number(*this, value);
+    if (field_.name == "status_code" && scope.check_name && !is_a_status(value.to_number<double>())) {
+      scope.check_name(field_, compact(value), false);
+    }
   } else if (field_.type == FieldType::boolean && !value.is_bool()) {
     throw wrong_type(*this, value, "true or false", value == "true" || value == "false" ? as_text(value).data() : "");
   } else if (field_.type == FieldType::text && !value.is_string()) {

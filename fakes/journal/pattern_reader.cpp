@@ -92,6 +92,9 @@ class FieldTestReader {
       throw ValueError("", fmt::format(R"(this range is empty: no "{}" is at least {} and at most {})", path_.text(),
                                        least, test.most));
     }
+    if (field.name == "size" && test.least <= 0 && !has(written, "max")) {
+      throw ValueError("", R"(every size is at least 0; raise "min", or add a "max")");
+    }
     return test;
   }
 

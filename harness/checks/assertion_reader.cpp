@@ -70,6 +70,9 @@ std::vector<Assertion> read_assertions(const Json& check, const FieldScope& scop
     all.emplace_back(SomeMatches{context.pattern(check, "some", scope)});
   }
   for (const Json& field : as_list(member(check, "same"))) {
+    if (field == "op" && scope.owners.size() == 1) {
+      throw ValueError("/same", R"(only one operation is selected, so "op" is always the same)");
+    }
     all.emplace_back(SameValue{within("/same", [&] { return context.path(as_text(field), scope); })});
   }
   for_each_named_field(check, "distinct", scope, context, [&](FieldPath path, const Json& written) {

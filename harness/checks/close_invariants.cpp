@@ -189,13 +189,18 @@ void find_wrong_traces(const Evidence& evidence, Findings& findings) {
     }
   };
   std::map<std::string, std::vector<const EventRecord*>> delivered;
+  std::map<std::string, size_t> delivered_before_close;  // A close may stop the tracing first.
+  std::set<const StartedClient*> closing;
   for (const EventRecord& event : evidence.events) {
     const StartedClient* client = event.client.empty() ? nullptr : evidence.client_of(event);
     if (client == nullptr || !client->is_traced) {
       continue;
     }
-    if (event.kind == EventKind::delivered) {
+    if (event.is_call(ApiCall::close)) {
+      closing.insert(client);
+    } else if (event.kind == EventKind::delivered) {
       delivered[event.message_id].push_back(&event);
+      delivered_before_close[event.message_id] += closing.contains(client) ? 0 : 1;
     } else if (event.is_result(ApiCall::send) && event.ok && event.mode != SendMode::batch &&
                !event.message_id.empty()) {
       // Clients may trace each attempt.
@@ -206,7 +211,7 @@ void find_wrong_traces(const Evidence& evidence, Findings& findings) {
   for (const auto& [id, events] : delivered) {
     judge(*events.back(),
           fmt::format("{}, delivered {},", message_label(events.back()->fields), counted(events.size(), "time")),
-          (*deliveries)[id], events.size(), events.size());
+          (*deliveries)[id], delivered_before_close[id], events.size());
   }
 }
 

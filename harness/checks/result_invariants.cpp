@@ -138,8 +138,11 @@ void find_wrong_errors(const Evidence& evidence, Findings& findings) {
 void find_repeated_answers(const Evidence& evidence, Findings& findings) {
   std::map<int64_t, int> answers;
   for (const EventRecord& event : evidence.events) {
-    if (const int64_t repeated = integer(event.fields, "repeated"); repeated > 0) {
-      findings.blame(event.seq, fmt::format("the callbacks of {} sends fired again", repeated));
+    if (has(event.fields, "repeated")) {
+      findings.judged();
+      if (const int64_t repeated = integer(event.fields, "repeated"); repeated > 0) {
+        findings.blame(event.seq, fmt::format("the callbacks of {} sends fired again", repeated));
+      }
     } else if (event.kind == EventKind::result && event.mode == SendMode::async) {
       findings.judged();
       if (++answers[event.call_seq] > 1) {

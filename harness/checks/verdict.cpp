@@ -163,8 +163,10 @@ std::string doubt_about_pass(const std::vector<CheckResult>& own, const Evidence
     return fmt::format("the program made more than the {} requests that a scenario's checks can read",
                        evidence.exchanges.size());
   }
-  // A scenario's checks may be about refusals. A client that only asked for routes, and got them, was served.
-  const bool needs_service = evidence.account_report && own.empty() && evidence.account_report->service.refused > 0;
+  // A scenario's checks may be about refusals. A capture may show only the NameServer's part of the traffic.
+  const bool needs_service = evidence.account_report && own.empty() &&
+                             (evidence.account_report->service.refused > 0 ||
+                              (evidence.origin == Evidence::Origin::program && evidence.traffic.requests() > 0));
   return needs_service ? evidence.account_report->service.problem() : "";
 }
 

@@ -228,9 +228,23 @@ std::string reproduce_exec(ExecOptions options) {
   if (!options.chaos_kinds.empty()) {
     options.cluster.scenario = portable_path(options.chaos_file);
   }
+  const std::filesystem::path program = portable_path(options.command.front());
+  const bool is_installed = options.command.front().starts_with('/') && *program.begin() == "..";
   return fmt::format("{} exec{}{} -- {}{}", shell_quote(portable_program()),
                      options.cluster.as_flags({.free_ports = true}), options.strict ? " --strict" : "",
-                     shell_quote(portable_path(options.command.front())), options.command.size() > 1 ? R"( "$@")" : "");
+                     shell_quote((is_installed ? program.filename() : program).string()),
+                     options.command.size() > 1 ? R"( "$@")" : "");
+}
+
+// Any argument may name a file that the program reads, such as its jar.
+std::vector<std::filesystem::path> inputs_of(const ExecOptions& options) {
+  std::vector<std::filesystem::path> files =
+      files_named_by({options.cluster.scenario, options.cluster.server.broker_conf});
+  std::ranges::copy_if(options.command, std::back_inserter(files), [](const std::string& word) {
+    std::error_code absent;
+    return std::filesystem::is_regular_file(word, absent);
+  });
+  return files;
 }
 
 void prepare_chaos_file(ExecOptions& options) {
@@ -247,9 +261,7 @@ void prepare_chaos_file(ExecOptions& options) {
       throw UserError(report.string() + ": named for both a report and the scenario; give each its own file");
     }
   }
-  require_not_among(
-      files_named_by({options.cluster.scenario, options.cluster.server.broker_conf, options.command.front()}),
-      options.chaos_file);
+  require_not_among(inputs_of(options), options.chaos_file);
 }
 
 std::string faults_text(const ExecOptions& options, const std::vector<FaultSummary>& faults) {
@@ -267,7 +279,7 @@ int execute(ExecOptions options) {
     throw UserError("name the command to run after --, as in: rmqconform exec --topic Orders -- mvn test");
   }
   const bool has_chaos = !options.chaos_kinds.empty();
-  std::vector<std::filesystem::path> other_files = files_named_by({options.cluster.scenario, options.command.front()});
+  std::vector<std::filesystem::path> other_files = inputs_of(options);
   if (has_chaos) {
     prepare_chaos_file(options);
     other_files.push_back(options.chaos_file);

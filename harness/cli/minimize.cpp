@@ -63,6 +63,7 @@ int minimize_scenario(const MinimizeOptions& options) {
   const Scenario& scenario = selected.front();
   rmqconform::require_writable(options.output);
   require_not_among(options.client.inputs(), options.output);
+  require_not_among({scenario.file}, options.output);
   catch_interrupts();
   PoolOptions pool_options = options.client.pool_options(options.client.build());
   pool_options.trials_per_driver = trials_per_driver;

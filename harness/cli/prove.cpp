@@ -66,7 +66,9 @@ std::map<std::string, Attempt> attempt_proofs(const std::vector<Scenario>& scena
 // Returns how many mutants survived.
 size_t print_attempt(const std::string& id, const Attempt& attempt, bool verbose) {
   const auto survivors = std::ranges::count_if(attempt.proofs, [](const CheckProof& one) { return !one.proof.caught; });
-  if (attempt.unmutated.verdict == Verdict::pass) {
+  if (attempt.unmutated.verdict == Verdict::pass && attempt.proofs.empty()) {
+    std::cout << fmt::format("{:9} {} (it has no mutant for this client)\n", "not tried", one_line(id));
+  } else if (attempt.unmutated.verdict == Verdict::pass) {
     std::cout << fmt::format("{:9} {} ({} of {} caught)\n", survivors == 0 ? "proven" : "SURVIVED", one_line(id),
                              std::ssize(attempt.proofs) - survivors, counted(attempt.proofs.size(), "mutant"));
   } else if (attempt.unmutated.verdict != Verdict::unsupported) {

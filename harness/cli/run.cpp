@@ -49,8 +49,13 @@ std::optional<ScenarioSelection> selection_of(const RunOptions& options) {
     }
     return selection;
   }
-  const std::vector<std::string> ids =
-      failed_ids(read_report(options.only_failed), client_name_in(options.client.client));
+  const Report earlier = read_report(options.only_failed);
+  std::vector<std::string> ids = failed_ids(earlier, client_name_in(options.client.client));
+  std::erase_if(ids, [](const std::string& id) { return id == "capture" || id == "exec"; });
+  if (ids.empty() && (!earlier.failures.empty() || !earlier.errors.empty())) {
+    throw UserError(fmt::format("{}: no scenario failed, but the run did: {}; run it again without --only-failed",
+                                options.only_failed, (earlier.errors.empty() ? earlier.failures : earlier.errors)[0]));
+  }
   return ids.empty() ? std::nullopt : std::optional(select_by_id(ids, options.scenarios));
 }
 

@@ -9,6 +9,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "harness/cli/cluster_flags.hpp"
+#include "reports/outputs.hpp"
 
 namespace rmqconform::cli {
 namespace {
@@ -180,6 +181,7 @@ ServedCluster::ServedCluster(const ClusterFlags& flags, const Json& setting, std
     cluster.command("fault", rule);
   }
   if (!flags.authority_file.empty()) {
+    require_not_among({flags.scenario, flags.server.broker_conf}, flags.authority_file);
     write_file(flags.authority_file, certificate_authority_pem());
   }
 }

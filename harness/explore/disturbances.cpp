@@ -172,7 +172,9 @@ Undo push_command(Draft& draft) {
   const char* operation = draft.is_grpc ? draft.random.pick({"settings", "reconnect", "stack_trace"})
                                         : draft.random.pick({"members_changed", "running_info", "consumer_status"});
   draft.has_trouble = true;
-  draft.server("push", JsonObject{{"op", operation}, {"group", "Billing"}, {"topic", "Orders"}});
+  // An operator's tool asks through one broker.
+  const std::string node = draft.is_grpc ? draft.some_node() : draft.random.pick(draft.brokers);
+  draft.server("push", JsonObject{{"op", operation}, {"group", "Billing"}, {"topic", "Orders"}, {"node", node}});
   return nullptr;
 }
 

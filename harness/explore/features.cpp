@@ -39,6 +39,9 @@ void add_rule(const Json& rule, bool is_grpc, std::set<std::string>& triggers) {
   for (const std::string& operation : names_in(member(rule, "on"))) {
     if (protocol_has(is_grpc ? wire::Protocol::grpc : wire::Protocol::remoting, operation)) {
       triggers.insert(operation + what);
+      if (is_among(operation, "ack change_invisible dead_letter") && what != " is slow") {
+        triggers.emplace(answer_fails);
+      }
     }
   }
 }
@@ -189,8 +192,9 @@ bool Features::has_triggers_of(const Features& other) const {
 
 std::string Features::in_words() const {
   std::set<std::string> named = triggers;
-  named.erase(std::string(close_after_break));
-  named.erase(std::string(close_after_failure));
+  for (const std::string_view derived : {close_after_break, close_after_failure, answer_fails}) {
+    named.erase(std::string(derived));
+  }
   return fmt::format("{}{}{}", fmt::join(clients, " and "), named.empty() ? "" : "; ", fmt::join(named, ", "));
 }
 

@@ -10,6 +10,7 @@ namespace rmqconform::explore {
 constexpr std::string_view start_may_fail = "start may fail";
 constexpr std::string_view close_after_break = "close after a broken connection";
 constexpr std::string_view close_after_failure = "close after a failed request";
+constexpr std::string_view answer_fails = "an answer to a delivery fails";
 
 // Whether this trigger ends a client's connection, or its stream.
 bool breaks_a_connection(std::string_view trigger);

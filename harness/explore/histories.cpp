@@ -255,6 +255,10 @@ void calm_down(Draft& draft) {
 }
 
 void watch_after_close(Draft& draft) {
+  // On a busy machine a close races with the last traces. The catalogue tests those.
+  if (draft.producer_options.contains("trace")) {
+    draft.steps.push_back(JsonObject{{"quiet_ms", 1500}});
+  }
   draft.close_all();
   draft.server("release");
   draft.inject();

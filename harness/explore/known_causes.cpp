@@ -71,6 +71,12 @@ FailurePattern FailurePattern::generalized() const {
       general.features.is_about_any_kind = true;
     }
   }
+  // Clients repeat acks and their other answers in the same way, and a close may wait for that.
+  if (symptom == "hang in close" && triggers.contains(std::string(answer_fails))) {
+    std::erase_if(triggers, [](const std::string& one) { return one.starts_with("ack "); });
+  } else {
+    triggers.erase(std::string(answer_fails));
+  }
   if (triggers.contains("call during start")) {
     std::erase_if(triggers, [](const std::string& one) { return one.ends_with("is slow"); });
   }

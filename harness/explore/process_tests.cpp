@@ -151,11 +151,15 @@ void poll_often_in_vain(RoleDrafts& all) {
   });
 }
 
+bool has_own_cache(const Role& role) {
+  return (has_listener(role.kind) || role.kind == ClientKind::pull) && role.mode != "broadcast" && role.mode != "trace";
+}
+
 // More than a client caches for one queue.
 void fill_the_cache(Draft& draft, const Role& role) {
   JsonObject message{{"topic", draft.topic}, {"body", draft.topic + "-{n}"}, {"tag", "blocks"}};
   message.insert({{is_lite(role.kind) ? "lite_topic" : draft.is_ordered ? "message_group" : "keys", lite_topic}});
-  if (has_listener(role.kind) || role.kind == ClientKind::pull) {
+  if (has_own_cache(role)) {
     draft.steps.push_back(JsonObject{{"server", JsonObject{{"inject", message}}}, {"repeat", 1200}});
   }
 }
@@ -172,26 +176,28 @@ void idle_without_server(RoleDrafts& all) {
   all.add({{"idle_ms", 700}, {"as", "server-down"}});
 }
 
+// It does not resume, since some clients take 30 s to notice that.
+void idle_while_paused(RoleDrafts& all) {
+  all.for_each(start_with_usual_timers);
+  use_briefly(all);
+  all.for_each([](Draft& draft, const Role&) {
+    draft.call(0, {{"pause", JsonObject()}});
+    draft.inject_into_every_queue();
+  });
+  all.add({{"idle_ms", 700}, {"as", "paused"}});
+}
+
 // One process goes through the states in which it has nothing to do.
 void stay_idle(RoleDrafts& all) {
   const auto measure = [&](const char* state) { all.add({{"idle_ms", 700}, {"as", state}}); };
-  const auto call_remoting_consumers = [&](const char* call) {
-    all.for_each([&](Draft& draft, const Role& role) {
-      if (!role.is_producer() && !draft.is_grpc) {
-        draft.call(0, {{call, JsonObject()}});
-        draft.inject();
-      }
-    });
-  };
   all.for_each([](Draft& draft, const Role& role) {
-    draft.listener = {JsonObject{{"where", JsonObject{{"tag", "blocks"}}}, {"hold", true}}};
+    if (has_own_cache(role)) {
+      draft.listener = {JsonObject{{"where", JsonObject{{"tag", "blocks"}}}, {"hold", true}}};
+    }
     start_with_usual_timers(draft, role);
   });
   use_briefly(all);
   measure("idle");
-  call_remoting_consumers("pause");
-  measure("paused");
-  call_remoting_consumers("resume");
   all.for_each(fill_the_cache);
   all.add({{"quiet_ms", 1500}});
   measure("blocked");
@@ -343,6 +349,12 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
        "default_identity",
        [](const Role& role) { return is_untraced(role) && !is_lite(role.kind); }},
       {{"empty-polls", "no-leak", false, poll_often_in_vain}, "usage bulk", is_topic_consumer},
+      {{"paused-push", "no-spin", false, idle_while_paused},
+       "usage remoting",
+       [](const Role& role) { return role.kind == ClientKind::push && is_untraced(role); }},
+      {{"paused-pull", "no-spin", false, idle_while_paused},
+       "usage remoting",
+       [](const Role& role) { return role.kind == ClientKind::pull; }},
       {{"server-down", "no-spin", false, idle_without_server}, "usage", is_basic},
       {{"sends", "no-leak", true, send_often}, "usage bulk", [](const Role& role) { return role.is_producer(); }},
       {{"deliveries", "no-leak", true, deliver_often}, "usage bulk producer", is_topic_consumer},

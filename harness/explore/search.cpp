@@ -23,7 +23,7 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds usual_duration{12'000};
 constexpr size_t shrinks_at_once = 6;
-constexpr size_t light_process_tests_at_once = 9;
+constexpr size_t light_process_tests_at_once = 10;
 
 class Search {
  public:
@@ -178,11 +178,11 @@ class Search {
   void take_result(const Scenario& scenario, TrialOutcome outcome, const ScenarioResult& second_result) {
     ScenarioResult& result = outcome.result;
     const std::lock_guard lock(mutex_);
-    if (result.id.empty() || (result.verdict == Verdict::unsupported && !scenario.is_isolated) ||
+    if (result.id.empty() || result.verdict == Verdict::unsupported ||
         (result.verdict == Verdict::error && stop_.stop_requested())) {
       return;
     }
-    if (result.verdict == Verdict::error || result.verdict == Verdict::unsupported) {
+    if (result.verdict == Verdict::error) {
       ++counts_.not_judged;
       listener_.on_doubt(scenario, result);
       return;

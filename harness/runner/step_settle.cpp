@@ -109,13 +109,13 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   // Waking costs each hidden message an attempt, so it happens only while the consumers stand still, and ever more
   // rarely.
   milliseconds patience{700};
-  auto last_change = Clock::now();
+  auto last_change = context_.now();
   bool has_worked = false;
   std::map<std::string, int64_t> open_calls;
   ProgressMeasure measure = find_unprocessed_messages(consumers_, context_);
   // A consumer that is still at work when the time ends is slow, not stuck.
   const auto is_at_work = [&, last_chance = deadline_ + 2 * limit_of(step)] {
-    return has_worked && Clock::now() - last_change < milliseconds(2000) && has_time(last_chance);
+    return has_worked && context_.now() - last_change < milliseconds(2000) && has_time(last_chance);
   };
   while (!measure.missing.empty() && (has_time(deadline_) || is_at_work())) {
     // A measure costs far more than a poll, so a backlog is read in between.
@@ -126,12 +126,12 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
         break;
       }
     }
-    context_.pause(Clock::now() - last_change > milliseconds(2000) ? milliseconds(250) : milliseconds(50));
+    context_.pause(context_.now() - last_change > milliseconds(2000) ? milliseconds(250) : milliseconds(50));
     const size_t missing_before = measure.missing.size();
     measure = find_unprocessed_messages(consumers_, context_);
     has_worked = has_worked || measure.missing.size() < missing_before;
-    last_change = measure.missing.size() != missing_before ? Clock::now() : last_change;
-    if (Clock::now() - last_change > patience && !context_.clock_is_real) {
+    last_change = measure.missing.size() != missing_before ? context_.now() : last_change;
+    if (context_.now() - last_change > patience && !context_.clock_is_real) {
       wake_consumers();
       patience *= 2;
     }

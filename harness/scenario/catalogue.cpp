@@ -36,7 +36,10 @@ bool selects(const std::string& glob, const std::string& id) {
 }
 
 std::vector<Scenario> from_file(const fs::path& path, bool must_be_runnable) {
-  auto scenarios = read_scenarios(Document::read(path), id_of_path(path.lexically_normal().string()), must_be_runnable);
+  // A file in the working folder has one id, however it was named.
+  const fs::path near = path.is_absolute() ? proximate(path.parent_path()) / path.filename() : path;
+  const std::string id = id_of_path((*near.begin() == ".." ? path : near).lexically_normal().string());
+  auto scenarios = read_scenarios(Document::read(path), id, must_be_runnable);
   for (Scenario& scenario : scenarios) {
     scenario.file = path.string();
   }

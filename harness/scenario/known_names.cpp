@@ -33,6 +33,9 @@ std::string_view kind_at(std::string_view key, std::string_view parent) {
 }
 
 std::string_view kind_of(const Field& field) {
+  if (field.name == "status_code") {
+    return field.name;
+  }
   switch (field.names) {
     case NameKind::topic:
       return "topic";
@@ -87,6 +90,9 @@ void KnownNames::collect(const Json& value, std::string_view key, std::string_vi
   if (is_among(key, "edit_request edit_reply")) {
     add_edited(value);
   }
+  if (value.is_number() && is_among(key, "status entries remoting grpc code status.code")) {
+    names_["status_code"].insert(compact(value));
+  }
   cuts_bodies_ = cuts_bodies_ || key == "cut" || key == "body_size";
   if (key == "body_base64") {
     names_["body"].insert(from_base64(as_text(value)).value_or(""));
@@ -113,7 +119,9 @@ void KnownNames::collect(const Json& value, std::string_view key, std::string_vi
 }
 
 void KnownNames::add_edited(const Json& value) {
-  if (value.is_string()) {
+  if (value.is_number()) {
+    names_["status_code"].insert(compact(value));
+  } else if (value.is_string()) {
     edited_.insert({std::string(as_text(value)), from_base64(as_text(value)).value_or("")});
   }
   for (const Json& item : value.is_array() ? value.get_array() : JsonArray()) {
@@ -198,6 +206,9 @@ void KnownNames::check(const Field& field, std::string_view name, bool is_glob) 
     return;
   }
   const auto found = names_.find(kind);
+  if (kind == "status_code" && (found == names_.end() || !found->second.contains(std::string(name)))) {
+    throw ValueError("", fmt::format(R"(no status has the code {}; correct it, or match "status" by its name)", name));
+  }
   const std::set<std::string> known = found == names_.end() ? std::set<std::string>() : found->second;
   const std::string_view unpadded =
       kind == "body" && cuts_bodies_ ? name.substr(0, name.find_last_not_of('.') + 1) : name;
