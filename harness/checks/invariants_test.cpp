@@ -21,7 +21,8 @@ struct Breach {
 std::string refusals(int count) {
   std::string records;
   for (int i = 0; i < count; ++i) {
-    records += std::string(i == 0 ? "" : ",") + "{'op': 'ack', 'status': 'SYSTEM_ERROR', 'latency_ms': 900}";
+    records +=
+        std::string(i == 0 ? "" : ",") + "{'op': 'ack', 'entries': [{}], 'status': 'SYSTEM_ERROR', 'latency_ms': 900}";
   }
   return records;
 }

@@ -155,6 +155,10 @@ JsonObject& Draft::call(size_t client, JsonObject step) {
   if (has_trouble) {
     step.insert({{"may_fail", true}, {"within_ms", troubled_call_limit_ms}});
   }
+  // These may wait for an open pull, which takes up to 30 s.
+  if (clients[client].kind == ClientKind::pull && (step.contains("close") || step.contains("unsubscribe"))) {
+    step.emplace("within_ms", troubled_call_limit_ms);
+  }
   return steps.emplace_back(std::move(step)).as_object();
 }
 

@@ -39,7 +39,7 @@ void add_rule(const Json& rule, bool is_grpc, std::set<std::string>& triggers) {
   for (const std::string& operation : names_in(member(rule, "on"))) {
     if (protocol_has(is_grpc ? wire::Protocol::grpc : wire::Protocol::remoting, operation)) {
       triggers.insert(operation + what);
-      if (is_among(operation, "ack change_invisible dead_letter") && what != " is slow") {
+      if (is_among(operation, "ack change_invisible dead_letter")) {
         triggers.emplace(answer_fails);
       }
     }
@@ -177,7 +177,10 @@ bool Features::has_triggers_of(const Features& other) const {
       return own.starts_with(wanted) || own == operation + "gets no reply" || own == operation + "is aborted" ||
              own == operation + "loses its connection";
     };
-    return triggers.contains(wanted) || (wanted.ends_with(refused) && std::ranges::any_of(triggers, fails_too)) ||
+    const bool ends_stream =
+        triggers.contains("settings loses its connection") || triggers.contains("settings is aborted");
+    return triggers.contains(wanted) || (wanted == "node restarts" && ends_stream) ||
+           (wanted.ends_with(refused) && std::ranges::any_of(triggers, fails_too)) ||
            (wanted.ends_with("gets no reply") &&
             (triggers.contains(operation + "loses its connection") || triggers.contains(operation + "is slow")));
   };

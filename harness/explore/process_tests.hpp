@@ -12,7 +12,7 @@ namespace rmqconform::explore {
 struct ProcessTest {
   std::string_view family;
   std::string_view check;    // The one that it is made for.
-  bool uses_a_core = false;  // Two of these at once would slow everything down.
+  bool uses_a_core = false;  // Many of these at once would slow everything down.
   void (*write)(RoleDrafts&) = nullptr;
   std::vector<Role> roles;
 };

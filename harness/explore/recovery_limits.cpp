@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "harness/checks/verdict.hpp"
 
 namespace rmqconform::explore {
 namespace {
@@ -41,24 +42,11 @@ constexpr auto slow_recoveries = std::to_array<SlowRecovery>({
     {"lite_+is aborted", 45'000},
     {"lite_+node restarts", 45'000},
     {"lite_+server sends reconnect", 45'000},
-    {"send_many", 75'000},
+    {"send_many", 30'000},
     {"kill", 45'000},
 });
 
-void set_limits(JsonArray& steps, int64_t limit_ms) {
-  for (Json& step : steps) {
-    if (has(step, "settle")) {
-      step.as_object()["within_ms"] = limit_ms;
-    } else if (has(step, "loop")) {
-      set_limits(step.at("loop").as_array(), limit_ms);
-    }
-  }
-}
-
-}  // namespace
-
-Scenario with_recovery_limits(const Scenario& scenario, const std::vector<std::string>& capabilities) {
-  const Features features(scenario, capabilities);
+int64_t limit_for(const Features& features, const std::vector<std::string>& capabilities) {
   const auto can = [&](std::string_view name) { return std::ranges::count(capabilities, name) > 0; };
   const auto is_there = [&](std::string_view part) {
     const auto has_part = [&](const std::string& one) { return one.find(part) != std::string::npos; };
@@ -71,8 +59,26 @@ Scenario with_recovery_limits(const Scenario& scenario, const std::vector<std::s
       limit_ms = std::max(limit_ms, slow.limit_ms);
     }
   }
+  return limit_ms;
+}
+
+}  // namespace
+
+Scenario with_recovery_limits(const Scenario& scenario, const std::vector<std::string>& capabilities) {
   Json source = scenario.source;
-  set_limits(source.at("steps").as_array(), limit_ms);
+  JsonArray& steps = source.at("steps").as_array();
+  for (size_t index = 0; index < steps.size(); ++index) {
+    if (has(steps[index], "settle")) {
+      // Only the steps before it count.
+      const std::string check = std::string(step_check_prefix) + scenario.steps.at(index).name;
+      steps[index].as_object()["within_ms"] = limit_for(Features(scenario, capabilities, check), capabilities);
+    }
+    for (size_t inner = 0; inner < items(steps[index], "loop").size(); ++inner) {
+      if (Json& step = steps[index].at("loop").at(inner); has(step, "settle")) {
+        step.as_object()["within_ms"] = limit_for(Features(scenario, capabilities), capabilities);
+      }
+    }
+  }
   return {scenario.id, source};
 }
 

@@ -23,6 +23,7 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds usual_duration{12'000};
 constexpr size_t shrinks_at_once = 6;
+constexpr size_t heavy_process_tests_at_once = 2;
 constexpr size_t light_process_tests_at_once = 10;
 
 class Search {
@@ -38,9 +39,10 @@ class Search {
     using enum Generator::Stream;
     std::list<Source> sources;
     std::vector<std::jthread> threads;
-    for (const auto& [stream, width] : {std::pair(heavy_process_tests, size_t{1}),
-                                        {light_process_tests, std::min(light_process_tests_at_once, options_.jobs)},
-                                        {histories, options_.jobs}}) {
+    for (const auto& [stream, width] :
+         {std::pair(heavy_process_tests, std::min(heavy_process_tests_at_once, options_.jobs)),
+          {light_process_tests, std::min(light_process_tests_at_once, options_.jobs)},
+          {histories, options_.jobs}}) {
       Source& source = sources.emplace_back(Generator(stream, options_.seed, capabilities_, options_.known));
       for (size_t count = 0; count < width; ++count) {
         ++generating_;

@@ -256,7 +256,9 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
   const auto report = [&](size_t index, TrialOutcome outcome) {
     const std::lock_guard lock(mutex);
     delayed.erase(index);
-    outcome.lag_may_explain ? void(delayed.emplace(index, std::move(outcome))) : listener(index, std::move(outcome));
+    const bool runs_again =
+        outcome.lag_may_explain && (!trials[index].is_accepted || !trials[index].is_accepted(outcome.result));
+    runs_again ? void(delayed.emplace(index, std::move(outcome))) : listener(index, std::move(outcome));
   };
   std::vector<SharedRun> runs(trials.size());
   in_parallel(trials.size(), options_.jobs, [&](size_t index) {

@@ -21,7 +21,7 @@ struct PoolOptions {
   DriverStarter client;
   DriverStarter peer;  // Empty if there is no second client.
   TrialSettings settings;
-  size_t jobs = 48;
+  size_t jobs = 64;
   // Closed clients may live on in a process, so a long search replaces the shared driver.
   size_t trials_per_driver = SIZE_MAX;
   // For a search, which loses many trials at each breakdown of the shared driver. They then run again in small groups,

@@ -38,6 +38,12 @@ void run_rounds(const RunRequest& request, const RunLists& lists, TrialPool& poo
   // A known failure often waits out a time limit.
   std::vector<Trial> trials = longest_first(request.selection.scenarios,
                                             [&](const Scenario& scenario) { return lists.awaits_a_step(scenario.id); });
+  for (Trial& trial : trials) {
+    trial.is_accepted = [&](ScenarioResult result) {
+      lists.apply(result);
+      return result.verdict == Verdict::known_failure;
+    };
+  }
   StartWatch watch(pool, trials);
   for (int round = 0; round < request.repeat && !interrupted() && watch.failure().empty(); ++round) {
     if (round > 0) {

@@ -17,7 +17,7 @@ struct ClientChoice {
   std::string driver_command;
   std::string driver_source;
   std::string peer;  // The second client.
-  size_t jobs = 48;
+  size_t jobs = 64;
   TrialSettings settings;
 
   // Builds the drivers that the cache lacks, and says so on standard error. Throws UserError.

@@ -31,7 +31,9 @@ struct Trial {
   // So does running for longer than this. Time in which the driver lags counts less.
   std::optional<std::chrono::milliseconds> patience;
   std::function<void()> on_start;  // Called when its turn has come.
-  bool skips_queue = false;        // It starts at once, however many others are starting.
+  // Whether a failure is a listed one, which is not worth a second run after lag.
+  std::function<bool(ScenarioResult)> is_accepted;
+  bool skips_queue = false;  // It starts at once, however many others are starting.
 };
 
 struct TrialOutcome {
