@@ -38,7 +38,8 @@ final class WarmUp {
   }
 
   static void perform(Sdk sdk) throws Exception {
-    // The port is never released, so a client that is still running cannot reach a scenario's cluster.
+    // The port is never released, so a client that is still running cannot reach a scenario's
+    // cluster.
     ServerSocket server = new ServerSocket(0, 0, InetAddress.getByName("127.0.0.1"));
     Thread acceptor = new DriverThread(() -> hangUp(server));
     acceptor.setDaemon(true);
