@@ -130,6 +130,12 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
       }
     }
   };
+  const auto play_period = [&](std::chrono::milliseconds pause) {
+    measure.requests = -context_.evidence.traffic.requests();
+    play_rounds(measure.rounds);
+    measure.requests += context_.evidence.traffic.requests();
+    measure.first = std::exchange(measure.middle, std::exchange(measure.last, sample(pause)));
+  };
   play_rounds(step.repeat - (loop.measures_leaks ? 2 * measure.rounds : 0));
   if (!loop.measures_leaks) {
     loop_round_ = loop_round_seq_ = 0;
@@ -138,17 +144,26 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
   const Usage warm = measure.last = sample(pause_before_sample);
   // A pool that is still filling looks like a leak, so the loop goes on for as long as something grows.
   for (int period = 1; period <= 2 || (period <= most_periods && measure.may_be_a_pool(warm)); ++period) {
-    measure.requests = -context_.evidence.traffic.requests();
-    play_rounds(measure.rounds);
-    measure.requests += context_.evidence.traffic.requests();
-    measure.first = std::exchange(measure.middle, std::exchange(measure.last, sample(pause_before_sample)));
+    play_period(pause_before_sample);
+  }
+  // What a timer frees later is no leak.
+  const auto wait_for_timers = [&] {
+    constexpr std::chrono::milliseconds pause{2000};
+    std::chrono::milliseconds waited{0};
+    for (const auto end = context_.now() + limit_of(step); !measure.growth().empty() && context_.now() < end;) {
+      measure.last = sample(pause);
+      waited += pause;
+    }
+    return waited;
+  };
+  // But it swelled the earlier samples, which can hide a leak. So two more periods end with the same wait.
+  if (const auto waited = wait_for_timers(); waited.count() > 0 && measure.growth().empty()) {
+    for (int period = 1; period <= 2; ++period) {
+      play_period(waited);
+    }
+    wait_for_timers();
   }
   loop_round_ = loop_round_seq_ = 0;
-  // What a timer frees later is no leak.
-  const auto waiting_ends = context_.now() + limit_of(step);
-  while (!measure.growth().empty() && context_.now() < waiting_ends) {
-    measure.last = sample(std::chrono::seconds(2));
-  }
   context_.evidence.measures.leaks.push_back(measure);
   return measure.growth().empty();
 }
