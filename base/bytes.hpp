@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,5 +38,21 @@ class Bytes {
   std::shared_ptr<const void> owner_;
   std::string_view view_;
 };
+
+inline size_t total_size(std::span<const Bytes> pieces) {
+  size_t size = 0;
+  for (const Bytes& piece : pieces) {
+    size += piece.size();
+  }
+  return size;
+}
+
+inline std::string joined(std::string start, std::span<const Bytes> rest) {
+  start.reserve(start.size() + total_size(rest));
+  for (const Bytes& piece : rest) {
+    start += piece.view();
+  }
+  return start;
+}
 
 }  // namespace rmqconform

@@ -2,6 +2,7 @@
 
 #include "base/errors.hpp"
 #include "fakes/cluster/cluster_fixture.hpp"
+#include "fakes/wire/stored_message.hpp"
 
 namespace rmqconform {
 namespace {
@@ -26,6 +27,15 @@ TEST_F(RunningCluster, ServesTlsAndTheVipPort) {
   probe::RemotingClient client(vip.to_string(), {.tls = true, .authority_pem = certificate_authority_pem()});
   EXPECT_EQ(client.call(probe::send_request("T", "one")).code, 0);
   EXPECT_TRUE(journals(R"({"op": "send", "node": "broker-a", "tls": true})"));
+}
+
+TEST_F(RunningCluster, ALargePullReachesTheClientAndTheJournalWhole) {
+  const std::string body(700'000, 'x');
+  ASSERT_EQ(broker.call(probe::send_request("T", body)).code, 0);
+  const auto pulled = wire::decode_stored_messages(broker.call(probe::pull_request("T", "G", 0)).body);
+  ASSERT_EQ(pulled.size(), 1);
+  EXPECT_EQ(pulled[0].body.view(), body);
+  EXPECT_TRUE(journals(R"({"op": "receive", "messages.body_size": 700000, "malformed": null})"));
 }
 
 TEST_F(RunningCluster, AOnewayRequestHasNoReply) {

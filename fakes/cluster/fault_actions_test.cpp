@@ -21,6 +21,16 @@ std::string joined_at(const Json& record, std::string_view path) {
   return join(values, " ");
 }
 
+TEST_F(FaultAction, ARefusedOnewaySendIsJournalledWithItsRefusal) {
+  once("send", R"({"edit_request": {"remoting": {"fields.b": "no spaces"}}})");
+  wire::Frame request = probe::send_request("T", "one");
+  request.oneway = true;
+  broker.send(request);
+  send();
+  EXPECT_EQ(stored(), 1);
+  EXPECT_TRUE(journals(R"({"outcome": "oneway", "faults": "fault-1", "status": {"present": true}})"));
+}
+
 TEST_F(FaultAction, ARemotingStatusHasTheRealShapeAndStoresOnlyIfAsked) {
   once("send", R"({"status": "flush_disk_timeout"})");
   once("send", R"({"status": "FLUSH_SLAVE_TIMEOUT", "store": true})");

@@ -31,6 +31,12 @@ const Actions& FaultedRequest::actions() const {
   return fault_ ? fault_->actions : no_actions;
 }
 
+bool FaultedRequest::passes_reply_through() const {
+  const RuleBook& rules = session_->tap().rules;
+  return !fault_ && !mutant_ && !ended_ && !oneway_ && !rules.has_rules(Side::fault, MatchPoint::reply, exchange_.op) &&
+         !rules.has_rules(Side::mutant, MatchPoint::reply, exchange_.op);
+}
+
 void FaultedRequest::take_fault(std::shared_ptr<const Rule> fault) {
   fault_ = std::move(fault);
   if (fault_) {
@@ -103,6 +109,7 @@ void FaultedRequest::end(Outcome outcome, const Reply& reply) {
     entry.outcome = exchange_.outcome;
     entry.reply_time_us = exchange_.reply_time_us;
     entry.replies = reply.messages;
+    entry.reply_rest = reply.rest;
     entry.grpc_status = reply.grpc_status.value_or(0);
     entry.gap = exchange_.gap;
     entry.faults = exchange_.faults;
@@ -172,21 +179,18 @@ void FaultedRequest::admit() {
   if (oneway_ && !actions().reaches_back_end()) {
     exchange_.outcome = Outcome::dropped;
   }
-  if (oneway_ && !fault_ && exchange_.op == "send") {
-    // It stays open until it is handled, so that no reader of the journal misses a refusal.
-    exchange_.outcome = Outcome::open;
-    add_to_journal();
-    serve();
-    if (!ended_) {
-      end(Outcome::oneway, is_refused_oneway_send() ? reply_ : Reply());
-    }
-    return;
-  }
+  // A one-way send that is handled at once stays open until then, so that no reader of the journal misses a refusal.
+  const bool stays_open =
+      exchange_.outcome == Outcome::oneway && exchange_.op == "send" && (actions().store || !actions().waits());
+  exchange_.outcome = stays_open ? Outcome::open : exchange_.outcome;
   add_to_journal();
   if (fault_ && !actions().store) {
     push_and_pause();
   } else {
     serve();
+  }
+  if (stays_open && !ended_) {
+    end(Outcome::oneway, is_refused_oneway_send() ? reply_ : Reply());
   }
 }
 

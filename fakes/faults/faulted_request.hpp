@@ -25,6 +25,8 @@ class FaultedRequest : public std::enable_shared_from_this<FaultedRequest> {
  protected:
   Session& session() const { return *session_; }
   const Exchange& exchange() const { return exchange_; }
+  // Whether a reply that came now would go back as it is, unread.
+  bool passes_reply_through() const;
 
   // To the back end, or to the client for a request from the server.
   virtual void hand_over(const Exchange& request) = 0;

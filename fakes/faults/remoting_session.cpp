@@ -58,8 +58,17 @@ class ClientRequest final : public FaultedRequest {
         frame, [this, code = frame.code, alive = shared_from_this()](wire::Frame reply) {
           reply.opaque = opaque_;
           reply.is_reply = true;
-          answer({.messages = {Bytes(wire::encode_frame(reply))}}, wire::is_gap(code, reply.code, reply.version));
+          answer(encoded(reply), wire::is_gap(code, reply.code, reply.version));
         });
+  }
+
+  // Copying a large message would be a third of the time of its pull.
+  Reply encoded(const wire::Frame& reply) const {
+    constexpr size_t worth_extra_writes = size_t{512} << 10U;
+    if (total_size(reply.more_body) >= worth_extra_writes && passes_reply_through()) {
+      return {.messages = {Bytes(wire::encode_frame_start(reply))}, .rest = reply.more_body};
+    }
+    return {.messages = {Bytes(wire::encode_frame(reply))}};
   }
 
   void return_reply(const Reply& reply, const Actions& spoiling) override {
@@ -72,6 +81,9 @@ class ClientRequest final : public FaultedRequest {
       bytes = corrupted;
     }
     session().link().write(cut_bytes(bytes, spoiling));
+    for (const Bytes& piece : reply.rest) {
+      session().link().write(piece.view());
+    }
   }
 
   wire::Frame decoded_;

@@ -14,6 +14,7 @@ struct Reply {
   std::vector<Bytes> messages;     // One remoting frame, or gRPC messages; none if the back end was not asked.
   std::optional<int> grpc_status;  // A Telemetry stream ends only if this is set.
   std::string grpc_message;
+  std::vector<Bytes> rest;  // Of a remoting frame that no rule will look at.
 };
 
 Reply rewrite(const Exchange& request, Reply reply, const Actions& actions, Side side, ServerVersion server);

@@ -49,6 +49,8 @@ struct Exchange {
 
   Bytes request;               // A whole remoting frame, or one protobuf message.
   std::vector<Bytes> replies;  // Likewise; only gRPC streams have several.
+  // Only inside the journal: the rest of a large reply, which shares its bytes with the store. Readers get it whole.
+  std::vector<Bytes> reply_rest;
   // A capture lacks some of it. What is left of a remoting frame is its header, and of a gRPC message nothing.
   bool request_cut = false;
   bool reply_cut = false;

@@ -31,10 +31,8 @@ size_t bytes_of(const Event& event) {
 }
 
 size_t bytes_of(const Exchange& exchange) {
-  size_t bytes = sizeof(Exchange) + exchange.request.size();
-  for (const Bytes& reply : exchange.replies) {
-    bytes += reply.size();
-  }
+  size_t bytes =
+      sizeof(Exchange) + exchange.request.size() + total_size(exchange.replies) + total_size(exchange.reply_rest);
   if (exchange.metadata) {
     for (const auto& entry : *exchange.metadata) {
       bytes += sizeof entry + entry.first.size() + entry.second.size();
@@ -116,7 +114,7 @@ void Journal::clear() {
 }
 
 Journal::Changes Journal::since(uint64_t seq) const {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   std::vector<uint64_t> older;
   for (auto change = changes_.rbegin(); change != changes_.rend() && change->first > seq; ++change) {
     if (change->second <= seq) {
@@ -134,6 +132,13 @@ Journal::Changes Journal::since(uint64_t seq) const {
   }
   changes.exchanges.insert(changes.exchanges.end(), first_after(exchanges_, seq), exchanges_.end());
   changes.events.assign(first_after(events_, seq), events_.end());
+  lock.unlock();
+  for (Exchange& exchange : changes.exchanges) {
+    if (!exchange.reply_rest.empty()) {
+      Bytes& reply = exchange.replies.back();
+      reply = Bytes(joined(std::string(reply.view()), std::exchange(exchange.reply_rest, {})));
+    }
+  }
   return changes;
 }
 

@@ -197,25 +197,22 @@ Frame decode_frame(const Bytes& bytes) {
   return frame;
 }
 
-std::string encode_frame(const Frame& frame) {
+std::string encode_frame_start(const Frame& frame) {
   constexpr size_t prefix_size = 2 * sizeof(uint32_t);
   constexpr size_t usual_header_size = 320;
   std::string out;
-  size_t body_size = frame.body.size();
-  for (const Bytes& piece : frame.more_body) {
-    body_size += piece.size();
-  }
-  out.reserve(usual_header_size + body_size);
+  out.reserve(usual_header_size + frame.body.size());
   out.resize(prefix_size);
   (frame.codec == HeaderCodec::json ? write_json_header : write_binary_header)(out, frame);
   const auto header_size = static_cast<uint32_t>(out.size() - prefix_size);
   out += frame.body.view();
-  for (const Bytes& piece : frame.more_body) {
-    out += piece.view();
-  }
-  overwrite(out, 0, static_cast<uint32_t>(out.size() - sizeof(uint32_t)));
+  overwrite(out, 0, static_cast<uint32_t>(out.size() + total_size(frame.more_body) - sizeof(uint32_t)));
   overwrite(out, sizeof(uint32_t), static_cast<uint32_t>(frame.codec) << header_size_bits | header_size);
   return out;
+}
+
+std::string encode_frame(const Frame& frame) {
+  return joined(encode_frame_start(frame), frame.more_body);
 }
 
 }  // namespace rmqconform::wire

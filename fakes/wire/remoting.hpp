@@ -50,5 +50,7 @@ std::optional<size_t> frame_size(std::string_view bytes);
 // The body shares the buffer of `bytes`, which is one whole frame. Throws DecodeError.
 Frame decode_frame(const Bytes& bytes);
 std::string encode_frame(const Frame& frame);
+// The same bytes, up to where `more_body` begins.
+std::string encode_frame_start(const Frame& frame);
 
 }  // namespace rmqconform::wire
