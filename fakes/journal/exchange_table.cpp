@@ -151,6 +151,9 @@ std::vector<Field> operation_fields() {
       text_field("attempt_id", "").of("receive").result(),
       boolean_field("auto_renew", "").of("receive").only(grpc),
       list_field("entries", entry_fields(), "").of("ack"),
+      text_field("batch_hash", "A short hash of a batch of acks, also if its entries cannot be read")
+          .of("ack")
+          .only(remoting),
       text_field("receipt_handle", "Of the first entry").of(by_handle),
       text_field("new_receipt_handle", "").of("change_invisible").result(),
       integer_field("queue_offset", "").of(by_handle).of(transactions),

@@ -34,6 +34,7 @@ void put_handle(JsonObject& fields, std::string_view handle);
 void put_body(JsonObject& message, std::string_view body, bool compressed);
 // put_body() inflates only so much on a thread until this is called.
 void renew_inflation_allowance();
+std::string short_hash(std::string_view bytes);
 // The lists, with the fields that their first item lends to the exchange.
 void put_sent(JsonObject& fields, JsonArray messages);
 void put_entries(JsonObject& fields, JsonArray entries);

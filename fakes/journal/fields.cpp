@@ -86,13 +86,17 @@ Json describe(const Exchange& exchange, Detail detail, boost::json::storage_ptr 
   return fields;
 }
 
-void describe_body(JsonObject& message, std::string_view body) {
+std::string field_writers::short_hash(std::string_view bytes) {
   constexpr size_t hash_bytes = 8;
+  return to_hex(std::string_view(sha256(bytes)).substr(0, hash_bytes));
+}
+
+void describe_body(JsonObject& message, std::string_view body) {
   if (body.size() <= longest_shown_body && is_utf8(body)) {
     message["body"] = body;
   }
   message["body_size"] = static_cast<int64_t>(body.size());
-  message["body_hash"] = to_hex(std::string_view(sha256(body)).substr(0, hash_bytes));
+  message["body_hash"] = field_writers::short_hash(body);
 }
 
 }  // namespace rmqconform

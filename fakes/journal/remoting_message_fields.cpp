@@ -247,6 +247,7 @@ void remoting_deliveries(JsonObject& fields, const Frame& request, const Frame& 
 void remoting_ack(JsonObject& fields, const Frame& request) {
   JsonArray entries;
   if (request.code == wire::batch_ack_code) {
+    fields["batch_hash"] = short_hash(request.body.view());
     entries = batch_ack_entries(fields, request);
   } else {
     put_acked(entries.emplace_back(JsonObject()).get_object(), request);

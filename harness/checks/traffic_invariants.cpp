@@ -18,10 +18,8 @@ class HotLoops : public TrafficCheck {
     const bool went_well = granted(exchange) || found_nothing(exchange) || lacks_status(exchange);
     // Commits are mostly one-way, so a client cannot know that one was dropped.
     const bool is_unanswered_commit = is(exchange, "op", "commit") && !is(exchange, "outcome", "answered");
-    // Without its entries, an ack cannot be told from those of other messages.
-    const bool is_unreadable_ack = is(exchange, "op", "ack") && items(exchange, "entries").empty();
     if ((went_well && streaks_.empty()) || !is(exchange, "from", "client") || is(exchange, "outcome", "open") ||
-        is(exchange, "outcome", "oneway") || lacks_request(exchange) || is_unanswered_commit || is_unreadable_ack) {
+        is(exchange, "outcome", "oneway") || lacks_request(exchange) || is_unanswered_commit) {
       return false;
     }
     const std::string request = fmt::format(
@@ -29,7 +27,7 @@ class HotLoops : public TrafficCheck {
         text(exchange, "broker"), text(exchange, "group"), text(exchange, "topic"), integer(exchange, "queue"),
         text(exchange, "message_id"),
         is(exchange, "op", "route") || is(exchange, "op", "assignment") ? "" : compact(member(exchange, "queues")),
-        items(exchange, "entries").empty() ? "" : compact(items(exchange, "entries")[0]));
+        items(exchange, "entries").empty() ? text(exchange, "batch_hash") : compact(items(exchange, "entries")[0]));
     if (went_well) {
       streaks_.erase(request);
       return false;
