@@ -144,6 +144,28 @@ TEST(Invariants, EachPassesARightJournalAndFailsAWrongOne) {
   EXPECT_EQ(tested.size(), invariants().size());
 }
 
+TEST(Invariants, AcksWithNoReadableEntriesAreAHotLoopOnlyIfTheyAreTheSame) {
+  for (const auto& [step, verdict] : {std::pair(0, Verdict::fail), {1, Verdict::pass}}) {
+    std::string records;
+    for (int index = 0; index < 40; ++index) {
+      records += std::string(index == 0 ? "" : ",") + "{'op': 'ack', 'status': 'SYSTEM_ERROR', 'latency_ms': 999, " +
+                 "'batch_hash': '" + std::to_string(index * step) + "'}";
+    }
+    EXPECT_EQ(invariant_named("no-hot-loop").judge(evidence_of(records)).verdict, verdict);
+  }
+}
+
+TEST(Invariants, OneDisturbedSampleLeavesALeakInDoubt) {
+  const auto threads = [](int64_t first, int64_t middle, int64_t last) {
+    return LeakMeasure{1, {{"threads", first}}, {{"threads", middle}}, {{"threads", last}}, 3};
+  };
+  EXPECT_TRUE(threads(20, 24, 26).is_in_doubt());
+  EXPECT_TRUE(threads(24, 26, 29).is_in_doubt());
+  EXPECT_FALSE(threads(20, 23, 26).is_in_doubt());
+  EXPECT_FALSE(threads(20, 30, 30).is_in_doubt());
+  EXPECT_FALSE(threads(20, 21, 22).is_in_doubt());
+}
+
 TEST(Invariants, MeasuresOfTheProcessPassOrFail) {
   const auto verdict_of = [](std::string_view name, ProcessMeasures measures) {
     Evidence evidence = evidence_of("");

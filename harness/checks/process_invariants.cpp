@@ -8,17 +8,33 @@
 
 namespace rmqconform {
 
-std::string LeakMeasure::growth() const {
+int64_t LeakMeasure::least_growth(const std::string& figure) const {
   // A leak is at least one object for each round or request. Pools and caches fill more slowly, or stop.
   constexpr int64_t least_heap_growth = 192 << 10;
   constexpr int64_t least_bytes_per_request = 48;
+  return figure == "heap_bytes" ? std::max(least_heap_growth, least_bytes_per_request * requests)
+                                : std::max<int64_t>(3, (rounds + 1) / 2);
+}
+
+bool LeakMeasure::is_in_doubt() const {
+  return growth().empty() && std::ranges::any_of(first, [&](const auto& figure) {
+           const auto& [name, at_first] = figure;
+           if (!middle.contains(name) || !last.contains(name)) {
+             return false;
+           }
+           const int64_t least = least_growth(name);
+           const int64_t latest = last.at(name) - middle.at(name);
+           return latest >= least || (2 * latest >= least && last.at(name) - at_first >= least);
+         });
+}
+
+std::string LeakMeasure::growth() const {
   std::vector<std::string> grown;
   for (const auto& [name, at_first] : first) {
     if (!middle.contains(name) || !last.contains(name)) {
       continue;
     }
-    const int64_t least = name == "heap_bytes" ? std::max(least_heap_growth, least_bytes_per_request * requests)
-                                               : std::max<int64_t>(3, (rounds + 1) / 2);
+    const int64_t least = least_growth(name);
     if (middle.at(name) - at_first >= least && last.at(name) - middle.at(name) >= least) {
       grown.push_back(fmt::format("{} grew from {} to {} to {}", name, at_first, middle.at(name), last.at(name)));
     }

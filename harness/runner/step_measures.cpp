@@ -143,7 +143,11 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
   }
   const Usage warm = measure.last = sample(pause_before_sample);
   // A pool that is still filling looks like a leak, so the loop goes on for as long as something grows.
-  for (int period = 1; period <= 2 || (period <= most_periods && measure.may_be_a_pool(warm)); ++period) {
+  const auto needs_period = [&](int period) {
+    return period <= 2 || (period <= most_periods && measure.may_be_a_pool(warm)) ||
+           (period <= most_periods + 2 && measure.is_in_doubt());
+  };
+  for (int period = 1; needs_period(period); ++period) {
     play_period(pause_before_sample);
   }
   // What a timer frees later is no leak.
