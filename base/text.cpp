@@ -118,7 +118,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 bool is_utf8(std::string_view bytes) {
-  if (is_printable_ascii(bytes)) {
+  if (std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; })) {
     return true;
   }
   bool valid = true;

@@ -73,8 +73,9 @@ std::vector<Eviction> LiteSubscriptions::add(const LiteChange& change, LiteOffse
     }
     subscriber.evicted.erase(queue);
     move_offset(change.group, queue, offset);
-    subscribe(subscriber, queue);
-    mark_ready(subscriber, queue);
+    if (!subscribe(subscriber, queue)) {
+      mark_ready(subscriber, queue);
+    }
   }
   broker_.waiters.notify(wake_name(change.client_id));
   return evictions;
@@ -129,27 +130,28 @@ void LiteSubscriptions::remove_client(std::string_view client_id) {
   if (found == subscribers_.end()) {
     return;
   }
-  while (!found->second.queues.empty()) {
-    unsubscribe(found->second, *found->second.queues.begin());
+  for (auto next = found->second.queues.begin(); next != found->second.queues.end();) {
+    unsubscribe(found->second, *next++);
   }
   subscribers_.erase(found);
 }
 
-void LiteSubscriptions::subscribe(Subscriber& subscriber, const std::string& queue) {
+bool LiteSubscriptions::subscribe(Subscriber& subscriber, const std::string& queue) {
   if (!subscriber.queues.insert(queue).second) {
-    return;
+    return false;
   }
   clients_by_queue_[queue].insert(subscriber.client_id);
   ++subscriptions_;
   if (queue != parent_prefix(queue)) {
     mark_ready(subscriber, queue);
-    return;
+    return true;
   }
   for (const auto& [topic, queues] : broker_.store.topics()) {
     if (topic.starts_with(queue)) {
       mark_ready(subscriber, topic);
     }
   }
+  return true;
 }
 
 // Takes its own copy of the name, which may be the very one that it erases.

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <deque>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <vector>
 
 #include "fakes/model/config.hpp"
@@ -41,7 +41,7 @@ struct Eviction {
 class LiteSubscriptions {
  public:
   using Names = std::set<std::string, std::less<>>;
-  using ManyNames = std::unordered_set<std::string, NameHash, std::equal_to<>>;
+  using ManyNames = boost::unordered_flat_set<std::string, NameHash, std::equal_to<>>;
   struct Subscriber {
     std::string client_id;
     std::string group;
@@ -72,7 +72,8 @@ class LiteSubscriptions {
  private:
   const GroupConfig& consuming_group(const LiteChange& change);
   Subscriber& subscriber_of(const LiteChange& change);
-  void subscribe(Subscriber& subscriber, const std::string& queue);
+  // These two return whether anything changed.
+  bool subscribe(Subscriber& subscriber, const std::string& queue);
   bool unsubscribe(Subscriber& subscriber, std::string queue);
   std::vector<std::string> evict_others(const Subscriber& newcomer, const std::string& queue, const GroupConfig& group);
   void move_offset(const std::string& group, const std::string& queue, LiteOffset offset);

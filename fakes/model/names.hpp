@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
+#include <boost/unordered/unordered_map.hpp>
 #include <functional>
 #include <map>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 namespace rmqconform::model {
 
@@ -14,7 +14,7 @@ struct NameHash {
   size_t operator()(std::string_view name) const { return std::hash<std::string_view>{}(name); }
 };
 template <class Value>
-using ByName = std::unordered_map<std::string, Value, NameHash, std::equal_to<>>;
+using ByName = boost::unordered_map<std::string, Value, NameHash, std::equal_to<>>;
 template <class Value>
 using SortedByName = std::map<std::string, Value, std::less<>>;
 

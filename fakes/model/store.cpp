@@ -328,7 +328,7 @@ void Store::delete_topic(std::string_view topic) {
 }
 
 void Store::clear(const std::function<bool(std::string_view topic)>& in_use) {
-  std::erase_if(topics_, [&](const auto& entry) { return !in_use(entry.first); });
+  erase_if(topics_, [&](const auto& entry) { return !in_use(entry.first); });
   for (auto& [topic, queues] : topics_) {
     for (auto& [queue_id, queue] : queues) {
       const int64_t end = queue.max_offset();
