@@ -50,28 +50,32 @@ size_t GrpcTraffic::send(size_t count, const std::string& body) {
   v2::SendMessageRequest request = request_to_send(topic_, body);
   size_t accepted = 0;
   for (size_t index = 0; index < count; ++index) {
-    accepted += await_sends({client_.begin_bytes("SendMessage", with_new_id(request))});
+    accepted += await_send(client_.begin_bytes("SendMessage", with_new_id(request)));
   }
   return accepted;
 }
 
-size_t GrpcTraffic::send_to_lite_topics(std::span<const Json> lite_topics) {
+size_t GrpcTraffic::send_to_lite_topics(std::span<const Json> lite_topics, size_t in_flight) {
   v2::SendMessageRequest request = request_to_send(topic_, "one");
   v2::SystemProperties& system = *request.mutable_messages(0)->mutable_system_properties();
   system.set_message_type(v2::LITE);
   std::vector<int32_t> streams;
-  for (const Json& name : lite_topics) {
-    system.set_lite_topic(std::string(as_text(name)));
-    streams.push_back(client_.queue_call("SendMessage", with_new_id(request)));
+  size_t accepted = 0;
+  for (size_t answered = 0; answered < lite_topics.size(); ++answered) {
+    if (streams.size() - answered <= in_flight / 2) {
+      while (streams.size() < std::min(lite_topics.size(), answered + in_flight)) {
+        system.set_lite_topic(std::string(as_text(lite_topics[streams.size()])));
+        streams.push_back(client_.queue_call("SendMessage", with_new_id(request)));
+      }
+      client_.flush();
+    }
+    accepted += await_send(streams[answered]);
   }
-  return await_sends(streams);
+  return accepted;
 }
 
-size_t GrpcTraffic::await_sends(const std::vector<int32_t>& streams) {
-  size_t accepted = 0;
-  for (const int32_t stream : streams) {
-    accepted += is_ok<v2::SendMessageResponse>(client_.finish(stream)) ? 1 : 0;
-  }
+size_t GrpcTraffic::await_send(int32_t stream) {
+  const size_t accepted = is_ok<v2::SendMessageResponse>(client_.finish(stream)) ? 1 : 0;
   unread_ += accepted;
   return accepted;
 }

@@ -1,6 +1,7 @@
 #include "benchmarks/measure.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <chrono>
@@ -41,6 +42,13 @@ double memory_megabytes(const Processes& processes, std::string_view field) {
     kibibytes += std::stod(status.substr(status.find(':', status.find(field)) + 1));
   }
   return kibibytes * 1024 / 1e6;
+}
+
+void touch_free_memory() {
+  constexpr size_t bytes = size_t{768} << 20U;
+  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  require(block != MAP_FAILED, "768 MiB of free memory");
+  munmap(block, bytes);
 }
 
 double median(std::vector<double> values) {

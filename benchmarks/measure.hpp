@@ -17,6 +17,10 @@ double seconds_for(const std::function<void()>& work);
 double cpu_seconds(const Processes& processes);
 // `field` is a line of /proc/PID/status, such as "VmRSS".
 double memory_megabytes(const Processes& processes, std::string_view field = "VmRSS");
+// A virtual machine may hand its free memory back to the host. The first use of such a page costs eight times as much,
+// and whichever server runs first gets the other pages. This gives every measurement the same kind.
+void touch_free_memory();
+
 double median(std::vector<double> values);
 
 // Adds up what some work costs the server that does it.

@@ -43,6 +43,7 @@ BothWays send_and_receive(const Server& server, Traffic& traffic, const Load& lo
     return cost;
   };
   run_for(2);
+  touch_free_memory();
   return run_for(1.5);
 }
 

@@ -107,14 +107,17 @@ template <size_t InFlight>
 Work lite_topics(const Launched& server, size_t count) {
   return [count, &server] {
     GrpcTraffic traffic(server.proxy, "Lite", "LITE_SIMPLE_CONSUMER");
+    constexpr size_t in_one_round = 1000;
+    constexpr ptrdiff_t in_one_subscription = 100;
     JsonArray names;
     for (size_t index = 0; index < count; ++index) {
       names.emplace_back(fmt::format("lite{}", index));
-      if (names.size() % InFlight == 0) {
-        traffic.send_to_lite_topics(std::span(names.data(), names.size()).last(InFlight));
-      }
-      if (names.size() == 100) {
-        traffic.subscribe(std::exchange(names, {}));
+      if (names.size() == in_one_round) {
+        traffic.send_to_lite_topics(names, InFlight);
+        for (const Json* first = names.begin(); first != names.end(); first += in_one_subscription) {
+          traffic.subscribe(JsonArray(first, first + in_one_subscription));
+        }
+        names.clear();
       }
     }
     require(traffic.receive() == count, "a message from each lite topic");
@@ -201,6 +204,7 @@ void print_scaling(const Programs& programs, const std::string& word_in_name) {
       continue;
     }
     const auto measure = [&](size_t count) {
+      touch_free_memory();
       const Launched server(command);
       const Work work = scaled.prepare(server, count);
       const double cpu_before = cpu_seconds(server.processes);

@@ -47,14 +47,14 @@ class GrpcTraffic {
   GrpcTraffic(const std::string& proxy, std::string topic, std::string_view client_type = "SIMPLE_CONSUMER");
 
   size_t send(size_t count, const std::string& body);
-  // One message to each, with all of them in flight together.
-  size_t send_to_lite_topics(std::span<const Json> lite_topics);
+  // One message to each. As in pipeline(), one write replaces half of those in flight.
+  size_t send_to_lite_topics(std::span<const Json> lite_topics, size_t in_flight);
   // Receives all that was sent, and acknowledges each batch.
   size_t receive();
   void subscribe(const JsonArray& lite_topics);
 
  private:
-  size_t await_sends(const std::vector<int32_t>& streams);
+  size_t await_send(int32_t stream);
   size_t receive_batch();
 
   std::string topic_;

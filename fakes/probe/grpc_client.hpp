@@ -45,8 +45,9 @@ class GrpcClient {
   // Sends a call's one request, and returns its stream.
   int32_t begin(std::string_view method, const Json& request);
   int32_t begin_bytes(std::string_view method, std::string_view request);
-  // Like begin_bytes(), but the request leaves with the next write or wait.
+  // Like begin_bytes(), but the request leaves with the next write, wait or flush().
   int32_t queue_call(std::string_view method, std::string_view request);
+  void flush();
   // Waits for the stream's end, and returns the messages that have not been read.
   GrpcResult finish(int32_t stream);
 
@@ -68,7 +69,6 @@ class GrpcClient {
   };
   int32_t start(std::string_view method);
   void queue(int32_t stream, std::string_view message);
-  void flush();
   void pump();
 
   std::string address_;
