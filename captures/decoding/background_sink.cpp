@@ -11,18 +11,14 @@ void BackgroundSink::add(Exchange exchange) {
     copy = std::make_shared<const Connection>(now);
   }
   exchange.connection = copy;
-  size_t bytes = sizeof exchange + exchange.request.size();
-  for (const Bytes& reply : exchange.replies) {
-    bytes += reply.size();
-  }
+  const size_t bytes = sizeof exchange + exchange.request.size() + total_size(exchange.replies);
   gathering().exchanges.push_back(std::move(exchange));
   count(bytes);
 }
 
-void BackgroundSink::post(std::function<void()> task) {
-  constexpr size_t task_bytes = 256;
+void BackgroundSink::post(std::function<void()> task, size_t bytes) {
   gathering().tasks.push_back(std::move(task));
-  count(task_bytes);
+  count(bytes);
 }
 
 void BackgroundSink::count(size_t bytes) {
@@ -44,6 +40,7 @@ void BackgroundSink::hand_over(size_t most_unfinished) {
   if (failure_) {
     std::rethrow_exception(failure_);
   }
+  is_behind_ = handed_over_ - finished_ > batches_.size() / 2;
   lock.unlock();
   // The reader frees them, since the sink's thread is the busier one.
   gathering().tasks.clear();

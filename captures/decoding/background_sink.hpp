@@ -18,7 +18,10 @@ class BackgroundSink {
 
   void add(Exchange exchange);
   // Runs `task` on the other thread too, before the sink gets any later exchange.
-  void post(std::function<void()> task);
+  void post(std::function<void()> task, size_t bytes = 256);
+  // Whether the other thread has a backlog, so that the caller had better do the work itself and post() the result.
+  // It changes only between batches, so such results keep their place among the exchanges.
+  bool is_behind() const { return is_behind_; }
   // Returns once the sink has had them all.
   void finish();
 
@@ -41,6 +44,7 @@ class BackgroundSink {
   std::condition_variable_any changed_;
   size_t handed_over_ = 0;
   size_t finished_ = 0;
+  bool is_behind_ = false;
   std::exception_ptr failure_;
   std::jthread worker_{[this](const std::stop_token& stop) { work(stop); }};  // Last, since it uses the rest.
 };

@@ -2,6 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <latch>
+
 #include "base/errors.hpp"
 
 namespace rmqconform::captures {
@@ -19,6 +22,31 @@ TEST(BackgroundSink, KeepsTheOrderAndEachConnectionAsItWas) {
   }
   sink.finish();
   EXPECT_EQ(seen, added);
+}
+
+TEST(BackgroundSink, WorkThatTheCallerDoesWhileItIsBehindKeepsItsPlace) {
+  std::vector<uint64_t> seen;
+  std::latch may_go_on(1);
+  BackgroundSink sink([&](const Exchange& exchange) {
+    may_go_on.wait();
+    seen.push_back(exchange.seq);
+  });
+  const auto connection = std::make_shared<Connection>();
+  const Bytes request(std::string(10'000, 'x'));
+  int posted = 0;
+  for (uint64_t seq = 0; seq < 5000; ++seq) {
+    if (!sink.is_behind()) {
+      sink.add({.seq = seq, .connection = connection, .request = request});
+      continue;
+    }
+    if (posted++ == 0) {
+      may_go_on.count_down();
+    }
+    sink.post([&seen, seq] { seen.push_back(seq); }, request.size());
+  }
+  sink.finish();
+  EXPECT_EQ(seen.size(), 5000);
+  EXPECT_TRUE(std::ranges::is_sorted(seen));
 }
 
 TEST(BackgroundSink, PassesOnTheSinksException) {

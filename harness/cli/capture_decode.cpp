@@ -147,18 +147,26 @@ int decode_capture(const DecodeOptions& options) {
   const bool following = !options.message.empty();
   MessageFollower follower(options.message);
   uint64_t chosen = 0;
-  std::vector<unsigned char> scratch(size_t{64} << 10U);
-  captures::BackgroundSink printer([&](const Exchange& exchange) {
-    ++chosen;
+  const auto text_of = [&](const Exchange& exchange) {
+    thread_local std::vector<unsigned char> scratch(size_t{64} << 10U);
     boost::json::monotonic_resource memory(scratch.data(), scratch.size());
     Json fields = describe(exchange, detail, &memory);
     const bool matches = pattern.matches(fields);
-    if ((!following || (follower.add(exchange, fields, matches) && json)) && matches) {
-      print_decoded(json ? compact(fields) + '\n' : captures::transcribe(fields));
+    const bool is_shown = (!following || (follower.add(exchange, fields, matches) && json)) && matches;
+    return !is_shown ? "" : json ? compact(fields) + '\n' : captures::transcribe(fields);
+  };
+  captures::BackgroundSink printer([&](const Exchange& exchange) { print_decoded(text_of(exchange)); });
+  const auto summary = captures::read_capture(options.input.files, options.input.options, [&](Exchange exchange) {
+    ++chosen;
+    // The follower must see the exchanges in order.
+    if (following || !printer.is_behind()) {
+      printer.add(std::move(exchange));
+      return;
     }
+    std::string text = text_of(exchange);
+    const size_t bytes = text.size() + exchange.request.size() + sizeof exchange;
+    printer.post([text = std::move(text)] { print_decoded(text); }, bytes);
   });
-  const auto summary = captures::read_capture(options.input.files, options.input.options,
-                                              [&](Exchange exchange) { printer.add(std::move(exchange)); });
   printer.finish();
   const size_t followed = follower.finish(summary.has_gaps(), !json);
   require_written(std::fflush(stdout) == 0);
