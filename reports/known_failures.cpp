@@ -158,10 +158,9 @@ void KnownFailures::mark_published(ScenarioResult& result) const {
   }
 }
 
-bool KnownFailures::awaits_a_step(std::string_view scenario_id) const {
-  return std::ranges::any_of(entries_, [&](const KnownEntry& entry) {
-    return is_step(entry.check) && entry.covers(scenario_id) && is_in_use(entry);
-  });
+bool KnownFailures::lists_scenario(std::string_view scenario_id) const {
+  return std::ranges::any_of(entries_,
+                             [&](const KnownEntry& entry) { return entry.covers(scenario_id) && is_in_use(entry); });
 }
 
 bool KnownFailures::expects_failure(const KnownEntry& entry, const RunSetup& setup) const {

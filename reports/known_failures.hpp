@@ -71,8 +71,8 @@ class KnownFailures {
   // For our list of the published client: gives each check that this client fails its `published_cause`.
   void mark_published(ScenarioResult& result) const;
 
-  // Whether the list expects a step of this scenario to fail, which often takes a whole time limit.
-  bool awaits_a_step(std::string_view scenario_id) const;
+  // Whether the list expects this scenario to fail, which often takes a whole time limit.
+  bool lists_scenario(std::string_view scenario_id) const;
   // Whether the entry is stale if its check passes. A list with a `version` knows little of other versions.
   bool expects_failure(const KnownEntry& entry, const RunSetup& setup) const;
 

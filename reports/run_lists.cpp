@@ -41,8 +41,9 @@ void RunLists::apply(ScenarioResult& result) const {
   }
 }
 
-bool RunLists::awaits_a_step(std::string_view scenario_id) const {
-  return (accepted_ && accepted_->awaits_a_step(scenario_id)) || (published_ && published_->awaits_a_step(scenario_id));
+bool RunLists::lists_scenario(std::string_view scenario_id) const {
+  return (accepted_ && accepted_->lists_scenario(scenario_id)) ||
+         (published_ && published_->lists_scenario(scenario_id));
 }
 
 void RunLists::finish(Report& report, const std::vector<std::string>& existing_ids) const {

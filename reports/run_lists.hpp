@@ -20,8 +20,8 @@ class RunLists {
   // failures. Throws UserError if a list is for another client.
   void begin(Report& report);
   void apply(ScenarioResult& result) const;
-  // Whether a step of this scenario is likely to fail, which often takes a whole time limit.
-  bool awaits_a_step(std::string_view scenario_id) const;
+  // Whether this scenario is likely to fail, which often takes a whole time limit.
+  bool lists_scenario(std::string_view scenario_id) const;
   // Adds the stale entries to the report's failures.
   void finish(Report& report, const std::vector<std::string>& existing_ids) const;
 

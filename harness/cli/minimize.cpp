@@ -70,7 +70,8 @@ int minimize_scenario(const MinimizeOptions& options) {
   TrialPool pool(pool_options);
   const ScenarioResult original = failed_result_on(pool, scenario);
   const explore::Symptom symptom(original, options.check);
-  const Trial like_original{.patience = explore::patience_after(original)};
+  // The correct client may reject the very candidate that ended a round.
+  const explore::RoundLimits limits{explore::patience_after(original), options.passes_on.empty()};
 
   std::optional<TrialPool> correct;
   if (!options.passes_on.empty()) {
@@ -81,9 +82,11 @@ int minimize_scenario(const MinimizeOptions& options) {
   }
   std::cerr << printable("Keeping the failure of " + symptom.check()) << '\n';
   const auto count_failures = [&](const std::vector<Scenario>& candidates, int tries) {
-    std::cerr << fmt::format("  trying smaller scenarios: {}\n", candidates.size());
+    if (tries == 1 || candidates.size() > 1) {
+      std::cerr << fmt::format("  trying smaller scenarios: {}\n", candidates.size());
+    }
     std::vector<int> failures = explore::count_results(
-        pool, candidates, tries, like_original,
+        pool, candidates, tries, limits,
         [&](const Scenario&, const TrialOutcome& outcome) { return symptom.shows_in(outcome.result); });
     if (correct) {
       keep_those_that_pass(*correct, candidates, failures);
@@ -93,7 +96,8 @@ int minimize_scenario(const MinimizeOptions& options) {
     }
     return failures;
   };
-  const explore::Shrunk shrunk = explore::shrink(scenario, {symptom.check(), options.repeat}, count_failures);
+  const explore::Shrunk shrunk =
+      explore::shrink(scenario, {symptom.check(), options.repeat, std::launch::async}, count_failures);
   if (shrunk.failures == 0) {
     throw UserError("the failure could not be reproduced; run the scenario with --repeat to see how often it happens");
   }

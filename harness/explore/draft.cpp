@@ -19,6 +19,10 @@ void add_words(std::vector<std::string>& list, std::string_view words) {
 
 }  // namespace
 
+JsonObject slow_unregister() {
+  return {{"on", "unregister"}, {"optional", true}, {"do", JsonObject{{"delay_ms", 400}}}};
+}
+
 Draft::Draft(Random& its_random, const std::vector<std::string>& its_capabilities, FaultGenerator& its_faults)
     : random(its_random),
       is_grpc(std::ranges::count(its_capabilities, "grpc") > 0),
@@ -87,7 +91,7 @@ void Draft::choose_setting() {
   const bool is_remoting_push = !is_grpc && consumer_kind == ClientKind::push;
   if (random.chance(0.3)) {
     use_order();
-    if (is_ordered && is_remoting_push && can("broadcast") && random.chance(0.15)) {
+    if (is_ordered && is_remoting_push && can("broadcast") && random.chance(0.25)) {
       consumer_options["broadcast"] = true;
     }
   } else if (is_remoting_push && can("pop") && random.chance(0.15)) {
@@ -120,7 +124,7 @@ size_t Draft::start(ClientKind kind, JsonObject step, const JsonObject& options)
   whole.insert(step.begin(), step.end());
   whole.emplace("options", options);
   if (!suffix_.empty()) {
-    whole.insert({{"topic", topic}, {"group", (kind == ClientKind::producer ? "Producers" : "Billing") + suffix_}});
+    whole.insert({{"topic", topic}, {"group", kind == ClientKind::producer ? "Producers" + suffix_ : group_name()}});
   }
   if (has_trouble) {
     whole.insert({{"may_fail", true}, {"within_ms", troubled_call_limit_ms}});

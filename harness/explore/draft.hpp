@@ -12,6 +12,10 @@ namespace rmqconform::explore {
 // One letter, because one client subscribes to each letter of a name, which would hide its other bugs.
 constexpr std::string_view lite_topic = "a";
 
+// A rule for scenarios with tracing. A close hands the last traces to another thread, and then unregisters. On loopback
+// that may be too quick for the thread, which is the subject of trace/quick-close.
+JsonObject slow_unregister();
+
 // A scenario while it is being generated: a cluster, one consumer group, maybe a producer, and the steps so far.
 class Draft {
  public:

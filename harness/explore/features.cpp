@@ -123,7 +123,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     }
   }
   std::set<std::string> open_consumers;
-  bool has_sent = false;
+  bool has_used_a_client = false;
   for (const Step* step : flattened(scenario.steps)) {
     if (!missing_capability(step->when, capabilities).empty()) {
       continue;
@@ -147,7 +147,8 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
       triggers.insert(step->verb == "close" && !step->if_failed.empty() ? "close after a failed start" : step->verb);
       open_consumers.erase(step->verb == "close" ? step->client : "");
     }
-    has_sent = has_sent || (step->call && step->call != ApiCall::start && step->call != ApiCall::close);
+    has_used_a_client =
+        has_used_a_client || (step->call && step->call != ApiCall::start && step->call != ApiCall::close);
     if (step->call == ApiCall::close && step->if_failed.empty()) {
       add_close(triggers);
     }
@@ -158,7 +159,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
       break;
     }
   }
-  is_about_any_kind = !has_sent && clients == std::set<std::string>{"producer"};
+  is_about_any_kind = !has_used_a_client && clients == std::set<std::string>{"producer"};
 }
 
 void Features::add_refusals(const Records& records) {

@@ -12,10 +12,6 @@ namespace {
 // Long enough for the checks of life after a close.
 constexpr int64_t watch_after_close_ms = 3500;
 
-// A close hands the last traces to another thread, and then unregisters. On loopback that may be too quick for the
-// thread.
-const JsonObject slow_goodbye{{"on", "unregister"}, {"optional", true}, {"do", JsonObject{{"delay_ms", 400}}}};
-
 void choose_listener(Draft& draft) {
   Random& random = draft.random;
   if (!has_listener(draft.consumer_kind) || random.chance(0.4)) {
@@ -260,7 +256,7 @@ void calm_down(Draft& draft) {
 
 void watch_after_close(Draft& draft) {
   if (draft.producer_options.contains("trace")) {
-    draft.server("fault", slow_goodbye);
+    draft.server("fault", slow_unregister());
   }
   draft.close_all();
   draft.server("release");
@@ -285,7 +281,7 @@ void write_history(Draft& draft) {
     return;
   }
   if (family < 0.08 && has_consumers && !is_lite(draft.consumer_kind) &&
-      !draft.consumer_options.contains("broadcast") && !draft.consumer_options.contains("pop")) {
+      !draft.consumer_options.contains("broadcast")) {
     restart_cleanly(draft);
     return;
   }
@@ -293,7 +289,7 @@ void write_history(Draft& draft) {
   if (is_traced) {
     draft.cluster["topics"] = JsonObject{{"RMQ_SYS_TRACE_TOPIC", JsonObject{{"queues", 1}}}};
     draft.consumer_options["trace"] = draft.producer_options["trace"] = true;
-    draft.faults.push_back(slow_goodbye);
+    draft.faults.push_back(slow_unregister());
   }
   if (family < 0.14 && can_act && has_listener(draft.consumer_kind) && has_consumers) {
     act_in_listener(draft);

@@ -1,19 +1,24 @@
 #include "harness/explore/pool_oracle.hpp"
 
+#include <atomic>
+
 namespace rmqconform::explore {
 
 std::vector<int> count_results(TrialPool& pool, const std::vector<Scenario>& scenarios, int tries,
-                               const Trial& settings,
+                               const RoundLimits& limits,
                                const std::function<bool(const Scenario&, const TrialOutcome&)>& wanted) {
+  std::atomic patience = limits.patience;
   std::vector<Trial> trials;
   for (const Scenario& scenario : scenarios) {
-    Trial trial = settings;
-    trial.scenario = &scenario;
+    const Trial trial{.scenario = &scenario, .stop = limits.stop, .patience = [&] { return patience.load(); }};
     trials.insert(trials.end(), static_cast<size_t>(tries), trial);
   }
   std::vector<char> accepted(trials.size());
   pool.run(trials, [&](size_t index, const TrialOutcome& outcome) {
     accepted[index] = wanted(*trials[index].scenario, outcome) ? 1 : 0;
+    if (accepted[index] != 0 && limits.ends_early && tries == 1) {
+      patience = std::min(patience.load(), std::chrono::milliseconds(outcome.result.duration_ms * 11 / 10 + 100));
+    }
   });
   std::vector<int> counts(scenarios.size());
   for (size_t index = 0; index < trials.size(); ++index) {

@@ -6,9 +6,16 @@
 
 namespace rmqconform::explore {
 
-// Says how often each scenario gave a result that `wanted` accepts. Each trial is like `settings`, with its scenario.
+struct RoundLimits {
+  std::chrono::milliseconds patience;
+  // Once one result is accepted, the other trials get only a little longer than it took.
+  bool ends_early = false;
+  std::stop_token stop;
+};
+
+// Says how often each scenario gave a result that `wanted` accepts.
 std::vector<int> count_results(TrialPool& pool, const std::vector<Scenario>& scenarios, int tries,
-                               const Trial& settings,
+                               const RoundLimits& limits,
                                const std::function<bool(const Scenario&, const TrialOutcome&)>& wanted);
 
 // A smaller scenario has no reason to run much longer than the original. One that does is waiting out a time limit,

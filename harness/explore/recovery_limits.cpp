@@ -28,6 +28,9 @@ constexpr auto slow_recoveries = std::to_array<SlowRecovery>({
     {"route", 55'000, "fast_routes"},
     {"remoting+subscribe", 45'000, "fast_routes"},
     {"pause", 45'000, "fast_routes"},
+    // A rebalance that fails is repeated after 20 s.
+    {"remoting+query_offset", 45'000, "fast_routes"},
+    {"remoting+members", 45'000, "fast_routes"},
     // A queue's lock is renewed every 20 s.
     {"remoting+ordered+rebalance", 45'000},
     {"remoting+ordered+close", 45'000},

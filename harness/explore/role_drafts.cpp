@@ -79,7 +79,12 @@ Json RoleDrafts::finish() const {
       }
     }
   }
-  return JsonObject{{"harm", "hang"}, {"cluster", std::move(cluster)}, {"steps", steps_}};
+  JsonObject source{{"harm", "hang"}, {"cluster", std::move(cluster)}};
+  if (std::ranges::count(roles_, "trace", &Role::mode) > 0) {
+    source["faults"].emplace_array().push_back(slow_unregister());
+  }
+  source["steps"] = steps_;
+  return source;
 }
 
 }  // namespace rmqconform::explore

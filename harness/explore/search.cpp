@@ -26,6 +26,18 @@ constexpr size_t shrinks_at_once = 6;
 constexpr size_t heavy_process_tests_at_once = 2;
 constexpr size_t light_process_tests_at_once = 10;
 
+// After a crash or a failed step, the other checks see a run that was cut short.
+std::string worst_check(const ScenarioResult& result) {
+  const auto rank = [](const CheckResult& check) {
+    return std::tuple(check.verdict != Verdict::fail, check.name != crash_check, check.harm.value_or(Harm::minor));
+  };
+  return std::ranges::min_element(result.checks, {}, rank)->name;
+}
+
+bool is_measured_twice(std::string_view check) {
+  return check == "no-leak" || check == "no-spin";
+}
+
 class Search {
  public:
   Search(TrialPool& pool, const SearchOptions& options, const SearchListener& listener)
@@ -170,6 +182,10 @@ class Search {
         }
         second_run.join();
       }
+      // Shrinking a process test starts many processes, and may not end in time. One more run confirms it first.
+      if (!is_history && outcome.result.verdict == Verdict::fail && !is_measured_twice(worst_check(outcome.result))) {
+        second_result = run_once(*scenario, stop_.get_token()).result;
+      }
       take_result(*scenario, std::move(outcome), second_result);
     }
     const std::lock_guard lock(mutex_);
@@ -194,14 +210,8 @@ class Search {
       listener_.on_result(scenario, std::move(result));
       return;
     }
-    // After a crash or a failed step, the other checks see a run that was cut short.
-    const auto rank = [](const CheckResult& check) {
-      return std::tuple(check.verdict != Verdict::fail, check.name != crash_check, check.harm.value_or(Harm::minor));
-    };
-    const std::string check = std::ranges::min_element(result.checks, {}, rank)->name;
-    // These two are measured again and again within one run.
-    const bool showed_twice =
-        check == "no-leak" || check == "no-spin" || Symptom(result, check).shows_in(second_result);
+    const std::string check = worst_check(result);
+    const bool showed_twice = is_measured_twice(check) || Symptom(result, check).shows_in(second_result);
     FailurePattern pattern(scenario, check, capabilities_);
     pattern.features.add_refusals(outcome.records);
     queue_.add({scenario, std::move(result), check, std::move(pattern), showed_twice});
@@ -278,7 +288,7 @@ class Search {
     };
     const auto adjust = [&](const Scenario& smaller) { return with_recovery_limits(smaller, capabilities_); };
     const Oracle oracle = [&](const std::vector<Scenario>& candidates, int tries) {
-      return count_results(pool_, candidates, tries, {.stop = stop_.get_token(), .patience = patience},
+      return count_results(pool_, candidates, tries, {.patience = patience, .stop = stop_.get_token()},
                            [&](const Scenario& candidate, const TrialOutcome& outcome) {
                              const ScenarioResult& result = outcome.result;
                              const bool shows = symptom.shows_in(result);
@@ -291,7 +301,9 @@ class Search {
                              return shows;
                            });
     };
-    return shrink(Scenario(scenario.id, scenario.source), {failure.check, confirmations, has_time, adjust}, oracle);
+    return shrink(Scenario(scenario.id, scenario.source),
+                  {.check = failure.check, .confirmations = confirmations, .has_time = has_time, .adjust = adjust},
+                  oracle);
   }
 
   void conclude(const Failure& failure, Shrunk shrunk, const std::map<std::string, FailedRun>& failed_runs) {

@@ -64,11 +64,19 @@ class Shrinker {
            removals.size() > most_single_cuts ? Cuts() : simplifications_of(accepted_.back(), options_.check)) {
         singles.push_back({cut});
       }
+      confirming_ = accepted_.size() > 1 && tries_ == 1 ? start_confirming() : std::future<int>();
       if (!try_together(singles)) {
         return options_.has_time();
       }
+      confirming_ = {};
     }
     return false;
+  }
+
+  std::future<int> start_confirming() const {
+    return std::async(options_.confirming, [this, scenario = accepted_.back()] {
+      return count_failures_({scenario}, options_.confirmations).at(0);
+    });
   }
 
   static std::vector<Cuts> chunks_of(const Cuts& cuts) {
@@ -83,18 +91,24 @@ class Shrinker {
   std::vector<std::pair<Cuts, Scenario>> survivors(const std::vector<Cuts>& choices) {
     std::vector<Scenario> candidates;
     std::vector<const Cuts*> their_cuts;
+    std::vector<std::string> sources;
     for (const Cuts& cuts : choices) {
       if (auto candidate = with_cuts(accepted_.back(), cuts, options_.check);
           candidate && tried_.insert(compact(candidate->source)).second) {
+        sources.push_back(compact(candidate->source));
         candidates.push_back(options_.adjust(std::move(*candidate)));
         their_cuts.push_back(&cuts);
       }
     }
     const std::vector<int> failures = candidates.empty() ? std::vector<int>() : count_failures_(candidates, tries_);
     std::vector<std::pair<Cuts, Scenario>> failing;
+    const bool any_failed = std::ranges::any_of(failures, [](int count) { return count > 0; });
     for (size_t index = 0; index < candidates.size(); ++index) {
       if (failures[index] > 0) {
         failing.emplace_back(*their_cuts[index], std::move(candidates[index]));
+      } else if (any_failed) {
+        // The round may have ended before this one could fail.
+        tried_.erase(sources[index]);
       }
     }
     return failing;
@@ -130,8 +144,8 @@ class Shrinker {
   }
 
   // The smallest accepted scenario that always fails; or else the one that fails most often.
-  Shrunk confirm() const {
-    Shrunk smallest{accepted_.back(), count_failures_({accepted_.back()}, options_.confirmations).at(0),
+  Shrunk confirm() {
+    Shrunk smallest{accepted_.back(), confirming_.valid() ? confirming_.get() : start_confirming().get(),
                     options_.confirmations};
     if (smallest.failures == smallest.runs || accepted_.size() == 1 || !options_.has_time()) {
       return smallest;
@@ -157,6 +171,7 @@ class Shrinker {
   std::vector<Scenario> accepted_;  // Each is smaller than the one before, and has failed.
   std::set<std::string> tried_;
   int tries_ = 1;
+  std::future<int> confirming_;  // Of the last accepted scenario.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ using Oracle = std::function<std::vector<int>(const std::vector<Scenario>& scena
 struct ShrinkOptions {
   std::string check;
   int confirmations = 3;  // How many runs of the result must all fail. If they do not, it is a race.
+  // With `async`, the confirming runs start beside each round that may be the last. The oracle must be thread-safe.
+  std::launch confirming = std::launch::deferred;
   // Asked before each round. The rest of the time goes to confirming.
   std::function<bool()> has_time = [] { return true; };
   // Applied to each smaller scenario before it runs.

@@ -121,7 +121,9 @@ TrialOutcome run_trial(const Trial& trial, TrialProcesses processes, const Trial
     context.evidence.capabilities = context.processes.main().hello().capabilities;
     context.evidence.is_bulk = scenario.is_bulk;
     context.evidence.account.emplace(account::Options{.whole = !settings.upstream});
-    context.give_up_at = trial.patience ? context.now() + *trial.patience : context.give_up_at;
+    if (trial.patience) {
+      context.is_given_up = [&, start = context.now()] { return context.now() > start + trial.patience(); };
+    }
     play(trial, context);
     context.starting_place.reset();
     TrialOutcome outcome = outcome_of(trial, context);

@@ -74,7 +74,7 @@ bool TrialContext::wait_until(Clock::time_point deadline, const std::function<bo
     if (starting_place && (shows_life(evidence) || woke > began + longest_start)) {
       starting_place.reset();
     }
-    if (interrupted() || stop.stop_requested() || now() > give_up_at) {
+    if (interrupted() || stop.stop_requested() || is_given_up()) {
       throw EarlyEnd{EarlyEnd::Cause::our_fault, "interrupted"};
     }
     if (trouble || breakdown) {

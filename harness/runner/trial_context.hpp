@@ -33,8 +33,8 @@ struct TrialContext {
   std::stop_token stop;
   Evidence evidence;
   Clock::time_point began = Clock::now();
-  Clock::time_point give_up_at = Clock::time_point::max();  // On the clock of deadlines.
-  bool measures_lag = true;                                 // Pings cost CPU time.
+  std::function<bool()> is_given_up = [] { return false; };
+  bool measures_lag = true;  // Pings cost CPU time.
   std::map<const Driver*, size_t> late_pings_seen;
 
   std::chrono::milliseconds scaled(int64_t duration_ms) const;
