@@ -20,6 +20,7 @@ int64_t likely_duration_ms(const Scenario& scenario) {
     const bool measures =
         step.get<Loop>() != nullptr || step.get<MeasureIdle>() != nullptr || step.get<SendMany>() != nullptr;
     duration_ms += quiet != nullptr ? quiet->duration_ms : 0;
+    duration_ms += step.may_fail ? 1500 : 0;  // Often at a timeout.
     duration_ms += measures ? 3000 : step.get<WaitFor>() != nullptr || step.call == ApiCall::start ? 500 : 0;
   }
   return duration_ms;

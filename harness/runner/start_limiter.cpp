@@ -5,16 +5,25 @@
 
 namespace rmqconform {
 
-StartingPlace StartLimiter::take(int& free_places, const std::stop_token& stop) {
-  std::unique_lock lock(places_mutex_);
-  if (!place_freed_.wait(lock, stop, [&] { return free_places > 0; })) {
+StartingPlace StartLimiter::take(Places& places, const std::stop_token& stop) {
+  const auto wake_next = [](Places& its) {
+    if (!its.waiting.empty()) {
+      its.waiting.front().notify_one();
+    }
+  };
+  std::unique_lock lock(mutex_);
+  const auto own = places.waiting.emplace(places.waiting.end());
+  const bool is_served = own->wait(lock, stop, [&] { return places.free > 0 && own == places.waiting.begin(); });
+  places.waiting.erase(own);
+  wake_next(places);
+  if (!is_served) {
     return nullptr;
   }
-  --free_places;
-  return {&free_places, [this](int* places) {
-            const std::lock_guard freeing(places_mutex_);
-            ++*places;
-            place_freed_.notify_all();
+  --places.free;
+  return {&places, [this, wake_next](Places* its) {
+            const std::lock_guard freeing(mutex_);
+            ++its->free;
+            wake_next(*its);
           }};
 }
 
@@ -23,7 +32,7 @@ StartingPlace StartLimiter::on_shared_driver(const std::function<LagMeter::Durat
   constexpr std::chrono::milliseconds start_interval{25};
   constexpr std::chrono::seconds longest_holding_back{1};
   constexpr int lag_weight = 3;
-  const std::lock_guard lock(turn_);
+  const StartingPlace turn = take(turn_, stop);
   StartingPlace place = take(shared_places_, stop);
   while (!stop.stop_requested()) {
     const auto now = std::chrono::steady_clock::now();

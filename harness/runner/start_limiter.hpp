@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <stop_token>
@@ -15,7 +16,7 @@ namespace rmqconform {
 using StartingPlace = std::shared_ptr<void>;
 
 // Lets trials start no faster than the machine gets through them. Both calls block until it is the caller's turn,
-// or until it is told to stop.
+// or until it is told to stop. Callers are served in order, because the longest trials come first.
 class StartLimiter {
  public:
   // `lag` gives the lag so far of whichever driver is the shared one.
@@ -23,13 +24,16 @@ class StartLimiter {
   StartingPlace on_own_driver(const std::stop_token& stop = {});
 
  private:
-  StartingPlace take(int& free_places, const std::stop_token& stop);
+  struct Places {
+    int free = 0;
+    std::list<std::condition_variable_any> waiting;
+  };
+  StartingPlace take(Places& places, const std::stop_token& stop);
 
-  std::mutex places_mutex_;
-  std::condition_variable_any place_freed_;
-  int shared_places_ = 3;
-  int own_places_ = 2;
-  std::mutex turn_;
+  std::mutex mutex_;
+  Places shared_places_{3};
+  Places own_places_{2};
+  Places turn_{1};
   std::chrono::steady_clock::time_point last_start_;
   LagMeter::Duration lag_at_last_start_{};
 };

@@ -24,6 +24,19 @@ TEST(StartLimiter, AFourthStartOnTheSharedDriverWaitsForAPlace) {
   EXPECT_NE(fourth.get(), nullptr);
 }
 
+TEST(StartLimiter, ACallerThatStopsWaitingLetsTheNextOneThrough) {
+  StartLimiter start_limiter;
+  std::vector starting = {start_limiter.on_own_driver(), start_limiter.on_own_driver()};
+  const std::stop_source stop;
+  auto third = std::async(std::launch::async, [&] { return start_limiter.on_own_driver(stop.get_token()); });
+  EXPECT_EQ(third.wait_for(50ms), std::future_status::timeout);
+  auto fourth = std::async(std::launch::async, [&] { return start_limiter.on_own_driver(); });
+  stop.request_stop();
+  EXPECT_EQ(third.get(), nullptr);
+  starting.pop_back();
+  EXPECT_NE(fourth.get(), nullptr);
+}
+
 TEST(StartLimiter, LagPutsOffTheNextStart) {
   StartLimiter start_limiter;
   const auto began = std::chrono::steady_clock::now();
