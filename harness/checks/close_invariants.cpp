@@ -7,6 +7,7 @@
 
 #include "base/counted.hpp"
 #include "fakes/journal/trace_records.hpp"
+#include "harness/checks/fault_words.hpp"
 #include "harness/checks/invariants.hpp"
 
 namespace rmqconform {
@@ -98,10 +99,15 @@ std::optional<std::map<std::string, size_t>> count_traces(const Evidence& eviden
   if (std::ranges::any_of(evidence.events, is_cut_off)) {
     return std::nullopt;
   }
+  const auto is_brief_delay = [&](const Json& id) {
+    constexpr int64_t longest_ms = 500;
+    const JsonObject& actions = members(rule_with_id(evidence.rules, as_text(id)), "do");
+    return actions.size() == 1 && actions.contains("delay_ms") && as_integer(actions.at("delay_ms")) <= longest_ms;
+  };
   std::map<std::string, size_t> counts;
   for (const Json& exchange : evidence.exchanges) {
-    if (is(exchange, "topic", trace_topic) &&
-        (has(exchange, "faults") || (has(exchange, "status") && !granted(exchange)))) {
+    if (is(exchange, "topic", trace_topic) && (!std::ranges::all_of(items(exchange, "faults"), is_brief_delay) ||
+                                               (has(exchange, "status") && !granted(exchange)))) {
       return std::nullopt;
     }
     for (const Json& record : items(exchange, "traces")) {

@@ -155,6 +155,18 @@ TEST(Invariants, AcksWithNoReadableEntriesAreAHotLoopOnlyIfTheyAreTheSame) {
   }
 }
 
+TEST(Invariants, OnlyAFaultThatCanLoseTracesExcusesTheirLoss) {
+  const std::vector<Breach> all = breaches();
+  const Breach& traced = *std::ranges::find(all, "traced-once", &Breach::invariant);
+  for (const auto& [actions, excuses] :
+       {std::pair(R"({"delay_ms": 100})", false), {R"({"delay_ms": 9000})", true}, {R"({"drop": true})", true}}) {
+    Evidence evidence = evidence_of(boost::replace_all_copy(traced.records, traced.right, traced.wrong));
+    evidence.exchanges.push_back(parse_json(R"({"op": "route", "topic": "RMQ_SYS_TRACE_TOPIC", "faults": ["f"]})"));
+    evidence.rules = JsonArray(1, JsonObject{{"id", "f"}, {"do", parse_json(actions)}});
+    EXPECT_EQ(invariant_named("traced-once").judge(evidence).verdict != Verdict::fail, excuses) << actions;
+  }
+}
+
 TEST(Invariants, OneDisturbedSampleLeavesALeakInDoubt) {
   const auto threads = [](int64_t first, int64_t middle, int64_t last) {
     return LeakMeasure{1, {{"threads", first}}, {{"threads", middle}}, {{"threads", last}}, 3};
