@@ -56,7 +56,7 @@ class GrpcCodec final : public Codec, public wire::Streams {
       channel_->write(bytes);
     }
     // Closing comes back here for the last bytes. A client that said GOAWAY closes the connection itself.
-    if (channel_->is_open() && http2_->is_over() && !std::exchange(closing_, true)) {
+    if (channel_->is_open() && http2_->is_over() && !http2_->has_heard_go_away() && !std::exchange(closing_, true)) {
       if (!sent_away_) {
         observer_->refused({}, "HTTP/2: the client broke the framing rules");
       }
@@ -109,7 +109,6 @@ class GrpcCodec final : public Codec, public wire::Streams {
         observer_->cancelled(event.stream);
         break;
       case Http2::Event::Kind::go_away:
-        closing_ = true;
         break;
     }
   }

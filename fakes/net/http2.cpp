@@ -248,6 +248,7 @@ void Http2::take_frame(const nghttp2_frame& frame) {
       events_.push_back({.kind = Event::Kind::reset, .stream = stream, .error = frame.rst_stream.error_code});
       break;
     case NGHTTP2_GOAWAY:
+      heard_go_away_ = true;
       events_.push_back({.kind = Event::Kind::go_away, .error = frame.goaway.error_code});
       break;
     default:

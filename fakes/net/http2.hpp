@@ -49,6 +49,8 @@ class Http2 {
   void go_away(uint32_t error);
 
   bool is_over() const;
+  // True at once, even if the events before it have not been taken.
+  bool has_heard_go_away() const { return heard_go_away_; }
   size_t buffered_bytes() const { return buffered_bytes_; }
   // The start of a greeting, header block or message that has not all come.
   std::string_view unfinished() const;
@@ -84,6 +86,7 @@ class Http2 {
   size_t buffered_bytes_ = 0;
   std::string greeting_;  // The peer's first bytes, until its settings have come.
   bool greeted_ = false;
+  bool heard_go_away_ = false;
   std::string failure_;
   std::unique_ptr<nghttp2_session, void (*)(nghttp2_session*)> session_{nullptr, nghttp2_session_del};
 };

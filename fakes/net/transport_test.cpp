@@ -180,6 +180,7 @@ TEST(Http2, TakesAGoAwayThatNamesTheSendersOwnStreamForAGoodbye) {
   const std::string go_away_after_stream_3 = "\0\0\10\7\0\0\0\0\0\0\0\0\3\0\0\0\0"s;
   Http2 server(Http2::Side::server);
   server.receive("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n" + settings + go_away_after_stream_3);
+  EXPECT_TRUE(server.has_heard_go_away());
   EXPECT_EQ(server.next_event().value_or(Http2::Event{}).kind, Http2::Event::Kind::go_away);
   EXPECT_FALSE(server.next_event().has_value());
 }
