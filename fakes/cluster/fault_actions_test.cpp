@@ -102,6 +102,16 @@ TEST_F(FaultAction, HoldAndDelayComeBeforeTheRequestOrWithStoreBeforeTheReply) {
   EXPECT_TRUE(journals(R"({"body": "late", "outcome": "answered", "latency_ms": {"min": 3599999}})"));
 }
 
+TEST_F(FaultAction, ARuleThatWasLiftedAndReleasedDoesNotHoldALongPollsLaterReply) {
+  once("receive", R"({"hold": true, "store": true})");
+  const int32_t poll = broker.send(probe::pull_request("T", "G", 0, 0, 15'000));
+  ASSERT_TRUE(journals(R"({"op": "receive", "faults": "fault-1"})"));
+  command("lift");
+  command("release");
+  inject("one");
+  EXPECT_EQ(broker.reply_to(poll).code, 0);
+}
+
 TEST_F(FaultAction, AHeldCallThatIsCancelledIsNeverHandled) {
   once("send", R"({"hold": true})");
   proxy.cancel(proxy.begin("SendMessage", probe::send_message_request("T", {"one"})));

@@ -41,6 +41,7 @@ void FaultedRequest::take_fault(std::shared_ptr<const Rule> fault) {
   fault_ = std::move(fault);
   if (fault_) {
     exchange_.faults = {fault_->id};
+    releases_before_fault_ = session_->tap().pauses.releases();
   }
   if (!actions().commands.is_null()) {
     Exchange so_far = exchange_;
@@ -82,7 +83,11 @@ void FaultedRequest::guarded(Step step) {
 }
 
 void FaultedRequest::pause_before(Step step) {
-  if (actions().waits()) {
+  // A long poll gets its reply late. By then the rule may have ended, and nobody would release it.
+  const auto has_ended = [&tap = session_->tap(), this] {
+    return tap.rules.is_lifted(fault_->id) && tap.pauses.was_released(fault_->id, releases_before_fault_);
+  };
+  if (actions().waits() && !has_ended()) {
     pause_ = session_->tap().pauses.add(fault_->id, actions().delay_ms,
                                         [self = shared_from_this(), step] { self->guarded(step); });
   } else {

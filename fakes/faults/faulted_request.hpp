@@ -63,6 +63,7 @@ class FaultedRequest : public std::enable_shared_from_this<FaultedRequest> {
   std::shared_ptr<const Rule> mutant_;
   std::shared_ptr<const Rule> fault_;
   uint64_t pause_ = 0;
+  uint64_t releases_before_fault_ = 0;
   bool oneway_;
   bool answered_ = false;
   bool ended_ = false;

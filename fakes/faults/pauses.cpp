@@ -27,7 +27,16 @@ void Pauses::resume(uint64_t pause) {
   }
 }
 
+bool Pauses::was_released(const std::string& rule_id, uint64_t earlier) const {
+  const auto is_later = [&](const std::optional<std::string>& id) {
+    const auto found = last_releases_.find(id);
+    return found != last_releases_.end() && found->second > earlier;
+  };
+  return is_later(rule_id) || is_later(std::nullopt);
+}
+
 int64_t Pauses::release(const std::optional<std::string>& rule_id) {
+  last_releases_[rule_id] = ++releases_;
   std::vector<uint64_t> released;
   for (const auto& [number, pause] : pauses_) {
     if (!rule_id || pause.rule_id == *rule_id) {

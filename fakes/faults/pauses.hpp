@@ -19,6 +19,9 @@ class Pauses {
   void cancel(uint64_t pause);
   // Resumes, oldest first, what this rule or any rule is keeping. Returns how many there were.
   int64_t release(const std::optional<std::string>& rule_id);
+  uint64_t releases() const { return releases_; }
+  // Whether there has been a release for this rule since releases() was `earlier`.
+  bool was_released(const std::string& rule_id, uint64_t earlier) const;
 
  private:
   struct Pause {
@@ -31,6 +34,8 @@ class Pauses {
   Timeline& timeline_;
   std::map<uint64_t, Pause> pauses_;
   uint64_t added_ = 0;
+  uint64_t releases_ = 0;
+  std::map<std::optional<std::string>, uint64_t> last_releases_;  // By rule, or for all.
 };
 
 }  // namespace rmqconform::faults

@@ -113,11 +113,14 @@ void RuleBook::deactivate(Entry& entry) {
 void RuleBook::lift(const std::optional<std::string>& id) {
   require(id);
   if (id) {
-    deactivate(entries_.at(numbers_.at(*id)));
+    Entry& entry = entries_.at(numbers_.at(*id));
+    entry.lifted = true;
+    deactivate(entry);
     return;
   }
   for (auto& [number, entry] : entries_) {
-    entry.active = entry.active && entry.rule->is_permanent;
+    entry.lifted = entry.lifted || !entry.rule->is_permanent;
+    entry.active = entry.active && !entry.lifted;
   }
   // Quicker than taking thousands of rules out one by one.
   active_ = {};

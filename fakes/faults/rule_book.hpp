@@ -26,6 +26,7 @@ class RuleBook {
   bool contains(const std::string& id) const { return numbers_.contains(id); }
   void require(const std::optional<std::string>& id) const;
   void lift(const std::optional<std::string>& id);
+  bool is_lifted(const std::string& id) const { return !contains(id) || entries_.at(numbers_.at(id)).lifted; }
   void remove(const std::optional<std::string>& id);
 
   // Whether choose() is worth calling.
@@ -43,6 +44,7 @@ class RuleBook {
     Random random;
     int64_t hits = 0;
     bool active = true;
+    bool lifted = false;
   };
   using ByOperation = std::unordered_map<std::string_view, RuleIndex>;
 
