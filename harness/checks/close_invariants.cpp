@@ -95,7 +95,9 @@ void judge_requests(const Evidence& evidence, const ClosedPeriod& period, const 
 
 // How often each message id is in a trace record of this type; nothing if a fault may have lost some.
 std::optional<std::map<std::string, size_t>> count_traces(const Evidence& evidence, std::string_view type) {
-  const auto is_cut_off = [](const EventRecord& event) { return is(event.fields, "by", "server"); };
+  const auto is_cut_off = [](const EventRecord& event) {
+    return is(event.fields, "by", "server") || is(event.fields, "command", "stop");
+  };
   if (std::ranges::any_of(evidence.events, is_cut_off)) {
     return std::nullopt;
   }
@@ -104,10 +106,18 @@ std::optional<std::map<std::string, size_t>> count_traces(const Evidence& eviden
     const JsonObject& actions = members(rule_with_id(evidence.rules, as_text(id)), "do");
     return actions.size() == 1 && actions.contains("delay_ms") && as_integer(actions.at("delay_ms")) <= longest_ms;
   };
+  const auto may_lose_traces = [&](const Json& exchange) {
+    const auto is_writable = [](const Json& queue) { return flag(queue, "writable"); };
+    const bool has_no_place = is(exchange, "op", "route") && granted(exchange) &&
+                              std::ranges::none_of(items(exchange, "queues"), is_writable);
+    return has_no_place || (has(exchange, "status") && !granted(exchange)) ||
+           !std::ranges::all_of(items(exchange, "faults"), is_brief_delay);
+  };
   std::map<std::string, size_t> counts;
   for (const Json& exchange : evidence.exchanges) {
-    if (is(exchange, "topic", trace_topic) && (!std::ranges::all_of(items(exchange, "faults"), is_brief_delay) ||
-                                               (has(exchange, "status") && !granted(exchange)))) {
+    // A client looks its routes up one at a time, so a fault on any lookup can hold up that of the trace topic.
+    const bool matters = is(exchange, "topic", trace_topic) || (is(exchange, "op", "route") && has(exchange, "faults"));
+    if (matters && may_lose_traces(exchange)) {
       return std::nullopt;
     }
     for (const Json& record : items(exchange, "traces")) {

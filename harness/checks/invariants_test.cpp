@@ -167,12 +167,27 @@ TEST(Invariants, OnlyAFaultThatCanLoseTracesExcusesTheirLoss) {
   }
 }
 
+TEST(Invariants, AReadOnlyTraceTopicExcusesALostTrace) {
+  const std::vector<Breach> all = breaches();
+  const Breach& traced = *std::ranges::find(all, "traced-once", &Breach::invariant);
+  for (const bool is_writable : {true, false}) {
+    Evidence evidence = evidence_of(boost::replace_all_copy(traced.records, traced.right, traced.wrong));
+    evidence.exchanges.push_back(JsonObject{{"op", "route"},
+                                            {"topic", "RMQ_SYS_TRACE_TOPIC"},
+                                            {"outcome", "answered"},
+                                            {"status", "OK"},
+                                            {"queues", JsonArray(1, JsonObject{{"writable", is_writable}})}});
+    EXPECT_EQ(invariant_named("traced-once").judge(evidence).verdict == Verdict::fail, is_writable);
+  }
+}
+
 TEST(Invariants, OneDisturbedSampleLeavesALeakInDoubt) {
   const auto threads = [](int64_t first, int64_t middle, int64_t last) {
     return LeakMeasure{1, {{"threads", first}}, {{"threads", middle}}, {{"threads", last}}, 3};
   };
   EXPECT_TRUE(threads(20, 24, 26).is_in_doubt());
   EXPECT_TRUE(threads(24, 26, 29).is_in_doubt());
+  EXPECT_TRUE(threads(12, 32, 24).is_in_doubt());
   EXPECT_FALSE(threads(20, 23, 26).is_in_doubt());
   EXPECT_FALSE(threads(20, 30, 30).is_in_doubt());
   EXPECT_FALSE(threads(20, 21, 22).is_in_doubt());

@@ -22,9 +22,7 @@ bool LeakMeasure::is_in_doubt() const {
            if (!middle.contains(name) || !last.contains(name)) {
              return false;
            }
-           const int64_t least = least_growth(name);
-           const int64_t latest = last.at(name) - middle.at(name);
-           return latest >= least || (2 * latest >= least && last.at(name) - at_first >= least);
+           return last.at(name) != middle.at(name) && last.at(name) - at_first >= 2 * least_growth(name) - 1;
          });
 }
 

@@ -31,7 +31,7 @@ struct LeakMeasure {
 
   // Says what grew steadily; empty if all levelled off.
   std::string growth() const;
-  // Whether something still rises, but not steadily. One short-lived thread in a sample can hide a small leak so.
+  // Whether something rose by about as much as a leak would, but unevenly.
   bool is_in_doubt() const;
   int64_t least_growth(const std::string& figure) const;  // In one period.
   // Whether something grows, but since `warm` by no more than a client's pools and caches hold.

@@ -110,6 +110,7 @@ bool StepPlayer::perform(const Step& step, const EndProcess& end) {
 
 bool StepPlayer::perform(const Step& step, const Loop& loop) {
   constexpr std::chrono::milliseconds pause_before_sample{150};
+  constexpr std::chrono::milliseconds calm_pause{2500};
   constexpr int most_periods = 8;
   LeakMeasure measure{.rounds = step.repeat / 3};
   const auto sample = [&](std::chrono::milliseconds pause) {
@@ -143,12 +144,15 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
   }
   const Usage warm = measure.last = sample(pause_before_sample);
   // A pool that is still filling looks like a leak, so the loop goes on for as long as something grows.
-  const auto needs_period = [&](int period) {
-    return period <= 2 || (period <= most_periods && measure.may_be_a_pool(warm)) ||
-           (period <= most_periods + 2 && measure.is_in_doubt());
-  };
-  for (int period = 1; needs_period(period); ++period) {
-    play_period(pause_before_sample);
+  auto sample_pause = pause_before_sample;
+  int least_periods = 2;
+  for (int period = 1; period <= least_periods || (period <= most_periods && measure.may_be_a_pool(warm)); ++period) {
+    play_period(sample_pause);
+    // The threads of closed clients may take 2 s to end, and then hide a small leak. Three calm samples decide.
+    if (sample_pause != calm_pause && measure.is_in_doubt()) {
+      sample_pause = calm_pause;
+      least_periods = period + 3;
+    }
   }
   // What a timer frees later is no leak.
   const auto wait_for_timers = [&] {
