@@ -65,6 +65,10 @@ bool hung_before_connecting(const TrialOutcome& outcome) {
          std::ranges::none_of(events, is_connection) && std::ranges::none_of(events, is_result);
 }
 
+bool is_accepted(const Trial& trial, const TrialOutcome& outcome) {
+  return trial.is_accepted && trial.is_accepted(outcome.result);
+}
+
 // A second run must not hide what a client did wrong in the first.
 void keep_failures(const std::vector<CheckResult>& first_run, ScenarioResult& result) {
   for (CheckResult failed : first_run) {
@@ -236,7 +240,8 @@ TrialOutcome TrialPool::run_first(const Trial& trial, SharedRun& shared_run) {
     }
     outcome = run_one(trial, Placement::in_group, shared_run);
   }
-  if (shared_run.driver && hung_before_connecting(outcome) && retire_if_shared(shared_run.driver)) {
+  if (shared_run.driver && hung_before_connecting(outcome) && retire_if_shared(shared_run.driver) &&
+      !is_accepted(trial, outcome)) {
     outcome = run_one(trial, Placement::alone, shared_run = {});
     if (outcome.result.verdict == Verdict::pass) {
       outcome.result.verdict = Verdict::error;
@@ -256,8 +261,7 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
   const auto report = [&](size_t index, TrialOutcome outcome) {
     const std::lock_guard lock(mutex);
     delayed.erase(index);
-    const bool runs_again =
-        outcome.lag_may_explain && (!trials[index].is_accepted || !trials[index].is_accepted(outcome.result));
+    const bool runs_again = outcome.lag_may_explain && !is_accepted(trials[index], outcome);
     runs_again ? void(delayed.emplace(index, std::move(outcome))) : listener(index, std::move(outcome));
   };
   std::vector<SharedRun> runs(trials.size());

@@ -110,6 +110,8 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   // rarely.
   milliseconds patience{700};
   auto last_change = context_.now();
+  const auto began = Clock::now();
+  const auto lag_before = began - context_.now();
   bool has_worked = false;
   std::map<std::string, int64_t> open_calls;
   ProgressMeasure measure = find_unprocessed_messages(consumers_, context_);
@@ -135,6 +137,10 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
       wake_consumers();
       patience *= 2;
     }
+  }
+  const bool was_starved = 2 * (Clock::now() - context_.now() - lag_before) > Clock::now() - began;
+  if (!measure.missing.empty() && was_starved && has_worked && context_.now() - last_change < milliseconds(5000)) {
+    throw EarlyEnd{EarlyEnd::Cause::our_fault, "the machine was too busy for the consumers to catch up in time"};
   }
   for (Driver* driver : measure.missing.empty() ? std::vector<Driver*>() : context_.processes.running()) {
     driver->check_alive(limit_of({}));

@@ -31,7 +31,7 @@ struct Trial {
   // So does running for longer than this says at that moment. Time in which the driver lags counts less.
   std::function<std::chrono::milliseconds()> patience;
   std::function<void()> on_start;  // Called when its turn has come.
-  // Whether a failure is a listed one, which is not worth a second run after lag.
+  // Whether a failure is a listed one, which is not worth a second run.
   std::function<bool(ScenarioResult)> is_accepted;
   bool skips_queue = false;  // It starts at once, however many others are starting.
 };
