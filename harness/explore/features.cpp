@@ -116,7 +116,12 @@ bool breaks_a_connection(std::string_view trigger) {
 Features::Features(const Scenario& scenario, const std::vector<std::string>& capabilities,
                    std::string_view failed_check) {
   const bool is_grpc = missing_capability({"grpc"}, capabilities).empty();
-  std::ranges::for_each(scenario.faults, [&](const Json& rule) { add_rule(rule, is_grpc, triggers); });
+  for (const Json& rule : scenario.faults) {
+    // A delay that need not happen only steadies a scenario's timing.
+    if (!flag(rule, "optional") || members(rule, "do").size() != 1 || !has(member(rule, "do"), "delay_ms")) {
+      add_rule(rule, is_grpc, triggers);
+    }
+  }
   for (const auto& topic : members(scenario.cluster, "topics")) {
     if (!flag(topic.value(), "routed", true)) {
       triggers.insert("route changes");
@@ -138,6 +143,9 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     } else if (const auto* run = step->get<RunCommands>()) {
       std::ranges::for_each(run->commands,
                             [&](const auto& one) { add_command(one.first, one.second, is_grpc, triggers); });
+      if (constexpr int64_t large_backlog = 1000; step->repeat >= large_backlog) {
+        triggers.insert("backlog");
+      }
     } else if (const auto* send = step->get<SendMessages>();
                send != nullptr && (send->reuses_message || send->mode != SendMode::sync)) {
       triggers.insert(send->reuses_message ? "reused message" : fmt::format("{} send", send_modes.of(send->mode)));

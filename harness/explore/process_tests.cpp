@@ -356,12 +356,13 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
        "usage remoting",
        [](const Role& role) { return role.kind == ClientKind::pull; }},
       {{"server-down", "no-spin", false, idle_without_server}, "usage", is_basic},
-      {{"volume", "makes-progress", true, handle_volume}, "bulk producer", is_topic_consumer},
-      {{"sends", "no-leak", true, send_often}, "usage bulk", [](const Role& role) { return role.is_producer(); }},
-      {{"deliveries", "no-leak", true, deliver_often}, "usage bulk producer", is_topic_consumer},
+      // It comes first of the heavy ones, because its stall takes longest to show.
       {{"edits", "makes-progress", true, shrink_large_messages},
        "acting",
        [](const Role& role) { return role.kind == ClientKind::push && is_basic(role); }},
+      {{"volume", "makes-progress", true, handle_volume}, "bulk producer", is_topic_consumer},
+      {{"sends", "no-leak", true, send_often}, "usage bulk", [](const Role& role) { return role.is_producer(); }},
+      {{"deliveries", "no-leak", true, deliver_often}, "usage bulk producer", is_topic_consumer},
   });
   std::vector<ProcessTest> tests;
   for (Family family : families) {

@@ -31,6 +31,8 @@ constexpr auto slow_recoveries = std::to_array<SlowRecovery>({
     // A rebalance that fails is repeated after 20 s.
     {"remoting+query_offset", 45'000, "fast_routes"},
     {"remoting+members", 45'000, "fast_routes"},
+    // A broker that missed a heartbeat does not know the consumer until the next, after 30 s.
+    {"remoting+heartbeat", 55'000, "fast_routes"},
     // A queue's lock is renewed every 20 s.
     {"remoting+ordered+rebalance", 45'000},
     {"remoting+ordered+close", 45'000},
@@ -45,7 +47,10 @@ constexpr auto slow_recoveries = std::to_array<SlowRecovery>({
     {"lite_+is aborted", 45'000},
     {"lite_+node restarts", 45'000},
     {"lite_+server sends reconnect", 45'000},
+    // A simple consumer polls one topic on one broker at a time, and waits at each empty one.
+    {"simple+subscribe", 30'000},
     {"send_many", 30'000},
+    {"backlog", 45'000},
     {"kill", 45'000},
 });
 

@@ -52,8 +52,8 @@ class Search {
     std::list<Source> sources;
     std::vector<std::jthread> threads;
     for (const auto& [stream, width] :
-         {std::pair(heavy_process_tests, std::min(heavy_process_tests_at_once, options_.jobs)),
-          {light_process_tests, std::min(light_process_tests_at_once, options_.jobs)},
+         {std::pair(heavy_process_tests, std::min(heavy_process_tests_at_once, (options_.jobs + 15) / 16)),
+          {light_process_tests, std::min(light_process_tests_at_once, (options_.jobs + 3) / 4)},
           {histories, options_.jobs}}) {
       Source& source = sources.emplace_back(Generator(stream, options_.seed, capabilities_, options_.known));
       for (size_t count = 0; count < width; ++count) {
@@ -126,6 +126,21 @@ class Search {
       }
       std::this_thread::sleep_for(interrupt_poll);
     }
+    is_overloaded_ = false;
+  }
+
+  // Each process test starts a process, and differs little from its last run. So they become ever rarer.
+  void yield_to_histories(size_t process_tests) {
+    constexpr std::chrono::seconds shortest_pause{6};
+    constexpr size_t tests_for_each_step = 15;
+    // A user who allows few jobs wants to spare the machine.
+    const size_t for_few_jobs = std::max<size_t>(1, 64 / options_.jobs);
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, shortest_pause * for_few_jobs * (1 + process_tests / tests_for_each_step),
+                      [&] { return !may_start(); });
+    while (is_overloaded_ && may_start()) {
+      changed_.wait_for(lock, interrupt_poll);
+    }
   }
 
   TrialOutcome run_once(const Scenario& scenario, std::stop_token stop, std::function<void()> on_start = {}) {
@@ -154,10 +169,8 @@ class Search {
         pass_turn();
         break;
       }
-      // Each process test starts a process. After the first round of them, the histories get most of the machine.
       if (stream != Generator::Stream::histories && source.count > light_process_tests_at_once) {
-        std::unique_lock lock(mutex_);
-        changed_.wait_for(lock, std::chrono::seconds(6), [&] { return stop_.stop_requested(); });
+        yield_to_histories(source.count);
       }
       ScenarioResult second_result;
       std::jthread second_run;
@@ -342,10 +355,10 @@ class Search {
   std::condition_variable changed_;
   std::atomic<size_t> generating_ = 0;
   std::atomic<size_t> running_histories_ = 0;
-  // These three belong to the history whose turn it is.
+  // These three are set by the history whose turn it is.
   Clock::time_point lag_read_at_;
   LagMeter::Duration lag_read_{};
-  bool is_overloaded_ = false;
+  std::atomic<bool> is_overloaded_ = false;
   FailureQueue queue_;
   std::set<std::string> unshrunk_symptoms_;  // Large scenarios cannot be told apart, so each gets one finding.
   SearchCounts counts_;
