@@ -158,7 +158,7 @@ void KnownFailures::mark_published(ScenarioResult& result) const {
   }
 }
 
-bool KnownFailures::lists_scenario(std::string_view scenario_id) const {
+bool KnownFailures::has_entry_for(std::string_view scenario_id) const {
   return std::ranges::any_of(entries_,
                              [&](const KnownEntry& entry) { return entry.covers(scenario_id) && is_in_use(entry); });
 }

@@ -72,7 +72,7 @@ class KnownFailures {
   void mark_published(ScenarioResult& result) const;
 
   // Whether the list expects this scenario to fail, which often takes a whole time limit.
-  bool lists_scenario(std::string_view scenario_id) const;
+  bool has_entry_for(std::string_view scenario_id) const;
   // Whether the entry is stale if its check passes. A list with a `version` knows little of other versions.
   bool expects_failure(const KnownEntry& entry, const RunSetup& setup) const;
 

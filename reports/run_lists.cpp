@@ -41,9 +41,8 @@ void RunLists::apply(ScenarioResult& result) const {
   }
 }
 
-bool RunLists::lists_scenario(std::string_view scenario_id) const {
-  return (accepted_ && accepted_->lists_scenario(scenario_id)) ||
-         (published_ && published_->lists_scenario(scenario_id));
+bool RunLists::has_entry_for(std::string_view scenario_id) const {
+  return (accepted_ && accepted_->has_entry_for(scenario_id)) || (published_ && published_->has_entry_for(scenario_id));
 }
 
 void RunLists::finish(Report& report, const std::vector<std::string>& existing_ids) const {

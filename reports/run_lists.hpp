@@ -21,7 +21,7 @@ class RunLists {
   void begin(Report& report);
   void apply(ScenarioResult& result) const;
   // Whether this scenario is likely to fail, which often takes a whole time limit.
-  bool lists_scenario(std::string_view scenario_id) const;
+  bool has_entry_for(std::string_view scenario_id) const;
   // Adds the stale entries to the report's failures.
   void finish(Report& report, const std::vector<std::string>& existing_ids) const;
 

@@ -36,8 +36,8 @@ void leave_artifacts(const std::string& folder, const TrialOutcome& outcome, Rep
 void run_rounds(const RunRequest& request, const RunLists& lists, TrialPool& pool, ResultTable& results,
                 Report& report) {
   // A known failure often waits out a time limit.
-  std::vector<Trial> trials = longest_first(
-      request.selection.scenarios, [&](const Scenario& scenario) { return lists.lists_scenario(scenario.id); });
+  std::vector<Trial> trials = longest_first(request.selection.scenarios,
+                                            [&](const Scenario& scenario) { return lists.has_entry_for(scenario.id); });
   for (Trial& trial : trials) {
     trial.is_accepted = [&](ScenarioResult result) {
       lists.apply(result);

@@ -28,7 +28,7 @@ struct Trial {
   const Scenario* scenario = nullptr;
   const Mutant* mutant = nullptr;
   std::stop_token stop;  // Ends it as an `error`.
-  // So does running for longer than this says at that moment. Time in which the driver lags counts less.
+  // So does passing this limit, which may change meanwhile. Time in which the driver lags counts less.
   std::function<std::chrono::milliseconds()> patience;
   std::function<void()> on_start;  // Called when its turn has come.
   // Whether a failure is a listed one, which is not worth a second run.
