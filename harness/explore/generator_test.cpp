@@ -89,6 +89,17 @@ TEST(KnownCauses, ExplainAFailureWithTheirSymptomAndTriggers) {
   }
 }
 
+TEST(KnownCauses, AFailedStartNeedsNoClose) {
+  const KnownCauses known =
+      causes_in(R"("scenario": "shutdown/failed-start-unanswered", "check": "silent-after-close")");
+  const auto is_known = [&](const char* steps) {
+    const Scenario scenario("s", JsonObject{{"steps", parse_json(steps)}});
+    return known.cause_of(FailurePattern(scenario, "silent-after-close", full_grpc)) != nullptr;
+  };
+  EXPECT_TRUE(is_known(R"([{"start": "push", "may_fail": true}])"));
+  EXPECT_FALSE(is_known(R"([{"start": "push"}, {"close": {}}])"));
+}
+
 TEST(KnownCauses, ACloseAfterABrokenConnectionIsOneCauseForEveryKindOfClient) {
   const KnownCauses known = causes_in(R"("scenario": "shutdown/stream-just-ended", "check": "step:close")");
   const auto is_known = [&](const char* steps) {

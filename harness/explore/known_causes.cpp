@@ -56,9 +56,10 @@ FailurePattern FailurePattern::generalized() const {
   const bool is_about_leftovers = symptom.ends_with("after-close") || symptom == "no-leak" ||
                                   symptom == "exits-by-itself" || triggers.contains("close after a failed start");
   if (is_about_leftovers && triggers.contains(std::string(start_may_fail))) {
+    // Such a scenario closes its client in case the start works, which has no part in the failure.
     std::erase_if(triggers, [](const std::string& one) {
       return one.starts_with("route ") || one.starts_with("heartbeat ") || one.starts_with("settings ") ||
-             one == "node restarts";
+             one == "node restarts" || one == "close" || one == close_after_failure || one == close_after_break;
     });
   } else {
     triggers.erase(std::string(start_may_fail));
