@@ -66,7 +66,8 @@ EntryOutcome::EntryOutcome(const KnownEntry& entry, const std::vector<ScenarioRe
     }
     const auto check = std::ranges::find(result.checks, entry.check, &CheckResult::name);
     if (check == result.checks.end()) {
-      if (is_judged(result.verdict) && !was_cut_short(result)) {
+      // A result leaves out a built-in check that had nothing to judge, and a race can decide that.
+      if (is_judged(result.verdict) && !was_cut_short(result) && !entry.is_intermittent) {
         judged.insert(result.id);
       }
     } else if (is_broken(check->verdict) || passed_fully(result, *check)) {

@@ -90,11 +90,12 @@ TEST(KnownFailures, ARepeatThatSometimesFailsIsNotStale) {
   EXPECT_THAT(listing("a", "only").stale({scenario("a", pass), scenario("a", known_failure)}, {}), IsEmpty());
 }
 
-TEST(KnownFailures, AnIntermittentEntryIsStaleOnlyIfItNamesNothing) {
+TEST(KnownFailures, AnIntermittentEntryIsStaleOnlyIfItNamesNoScenario) {
   const KnownFailures list(Document("k.json", R"({"schema": 1, "failures": [
       {"scenario": "a", "check": "only", "cause": "A race", "intermittent": true}]})"));
   EXPECT_THAT(list.stale({scenario("a", pass)}, {}), IsEmpty());
-  EXPECT_THAT(list.stale({scenario("a", pass, {check("renamed", pass)})}, {}), testing::SizeIs(1));
+  EXPECT_THAT(list.stale({scenario("a", pass, {check("other", pass)})}, {}), IsEmpty());
+  EXPECT_THAT(list.stale({scenario("b", pass)}, {"b"}), testing::SizeIs(1));
 }
 
 TEST(KnownFailures, AnEntryNeedsItsCheck) {
