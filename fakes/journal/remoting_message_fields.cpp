@@ -52,6 +52,11 @@ JsonObject stored_message(const Message& message) {
   JsonObject fields = sent_message(message);
   const std::string offset_id = wire::encode_offset_id(message.store_host, message.log_offset);
   fields.emplace("message_id", offset_id);  // What clients show when the producer gave no id.
+  for (const auto& [key, value] : message.properties.entries()) {
+    if (key == "UNIQ_KEY" && value != as_text(fields.at("message_id"))) {
+      fields["batch_id"] = value;
+    }
+  }
   fields["queue"] = message.queue_id;
   fields["queue_offset"] = message.queue_offset;
   fields["log_offset"] = message.log_offset;

@@ -215,8 +215,8 @@ void find_wrong_traces(const Evidence& evidence, Findings& findings) {
     if (event.is_call(ApiCall::close)) {
       closing.insert(client);
     } else if (event.kind == EventKind::delivered) {
-      delivered[event.message_id].push_back(&event);
-      delivered_before_close[event.message_id] += closing.contains(client) ? 0 : 1;
+      delivered[event.shown_id()].push_back(&event);
+      delivered_before_close[event.shown_id()] += closing.contains(client) ? 0 : 1;
     } else if (event.is_result(ApiCall::send) && event.ok && event.mode != SendMode::batch &&
                !event.message_id.empty()) {
       // Clients may trace each attempt.

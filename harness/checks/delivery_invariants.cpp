@@ -76,7 +76,7 @@ void find_changed_deliveries(const Evidence& evidence, Findings& findings) {
       edited.insert(event.message_id);
     }
     // A client that says a message is corrupted makes no claim about it.
-    if (event.kind != EventKind::delivered || flag(event.fields, "corrupted") || edited.contains(event.message_id)) {
+    if (event.kind != EventKind::delivered || flag(event.fields, "corrupted") || edited.contains(event.shown_id())) {
       continue;
     }
     findings.judged();

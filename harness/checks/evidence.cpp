@@ -1,5 +1,7 @@
 #include "harness/checks/evidence.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -11,7 +13,31 @@ bool is_bulk_routine(const Json& exchange) {
   return !is(exchange, "outcome", "open") && std::ranges::find(numerous, text(exchange, "op")) != numerous.end();
 }
 
+std::string batch_member_key(const Json& message, std::string_view batch_id) {
+  return fmt::format("{} {} {}", batch_id, integer(message, "queue_offset"), text(message, "body_hash"));
+}
+
 }  // namespace
+
+void Evidence::note_batch_members(const Json& exchange) {
+  for (const Json& message : items(exchange, has_application() && !is_bulk ? "messages" : "")) {
+    if (has(message, "batch_id")) {
+      own_ids_[batch_member_key(message, text(message, "batch_id"))] = text(message, "message_id");
+    }
+  }
+}
+
+// The checks tell messages apart by id, but a client may show one id for all the messages of a batch.
+void Evidence::restore_own_id(Json& event) const {
+  if (own_ids_.empty()) {
+    return;
+  }
+  const std::string shown = text(event, "message_id");
+  if (const auto own = own_ids_.find(batch_member_key(event, shown)); own != own_ids_.end()) {
+    event.get_object()["batch_id"] = shown;
+    event.get_object()["message_id"] = own->second;
+  }
+}
 
 bool Evidence::take_in(const Json& exchange, const std::function<void(const Json&)>& on_finished) {
   if (account) {
@@ -29,6 +55,7 @@ void Evidence::catch_up(const Journal& journal, Detail detail, const std::functi
   std::ranges::stable_sort(changes.exchanges, {}, &Exchange::reply_seq);
   for (const Exchange& exchange : changes.exchanges) {
     Json fields = describe(exchange, detail);
+    note_batch_members(fields);
     const bool is_blamed = exchange.reply_seq > last_seq && take_in(fields, on_finished);
     const auto place = std::ranges::lower_bound(exchanges, static_cast<int64_t>(exchange.seq), {}, seq_of);
     const bool is_known = place != exchanges.end() && seq_of(*place) == seq_of(fields);
@@ -45,7 +72,9 @@ void Evidence::catch_up(const Journal& journal, Detail detail, const std::functi
   for (Event& event : changes.events) {
     event.fields["seq"] = static_cast<int64_t>(event.seq);
     event.fields["time_ms"] = static_cast<double>(event.time_us) / 1000;
-    events.emplace_back(Json(std::move(event.fields)));
+    Json fields(std::move(event.fields));
+    restore_own_id(fields);
+    events.emplace_back(std::move(fields));
   }
   last_seq = changes.last_seq;
   // A reset clears the journal's own count.

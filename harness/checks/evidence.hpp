@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -100,6 +101,10 @@ struct Evidence : Records {
 
  private:
   bool take_in(const Json& exchange, const std::function<void(const Json&)>& on_finished);
+  void note_batch_members(const Json& exchange);
+  void restore_own_id(Json& event) const;
+
+  std::map<std::string, std::string> own_ids_;  // Of delivered messages that have a `batch_id`.
 };
 
 }  // namespace rmqconform

@@ -16,6 +16,8 @@ struct EventRecord {
 
   bool is_call(ApiCall wanted) const { return kind == EventKind::call && call == wanted; }
   bool is_result(ApiCall wanted) const { return kind == EventKind::result && call == wanted; }
+  // The message's id as the client shows it.
+  std::string shown_id() const { return text(fields, "batch_id", message_id); }
 
   Json fields;
   EventKind kind;
