@@ -106,6 +106,9 @@ int64_t Application::call(const Step& step, Driver& driver, Call call) {
   if (mutant_strikes(step.name, Mutant::CallFault::crash)) {
     driver.kill();
   }
+  if (step.call == ApiCall::send) {
+    client->open_sends.insert(call_seq);
+  }
   client->is_closed = client->is_closed || step.call == ApiCall::close;
   const int answers = mutant_strikes(step.name, Mutant::CallFault::answer_twice) ? 2 : 1;
   auto handler = [self = shared_from_this(), client, kind = *step.call, facts = std::move(call.facts), answers,
@@ -117,6 +120,8 @@ int64_t Application::call(const Step& step, Driver& driver, Call call) {
     for (int count = 0; count < answers; ++count) {
       self->on_answer(*client, kind, timed, bulk_arguments, answer);
     }
+    client->open_sends.erase(integer(facts, "call_seq"));
+    self->close_if_due(*client);
   };
   call.arguments["call"] = api_calls.of(*step.call);
   call.arguments["client"] = client->handle;
@@ -226,6 +231,16 @@ void Application::read_bulk_totals(const std::function<void(const BulkTotals&)>&
   read(bulk_);
 }
 
+// A close during a send can deadlock a client's whole process, and with it the other scenarios there.
+void Application::close_if_due(Client& client) {
+  if (client.open_sends.empty() && std::exchange(client.awaits_close, false)) {
+    client.driver->call({{"call", "close"}, {"client", client.handle}}, [self = shared_from_this()](const CallAnswer&) {
+      const std::lock_guard lock(self->mutex_);
+      --self->closing_;
+    });
+  }
+}
+
 void Application::shut_down() {
   {
     const std::lock_guard lock(mutex_);
@@ -233,11 +248,8 @@ void Application::shut_down() {
     for (const auto& client : started_) {
       if (!std::exchange(client->is_closed, true)) {
         ++closing_;
-        client->driver->call({{"call", "close"}, {"client", client->handle}},
-                             [self = shared_from_this()](const CallAnswer&) {
-                               const std::lock_guard closed_lock(self->mutex_);
-                               --self->closing_;
-                             });
+        client->awaits_close = true;
+        close_if_due(*client);
       }
     }
   }

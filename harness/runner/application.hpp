@@ -58,7 +58,7 @@ class Application : public std::enable_shared_from_this<Application> {
   // Calls `read` while no answer can change them.
   void read_bulk_totals(const std::function<void(const BulkTotals&)>& read) const;
 
-  // Closes the clients without waiting. Nothing after this is journalled.
+  // Closes each client once its sends have ended, without waiting. Nothing after this is journalled.
   void shut_down();
   bool all_closed() const;
   // After shut_down(). Ends the cluster, and keeps only the ports that were in use.
@@ -75,6 +75,8 @@ class Application : public std::enable_shared_from_this<Application> {
     std::vector<int64_t> listener_uses;
     std::string resolution = "commit";
     int64_t callbacks_to_hold = 0;
+    std::set<int64_t> open_sends;
+    bool awaits_close = false;
     bool is_closed = false;
     bool failed_to_start = false;
   };
@@ -88,6 +90,7 @@ class Application : public std::enable_shared_from_this<Application> {
   std::shared_ptr<Client> add_client(const Step& step, Driver& driver);
   bool mutant_strikes(const std::string& step, Mutant::CallFault fault);
   void on_answer(Client& client, ApiCall call, JsonObject facts, const JsonObject& arguments, const CallAnswer& answer);
+  void close_if_due(Client& client);
   void add_bulk_result(const Client& client, const JsonObject& arguments, const JsonObject& result, JsonObject& facts);
   void on_callback(const std::shared_ptr<Client>& client, Callback callback);
   void finish_callback(const WaitingCallback& waiting);

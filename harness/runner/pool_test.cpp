@@ -57,6 +57,17 @@ TEST_F(PoolTest, ScenariosShareOneDriverAndEachClientIsClosed) {
   EXPECT_EQ(drivers_started, 1);
 }
 
+TEST_F(PoolTest, TeardownDoesNotCloseAClientDuringItsSend) {
+  set_up = [](MockDriver& driver, int) {
+    EXPECT_CALL(driver, on_call("start", _)).Times(2);
+    EXPECT_CALL(driver, on_call("send", "open")).WillOnce(Return(std::nullopt));
+    EXPECT_CALL(driver, on_call("close", _)).Times(1);
+  };
+  run(
+      {"{'steps': [{'start': 'producer', 'as': 'idle'}, {'start': 'producer', 'as': 'busy'},"
+       " {'send': {'body': 'open'}, 'by': 'busy', 'background': true}]}"});
+}
+
 TEST_F(PoolTest, ACrashIsBlamedOnTheScenarioInWhichItRecurs) {
   set_up = [](MockDriver& driver, int) {
     crash_at(driver, "crash");
