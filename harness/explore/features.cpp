@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "fakes/journal/grpc_schema.hpp"
@@ -128,6 +130,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     }
   }
   std::set<std::string> open_consumers;
+  std::map<std::string, std::string> open_sends;  // The client of each step.
   bool has_used_a_client = false;
   for (const Step* step : flattened(scenario.steps)) {
     if (!missing_capability(step->when, capabilities).empty()) {
@@ -157,8 +160,15 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     }
     has_used_a_client =
         has_used_a_client || (step->call && step->call != ApiCall::start && step->call != ApiCall::close);
-    if (step->call == ApiCall::close && step->if_failed.empty()) {
+    if (step->call == ApiCall::send && step->in_background) {
+      open_sends[step->name] = step->client;
+    } else if (const auto* join = step->get<JoinStep>()) {
+      open_sends.erase(join->step);
+    } else if (step->call == ApiCall::close && step->if_failed.empty()) {
       add_close(triggers);
+      if (std::ranges::count(std::views::values(open_sends), step->client) > 0) {
+        triggers.emplace(close_during_send);
+      }
     }
     if (!step->inside.empty()) {
       triggers.insert("call inside a callback");

@@ -8,6 +8,7 @@
 namespace rmqconform::explore {
 
 constexpr std::string_view start_may_fail = "start may fail";
+constexpr std::string_view close_during_send = "close during a send";
 constexpr std::string_view close_after_break = "close after a broken connection";
 constexpr std::string_view close_after_failure = "close after a failed request";
 constexpr std::string_view answer_fails = "an answer to a delivery fails";

@@ -100,6 +100,18 @@ TEST(KnownCauses, AFailedStartNeedsNoClose) {
   EXPECT_FALSE(is_known(R"([{"start": "push"}, {"close": {}}])"));
 }
 
+TEST(KnownCauses, ACloseDuringASendIsAvoidedWithoutTheSlowReply) {
+  const KnownCauses known = causes_in(R"("scenario": "shutdown/producer/send-in-flight", "check": "step:result")");
+  const auto is_avoided = [&](const std::string& between) {
+    const std::string steps =
+        R"([{"start": "producer"}, {"send": {}, "mode": "async", "background": true, "as": "s"}, )" + between +
+        R"(, {"close": {}}])";
+    return known.would_stop(Features(Scenario("s", JsonObject{{"steps", parse_json(steps)}}), full_grpc));
+  };
+  EXPECT_TRUE(is_avoided(R"({"quiet_ms": 1})"));
+  EXPECT_FALSE(is_avoided(R"({"join": "s"})"));
+}
+
 TEST(KnownCauses, ACloseAfterABrokenConnectionIsOneCauseForEveryKindOfClient) {
   const KnownCauses known = causes_in(R"("scenario": "shutdown/stream-just-ended", "check": "step:close")");
   const auto is_known = [&](const char* steps) {

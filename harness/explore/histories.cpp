@@ -280,7 +280,8 @@ void write_history(Draft& draft) {
     act_in_sender(draft);
     return;
   }
-  if (family < 0.08 && has_consumers && !is_lite(draft.consumer_kind) &&
+  // A simple consumer has nothing to commit at its close.
+  if (family < 0.08 && has_consumers && !is_lite(draft.consumer_kind) && !is_simple(draft.consumer_kind) &&
       !draft.consumer_options.contains("broadcast")) {
     restart_cleanly(draft);
     return;

@@ -78,8 +78,12 @@ FailurePattern FailurePattern::generalized() const {
   } else {
     triggers.erase(std::string(answer_fails));
   }
-  if (triggers.contains("call during start")) {
+  // A slow reply only makes these races certain.
+  if (triggers.contains("call during start") || triggers.contains(std::string(close_during_send))) {
     std::erase_if(triggers, [](const std::string& one) { return one.ends_with("is slow"); });
+  }
+  if (triggers.contains(std::string(close_during_send))) {
+    triggers.erase(std::string(close_after_failure));
   }
   return general;
 }

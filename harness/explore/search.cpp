@@ -1,6 +1,7 @@
 #include "harness/explore/search.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <condition_variable>
@@ -200,6 +201,10 @@ class Search {
         second_result = run_once(*scenario, stop_.get_token()).result;
       }
       take_result(*scenario, std::move(outcome), second_result);
+      // A process test may have used hundreds of megabytes, which each later fork would copy.
+      if (!is_history) {
+        malloc_trim(0);
+      }
     }
     const std::lock_guard lock(mutex_);
     --generating_;

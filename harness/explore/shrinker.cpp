@@ -91,11 +91,14 @@ class Shrinker {
   std::vector<std::pair<Cuts, Scenario>> survivors(const std::vector<Cuts>& choices) {
     std::vector<Scenario> candidates;
     std::vector<const Cuts*> their_cuts;
-    std::vector<std::string> sources;
+    std::vector<std::set<std::string>::iterator> sources;
     for (const Cuts& cuts : choices) {
-      if (auto candidate = with_cuts(accepted_.back(), cuts, options_.check);
-          candidate && tried_.insert(compact(candidate->source)).second) {
-        sources.push_back(compact(candidate->source));
+      auto candidate = with_cuts(accepted_.back(), cuts, options_.check);
+      if (!candidate) {
+        continue;
+      }
+      if (const auto [source, is_new] = tried_.insert(compact(candidate->source)); is_new) {
+        sources.push_back(source);
         candidates.push_back(options_.adjust(std::move(*candidate)));
         their_cuts.push_back(&cuts);
       }
