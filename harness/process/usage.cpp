@@ -8,6 +8,15 @@
 
 namespace rmqconform {
 
+double ProcessUsage::longest_wait_ms(const ProcessUsage& earlier) const {
+  double longest = 0;
+  for (const auto& [id, times] : threads) {
+    const auto before = earlier.threads.find(id);
+    longest = std::max(longest, times.ready_ms - (before == earlier.threads.end() ? 0 : before->second.ready_ms));
+  }
+  return longest;
+}
+
 std::optional<ProcessUsage> read_usage(pid_t pid, std::string_view variable) {
   namespace fs = std::filesystem;
   constexpr double nanoseconds_per_ms = 1e6;

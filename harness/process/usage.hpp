@@ -19,6 +19,9 @@ struct ProcessUsage {
   int64_t descriptors = 0;
   double cpu_ms = 0;
   std::map<pid_t, ThreadTimes> threads;
+
+  // The longest that one thread has waited for a processor since then.
+  double longest_wait_ms(const ProcessUsage& earlier) const;
 };
 
 // Nothing unless the process has this NAME=VALUE in its environment. A driver in a container reports an id that means

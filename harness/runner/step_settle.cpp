@@ -17,6 +17,16 @@ Step call_within(const Step& settle, const ConsumerState& consumer, ApiCall call
           .process = consumer.start->process};
 }
 
+// A ping needs so little CPU that it can be on time while the client's busy threads get almost none.
+bool waits_for_processor(TrialContext& context) {
+  constexpr std::chrono::milliseconds period{1000};
+  return std::ranges::any_of(context.processes.running(), [&](const Driver* driver) {
+    const std::optional<ProcessUsage> before = driver->usage();
+    context.pause(period);
+    return before && 2 * driver->usage().value_or(ProcessUsage()).longest_wait_ms(*before) > period.count();
+  });
+}
+
 }  // namespace
 
 void StepPlayer::note_repair_for(const std::string& command, const Json& arguments) {
@@ -138,8 +148,10 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
       patience *= 2;
     }
   }
-  const bool was_starved = 2 * (Clock::now() - context_.now() - lag_before) > Clock::now() - began;
-  if (!measure.missing.empty() && was_starved && has_worked && context_.now() - last_change < milliseconds(5000)) {
+  const auto was_starved = [&] {
+    return 2 * (Clock::now() - context_.now() - lag_before) > Clock::now() - began || waits_for_processor(context_);
+  };
+  if (!measure.missing.empty() && has_worked && context_.now() - last_change < milliseconds(5000) && was_starved()) {
     throw EarlyEnd{EarlyEnd::Cause::our_fault, "the machine was too busy for the consumers to catch up in time"};
   }
   for (Driver* driver : measure.missing.empty() ? std::vector<Driver*>() : context_.processes.running()) {
