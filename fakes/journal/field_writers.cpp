@@ -12,6 +12,7 @@ namespace {
 // One request can hold thousands of small bodies that each inflate to the limit.
 constexpr size_t inflated_bytes_per_exchange = size_t{256} << 20U;
 thread_local size_t inflated_bytes = 0;
+thread_local Detail body_detail = Detail::fields;
 
 std::string inflate_within_allowance(std::string_view body) {
   if (inflated_bytes >= inflated_bytes_per_exchange) {
@@ -75,19 +76,30 @@ void put_handle(JsonObject& fields, std::string_view handle) {
   }
 }
 
-void renew_inflation_allowance() {
+void begin_exchange(Detail detail) {
   inflated_bytes = 0;
+  body_detail = detail;
+}
+
+void put_plain_body(JsonObject& message, std::string_view body, Detail detail) {
+  if (body.size() <= longest_shown_body && is_utf8(body)) {
+    message["body"] = body;
+  }
+  message["body_size"] = static_cast<int64_t>(body.size());
+  if (detail != Detail::outline) {
+    message["body_hash"] = short_hash(body);
+  }
 }
 
 void put_body(JsonObject& message, std::string_view body, bool compressed) {
   if (!compressed) {
-    describe_body(message, body);
+    put_plain_body(message, body, body_detail);
     return;
   }
   if (const auto codec = wire::detect_codec(body)) {
     message["compression"] = wire::name_of(*codec);
   }
-  decode_part(message, "body", [&] { describe_body(message, inflate_within_allowance(body)); });
+  decode_part(message, "body", [&] { put_plain_body(message, inflate_within_allowance(body), body_detail); });
 }
 
 void put_sent(JsonObject& fields, JsonArray messages) {

@@ -32,8 +32,9 @@ void put_filter(JsonObject& fields, std::string_view expression, bool sql);
 void put_handle(JsonObject& fields, std::string_view handle);
 // A body that does not inflate gets `malformed`, so that the messages around it are still described.
 void put_body(JsonObject& message, std::string_view body, bool compressed);
-// put_body() inflates only so much on a thread until this is called.
-void renew_inflation_allowance();
+void put_plain_body(JsonObject& message, std::string_view body, Detail detail);
+// Sets put_body()'s detail on this thread, and renews how much it may inflate.
+void begin_exchange(Detail detail);
 std::string short_hash(std::string_view bytes);
 // The lists, with the fields that their first item lends to the exchange.
 void put_sent(JsonObject& fields, JsonArray messages);

@@ -72,7 +72,7 @@ void forget_bodies(JsonObject& fields) {
 Json describe(const Exchange& exchange, Detail detail, boost::json::storage_ptr memory) {
   constexpr size_t usual_count = 36;
   JsonObject fields(usual_count, std::move(memory));
-  field_writers::renew_inflation_allowance();
+  field_writers::begin_exchange(detail);
   describe_envelope(fields, exchange);
   if (exchange.protocol == wire::Protocol::grpc) {
     field_writers::describe_grpc(fields, exchange, detail);
@@ -92,11 +92,7 @@ std::string field_writers::short_hash(std::string_view bytes) {
 }
 
 void describe_body(JsonObject& message, std::string_view body) {
-  if (body.size() <= longest_shown_body && is_utf8(body)) {
-    message["body"] = body;
-  }
-  message["body_size"] = static_cast<int64_t>(body.size());
-  message["body_hash"] = field_writers::short_hash(body);
+  field_writers::put_plain_body(message, body, Detail::fields);
 }
 
 }  // namespace rmqconform

@@ -11,8 +11,9 @@
 namespace rmqconform {
 
 enum class Detail : uint8_t {
-  fields,  // The fields that both protocols share.
-  raw,     // Also `request`, `reply` and `metadata`, in the protocol's own terms.
+  outline,  // For text that people read: `fields` without the bodies' hashes, which cost the most.
+  fields,   // The fields that both protocols share.
+  raw,      // Also `request`, `reply` and `metadata`, in the protocol's own terms.
 };
 
 // An exchange as rules, checks and reports see it; docs/reference/fields.md lists the fields. Never throws: what

@@ -31,7 +31,7 @@ void put_settings(JsonObject& fields, const v2::Settings& settings) {
 void put_pushed_message(JsonObject& fields, const v2::Message& message) {
   put_resource(fields, "topic", message.topic());
   put_text(fields, "message_id", message.system_properties().message_id());
-  fields["messages"].emplace_array().push_back(delivered_message(message));
+  fields["messages"].emplace_array().push_back(delivered_message(message, fields.storage()));
 }
 
 }  // namespace
@@ -77,10 +77,10 @@ JsonObject routed_queue(const v2::MessageQueue& queue) {
   return fields;
 }
 
-JsonObject sent_message(const v2::Message& message) {
+JsonObject sent_message(const v2::Message& message, const boost::json::storage_ptr& memory) {
   const v2::SystemProperties& system = message.system_properties();
   constexpr size_t usual_count = 16;
-  JsonObject fields(usual_count);
+  JsonObject fields(usual_count, memory);
   put_text(fields, "message_id", system.message_id());
   fields["topic"] = message.topic().name();
   put_body(fields, message.body(), system.body_encoding() == v2::GZIP);
@@ -108,10 +108,10 @@ JsonObject sent_message(const v2::Message& message) {
   return fields;
 }
 
-JsonObject delivered_message(const v2::Message& message) {
+JsonObject delivered_message(const v2::Message& message, const boost::json::storage_ptr& memory) {
   constexpr size_t log_offset_part = 8;
   const v2::SystemProperties& system = message.system_properties();
-  JsonObject fields = sent_message(message);
+  JsonObject fields = sent_message(message, memory);
   fields["queue"] = system.queue_id();
   if (system.has_queue_offset()) {
     fields["queue_offset"] = system.queue_offset();

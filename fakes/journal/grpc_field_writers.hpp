@@ -18,8 +18,8 @@ void put_queue(JsonObject& fields, const v2::MessageQueue& queue);
 void put_filter(JsonObject& fields, const v2::FilterExpression& filter);
 void put_kind(JsonObject& fields, v2::ClientType type);
 JsonObject routed_queue(const v2::MessageQueue& queue);
-JsonObject sent_message(const v2::Message& message);
-JsonObject delivered_message(const v2::Message& message);
+JsonObject sent_message(const v2::Message& message, const boost::json::storage_ptr& memory);
+JsonObject delivered_message(const v2::Message& message, const boost::json::storage_ptr& memory);
 
 void put_command(JsonObject& fields, const v2::TelemetryCommand& command);
 

@@ -86,9 +86,9 @@ void put_own(JsonObject& fields, const v2::HeartbeatRequest& request) {
 }
 
 void put_own(JsonObject& fields, const v2::SendMessageRequest& request) {
-  JsonArray messages;
+  JsonArray messages(fields.storage());
   for (const auto& message : request.messages()) {
-    messages.push_back(sent_message(message));
+    messages.push_back(sent_message(message, fields.storage()));
   }
   if (!messages.empty()) {
     put_resource(fields, "topic", request.messages(0).topic());
@@ -99,7 +99,7 @@ void put_own(JsonObject& fields, const v2::SendMessageRequest& request) {
 }
 
 void put_own(JsonObject& fields, const v2::SendMessageResponse& reply) {
-  JsonArray receipts;
+  JsonArray receipts(fields.storage());
   for (const auto& entry : reply.entries()) {
     JsonObject& receipt = receipts.emplace_back(JsonObject()).get_object();
     receipt["status"] = grpc_status_of(entry.status());
@@ -125,7 +125,10 @@ void put_own(JsonObject& fields, const v2::PullMessageRequest& request) {
 template <class Reply>
 void put_delivery(JsonObject& fields, const Reply& reply) {
   if (reply.has_message()) {
-    fields.emplace("messages", JsonArray()).first->value().get_array().push_back(delivered_message(reply.message()));
+    fields.emplace("messages", JsonArray())
+        .first->value()
+        .get_array()
+        .push_back(delivered_message(reply.message(), fields.storage()));
   }
 }
 
@@ -141,7 +144,7 @@ void put_own(JsonObject& fields, const v2::PullMessageResponse& reply) {
 }
 
 void put_own(JsonObject& fields, const v2::AckMessageRequest& request) {
-  JsonArray entries;
+  JsonArray entries(fields.storage());
   for (const auto& entry : request.entries()) {
     put_common(entries.emplace_back(JsonObject()).get_object(), entry);
   }

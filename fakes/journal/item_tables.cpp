@@ -36,7 +36,8 @@ const FieldTable& message_fields() {
        integer_field("queue_offset", "").except(only_sent),
        integer_field("log_offset", "The place in the broker's commit log").except(only_sent),
        text_field("offset_message_id", "").except(only_sent),
-       text_field("batch_id", "A 4.9 broker stores a batch's id with each message. Clients show it as the message's id.")
+       text_field("batch_id",
+                  "A 4.9 broker stores a batch's id with each message. Clients show it as the message's id.")
            .of("receive delivered processed")
            .only(remoting),
        integer_field("attempt", "Counts from 1").except(only_sent),

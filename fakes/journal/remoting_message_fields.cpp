@@ -300,5 +300,6 @@ void remoting_pushed_messages(JsonObject& fields, const Frame& request) {
 }  // namespace rmqconform::field_writers
 
 rmqconform::JsonObject rmqconform::describe_stored(const Message& message) {
+  field_writers::begin_exchange(Detail::fields);
   return field_writers::stored_message(message);
 }

@@ -142,9 +142,11 @@ class MessageFollower {
 
 int decode_capture(const DecodeOptions& options) {
   const Pattern pattern = options.filter.pattern();
-  const Detail detail = options.raw || pattern.needs_raw() ? Detail::raw : Detail::fields;
   const bool json = options.json || options.raw;
   const bool following = !options.message.empty();
+  const Detail detail = options.raw || pattern.needs_raw()      ? Detail::raw
+                        : json || following || !pattern.empty() ? Detail::fields
+                                                                : Detail::outline;
   MessageFollower follower(options.message);
   uint64_t chosen = 0;
   const auto text_of = [&](const Exchange& exchange) {
