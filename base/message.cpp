@@ -11,10 +11,31 @@ namespace {
 constexpr char after_key = '\x01';
 constexpr char after_value = '\x02';
 
+uint64_t bit_of(std::string_view key) {
+  const size_t ends = key.empty() ? 0 : 5U * static_cast<uint8_t>(key.front()) + static_cast<uint8_t>(key.back());
+  return uint64_t{1} << ((ends + 11 * key.size()) % 64);
+}
+
+void for_each_entry(std::string_view rest, const auto& visit) {
+  while (!rest.empty()) {
+    const std::string_view entry = rest.substr(0, rest.find(after_value));
+    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
+    if (const size_t key_size = entry.find(after_key); key_size != std::string_view::npos) {
+      visit(entry.substr(0, key_size), entry.substr(key_size + 1));
+    }
+  }
+}
+
 }  // namespace
 
+Properties::Properties(std::string encoded) : encoded_(std::move(encoded)) {
+  for_each_entry(encoded_, [&](std::string_view key, std::string_view) { key_bits_ |= bit_of(key); });
+}
+
 std::optional<std::string_view> Properties::find(std::string_view key) const {
-  // A send looks for a dozen keys, most of them absent, so this searches for the key instead of reading each entry.
+  if ((key_bits_ & bit_of(key)) == 0) {
+    return std::nullopt;
+  }
   const std::string_view all = encoded_;
   for (size_t start = all.find(key); start != std::string_view::npos; start = all.find(key, start + 1)) {
     if (start == 0 || all[start - 1] == after_value) {
@@ -40,6 +61,8 @@ void Properties::set(std::string_view key, std::string_view value) {
     encoded_ += after_value;
   }
   encoded_ += entry;
+  // A value may hold separators, and so further entries.
+  for_each_entry(entry, [&](std::string_view added, std::string_view) { key_bits_ |= bit_of(added); });
 }
 
 void Properties::erase(std::string_view key) {
@@ -61,11 +84,9 @@ void Properties::erase(std::string_view key) {
 
 std::vector<std::pair<std::string_view, std::string_view>> Properties::entries() const {
   std::vector<std::pair<std::string_view, std::string_view>> all;
-  for (const std::string_view entry : split(encoded_, after_value)) {
-    if (const size_t key_size = entry.find(after_key); key_size != std::string_view::npos) {
-      all.emplace_back(entry.substr(0, key_size), entry.substr(key_size + 1));
-    }
-  }
+  constexpr size_t usual_count = 16;
+  all.reserve(usual_count);
+  for_each_entry(encoded_, [&](std::string_view key, std::string_view value) { all.emplace_back(key, value); });
   return all;
 }
 

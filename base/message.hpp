@@ -16,7 +16,7 @@ namespace rmqconform {
 class Properties {
  public:
   Properties() = default;
-  explicit Properties(std::string encoded) : encoded_(std::move(encoded)) {}
+  explicit Properties(std::string encoded);
 
   std::optional<std::string_view> find(std::string_view key) const;
   std::string_view get(std::string_view key) const { return find(key).value_or(std::string_view{}); }
@@ -27,6 +27,7 @@ class Properties {
 
  private:
   std::string encoded_;
+  uint64_t key_bits_ = 0;  // A Bloom filter of the keys. A send looks for a dozen, and most are absent.
 };
 
 // Whether RocketMQ itself uses this property, as opposed to an application.

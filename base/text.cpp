@@ -8,6 +8,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <boost/locale/utf.hpp>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 namespace rmqconform {
@@ -102,7 +103,9 @@ std::string lower(std::string_view source) {
 }
 
 std::vector<std::string_view> split(std::string_view source, char separator) {
+  constexpr size_t usual_count = 12;
   std::vector<std::string_view> parts;
+  parts.reserve(source.empty() ? 0 : usual_count);
   while (!source.empty()) {
     const size_t end = std::min(source.find(separator), source.size());
     if (end > 0) {
@@ -118,8 +121,13 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 bool is_utf8(std::string_view bytes) {
-  if (std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; })) {
-    return true;
+  // ASCII needs no decoding, and eight bytes can be tested at once.
+  constexpr uint64_t high_bits = 0x8080808080808080;
+  for (uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if ((word & high_bits) != 0) {
+      break;
+    }
   }
   bool valid = true;
   for_each_character(bytes, [&](utf::code_point point, std::string_view) { valid = valid && point != utf::illegal; });

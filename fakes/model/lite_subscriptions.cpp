@@ -140,7 +140,7 @@ bool LiteSubscriptions::subscribe(Subscriber& subscriber, const std::string& que
   if (!subscriber.queues.insert(queue).second) {
     return false;
   }
-  clients_by_queue_[queue].insert(subscriber.client_id);
+  readers_by_queue_[queue].push_back(&subscriber);
   ++subscriptions_;
   if (queue != parent_prefix(queue)) {
     mark_ready(subscriber, queue);
@@ -160,10 +160,10 @@ bool LiteSubscriptions::unsubscribe(Subscriber& subscriber, std::string queue) {
   if (subscriber.queues.erase(queue) == 0) {
     return false;
   }
-  const auto clients = clients_by_queue_.find(queue);
-  clients->second.erase(subscriber.client_id);
-  if (clients->second.empty()) {
-    clients_by_queue_.erase(clients);
+  const auto readers = readers_by_queue_.find(queue);
+  std::erase(readers->second, &subscriber);
+  if (readers->second.empty()) {
+    readers_by_queue_.erase(readers);
   }
   --subscriptions_;
   return true;
@@ -172,10 +172,12 @@ bool LiteSubscriptions::unsubscribe(Subscriber& subscriber, std::string queue) {
 std::vector<std::string> LiteSubscriptions::evict_others(const Subscriber& newcomer, const std::string& queue,
                                                          const GroupConfig& group) {
   std::vector<std::string> others;
-  if (const Names* clients = find_named(clients_by_queue_, queue)) {
-    std::ranges::copy_if(*clients, std::back_inserter(others), [&](const std::string& client_id) {
-      return client_id != newcomer.client_id && subscribers_.at(client_id).group == group.name;
-    });
+  if (const auto* readers = find_named(readers_by_queue_, queue)) {
+    for (const Subscriber* reader : *readers) {
+      if (reader != &newcomer && reader->group == group.name) {
+        others.push_back(reader->client_id);
+      }
+    }
   }
   for (const std::string& client_id : others) {
     Subscriber& other = subscribers_.at(client_id);
@@ -205,22 +207,22 @@ void LiteSubscriptions::move_offset(const std::string& group, const std::string&
 }
 
 void LiteSubscriptions::mark_ready(Subscriber& subscriber, std::string_view queue) {
-  if (broker_.store.queue(queue, 0).max_offset() > 0 && subscriber.is_ready.emplace(queue).second) {
-    subscriber.ready.emplace_back(queue);
+  if (broker_.store.queue(queue, 0).max_offset() > 0 && !subscriber.is_ready.contains(queue)) {
+    subscriber.is_ready.insert(subscriber.ready.emplace_back(queue));
   }
 }
 
 void LiteSubscriptions::wake(std::string_view queue) {
-  if (!queue.starts_with(lite_queue_prefix) || clients_by_queue_.empty()) {
+  if (!queue.starts_with(lite_queue_prefix) || readers_by_queue_.empty()) {
     return;
   }
   // A poll that is answered may change the subscriptions, so none is told until all lists have grown.
   std::vector<std::string> woken;
   for (const std::string_view subscribed : {queue, parent_prefix(queue)}) {
-    if (const Names* clients = find_named(clients_by_queue_, subscribed)) {
-      for (const std::string& client_id : *clients) {
-        mark_ready(subscribers_.at(client_id), queue);
-        woken.push_back(wake_name(client_id));
+    if (const auto* readers = find_named(readers_by_queue_, subscribed)) {
+      for (Subscriber* reader : *readers) {
+        mark_ready(*reader, queue);
+        woken.push_back(wake_name(reader->client_id));
       }
     }
   }
@@ -240,9 +242,9 @@ std::vector<const LiteSubscriptions::Subscriber*> LiteSubscriptions::subscribers
 std::optional<std::string> LiteSubscriptions::next_ready(std::string_view client_id) {
   Subscriber* subscriber = find_named(subscribers_, client_id);
   while (subscriber != nullptr && !subscriber->ready.empty()) {
+    subscriber->is_ready.erase(subscriber->ready.front());
     std::string queue = std::move(subscriber->ready.front());
     subscriber->ready.pop_front();
-    subscriber->is_ready.erase(queue);
     if (subscriber->reads(queue)) {
       return queue;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cstdint>
 #include <deque>
@@ -41,14 +42,14 @@ struct Eviction {
 class LiteSubscriptions {
  public:
   using Names = std::set<std::string, std::less<>>;
-  using ManyNames = boost::unordered_flat_set<std::string, NameHash, std::equal_to<>>;
   struct Subscriber {
     std::string client_id;
     std::string group;
-    ManyNames queues;  // For a wildcard group, just the prefix that all lite queues of its parent have.
-    Names evicted;     // Not delivered until the client adds them again, though its full lists may still name them.
+    // For a wildcard group, just the prefix that all lite queues of its parent have.
+    boost::unordered_flat_set<std::string, NameHash, std::equal_to<>> queues;
+    Names evicted;  // Not delivered until the client adds them again, though its full lists may still name them.
     std::deque<std::string> ready;
-    ManyNames is_ready;
+    boost::unordered_flat_set<std::string_view, NameHash> is_ready;  // Views of the names in `ready`.
 
     bool reads(std::string_view queue) const;
   };
@@ -81,7 +82,7 @@ class LiteSubscriptions {
 
   Broker& broker_;
   ByName<Subscriber> subscribers_;
-  ByName<Names> clients_by_queue_;
+  boost::unordered_flat_map<std::string, std::vector<Subscriber*>, NameHash, std::equal_to<>> readers_by_queue_;
   int64_t subscriptions_ = 0;
 };
 

@@ -1,6 +1,6 @@
 #include "fakes/model/names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 
@@ -46,7 +46,7 @@ std::string dead_letter_topic(std::string_view group) {
 }
 
 std::string lite_queue_name(std::string_view parent, std::string_view lite_topic) {
-  return fmt::format("{}${}${}", lite_queue_prefix, parent, lite_topic);
+  return fmt::format(FMT_COMPILE("{}${}${}"), lite_queue_prefix, parent, lite_topic);
 }
 
 void check_topic_name(std::string_view topic) {

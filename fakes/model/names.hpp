@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container_hash/hash.hpp>
 #include <boost/unordered/unordered_map.hpp>
 #include <functional>
 #include <map>
@@ -11,7 +12,7 @@ namespace rmqconform::model {
 
 struct NameHash {
   using is_transparent = void;
-  size_t operator()(std::string_view name) const { return std::hash<std::string_view>{}(name); }
+  size_t operator()(std::string_view name) const { return boost::hash<std::string_view>{}(name); }
 };
 template <class Value>
 using ByName = boost::unordered_map<std::string, Value, NameHash, std::equal_to<>>;
