@@ -232,7 +232,13 @@ class Search {
     const bool showed_twice = is_measured_twice(check) || Symptom(result, check).shows_in(second_result);
     FailurePattern pattern(scenario, check, capabilities_);
     pattern.features.add_refusals(outcome.records);
-    queue_.add({scenario, std::move(result), check, std::move(pattern), showed_twice});
+    Failure failure{scenario, std::move(result), check, std::move(pattern), showed_twice};
+    // Many bulk runs at once would starve each other, and the rest of the search.
+    if (scenario.is_bulk && check != crash_check) {
+      give_up(failure);
+      return;
+    }
+    queue_.add(std::move(failure));
     settle_explained();
     changed_.notify_all();
   }
@@ -260,7 +266,7 @@ class Search {
     listener_.on_result(failure.scenario, std::move(result));
   }
 
-  // With no time to shrink it, a failure that has all the triggers of a listed cause is taken for that.
+  // A failure that is not shrunk and has all the triggers of a listed cause is taken for that.
   void give_up(const Failure& failure) {
     if (const KnownCauses::Cause* cause = options_.known.cause_of(failure.pattern)) {
       settle(failure, cause);

@@ -23,7 +23,7 @@ bool waits_for_processor(TrialContext& context) {
   return std::ranges::any_of(context.processes.running(), [&](const Driver* driver) {
     const std::optional<ProcessUsage> before = driver->usage();
     context.pause(period);
-    return before && 2 * driver->usage().value_or(ProcessUsage()).longest_wait_ms(*before) > period.count();
+    return before && 4 * driver->usage().value_or(ProcessUsage()).longest_wait_ms(*before) > period.count();
   });
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <unordered_set>
 
 #include "base/text.hpp"
@@ -122,14 +123,17 @@ void add_due_in_bulk(const ConsumerState& consumer, const ConsumerStates& consum
   };
   const std::string& group = consumer.settings().group;
   const std::vector<std::string>& processed = list_at(totals.processed_by_group, group);
-  const std::unordered_set<std::string_view> done(processed.begin(), processed.end());
+  const boost::unordered_flat_set<std::string_view> done(processed.begin(), processed.end());
   for (const std::string& topic : consumer.topics) {
-    for (const std::string& body :
-         counted.insert(group + " " + topic).second ? list_at(totals.sent_by_topic, topic) : none) {
+    if (!counted.insert(group + " " + topic).second) {
+      continue;
+    }
+    for (const std::string& body : list_at(totals.sent_by_topic, topic)) {
       if (consumers.passes_filters(group, topic, consumers.bulk_send_of(body)->tag)) {
         ++measure.due;
-        measure.missing.insert(measure.missing.end(), done.contains(body) ? 0 : 1,
-                               fmt::format(R"(message "{}" by {})", body, group));
+        if (!done.contains(body)) {
+          measure.missing.push_back(fmt::format(R"(message "{}" by {})", body, group));
+        }
       }
     }
   }
