@@ -91,7 +91,7 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
     }
   }
   for (const ListenerRule& rule : start.listener) {
-    if (rule.outcome == "ok" || rule.holds) {
+    if (rule.outcome == "ok" || rule.holds || rule.delay_ms > 0) {
       triggers.insert("slow listener");
     }
     if (rule.outcome != "ok") {

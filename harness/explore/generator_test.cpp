@@ -89,6 +89,16 @@ TEST(KnownCauses, ExplainAFailureWithTheirSymptomAndTriggers) {
   }
 }
 
+TEST(Features, AListenerThatFailsLateIsAlsoSlow) {
+  const auto triggers_of = [](const std::string& rule) {
+    const Json steps = parse_json(R"([{"start": "push", "listener": [)" + rule + "]}]");
+    return Features(Scenario("s", JsonObject{{"steps", steps}}), full_grpc).triggers;
+  };
+  EXPECT_THAT(triggers_of(R"({"do": "fail"})"), testing::ElementsAre("listener fails"));
+  EXPECT_THAT(triggers_of(R"({"do": "fail", "delay_ms": 1500})"),
+              testing::ElementsAre("listener fails", "slow listener"));
+}
+
 TEST(KnownCauses, AFailedStartNeedsNoClose) {
   const KnownCauses known =
       causes_in(R"("scenario": "shutdown/failed-start-unanswered", "check": "silent-after-close")");

@@ -33,6 +33,10 @@ constexpr auto slow_recoveries = std::to_array<SlowRecovery>({
     {"remoting+members", 45'000, "fast_routes"},
     // A broker that missed a heartbeat does not know the consumer until the next, after 30 s.
     {"remoting+heartbeat", 55'000, "fast_routes"},
+    // After five failed connections rust-remoting makes none for 30 s, and then waits for its next rebalance.
+    {"remoting+node restarts", 55'000, "fast_routes"},
+    // Its pull consumer does not rebalance again until the held polls of lost queues have ended.
+    {"remoting+pull+rebalance", 45'000, "fast_routes"},
     // A queue's lock is renewed every 20 s.
     {"remoting+ordered+rebalance", 45'000},
     {"remoting+ordered+close", 45'000},
