@@ -282,13 +282,20 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
 }
 
 TrialOutcome TrialPool::run_again_after_lag(const Trial& trial, TrialOutcome first) {
-  // A failure that comes twice stands. A pass that stays in doubt is an error.
+  // A failure that comes twice stands, unless the client was starved. A pass that stays in doubt is an error.
   constexpr int most_reruns = 2;
   for (int rerun = 0;
        rerun < most_reruns && first.lag_may_explain && (rerun == 0 || first.result.verdict == Verdict::error);
        ++rerun) {
     SharedRun unshared;
     first = run_one(trial, Placement::alone, unshared);
+  }
+  if (first.was_starved && !is_accepted(trial, first)) {
+    for (CheckResult& check : first.result.checks) {
+      check.verdict = is_broken(check.verdict) ? Verdict::error : check.verdict;
+    }
+    first.result.verdict = Verdict::error;
+    first.result.reason = "a step failed, but the machine was too busy to run the client";
   }
   return first;
 }

@@ -145,6 +145,21 @@ TEST_F(PoolTest, AScenarioThatALongStallMayHaveFailedRunsAgain) {
   EXPECT_EQ(drivers_started, 2);
 }
 
+TEST_F(PoolTest, AFailedStepOfAStarvedProcessIsNotJudged) {
+  const auto run_with = [&](double waited_ms, double cpu_ms, const std::string& steps) {
+    set_up = [=](MockDriver& driver, int) {
+      refuse(driver, "refused");
+      ON_CALL(driver, usage).WillByDefault(Return(ProcessUsage{.cpu_ms = cpu_ms, .threads = {{1, {0, waited_ms}}}}));
+    };
+    return run({"{'isolated': true, 'steps': [{'start': 'producer'}, {'quiet_ms': 10}, " + steps + "]}"});
+  };
+  const std::string refused = "{'send': {'body': 'refused'}}";
+  EXPECT_THAT(run_with(5000, 0, refused), ElementsAre(is_error("too busy")));
+  EXPECT_THAT(run_with(100, 0, refused), ElementsAre(fails("step:send")));
+  EXPECT_THAT(run_with(5000, 60'000, refused), ElementsAre(fails("step:send")));
+  EXPECT_THAT(run_with(5000, 0, "{'send': {'body': 'lie'}}"), ElementsAre(fails("no-false-success")));
+}
+
 TEST_F(PoolTest, AProcessMustEndByItselfAndAKilledOneIsNoCrash) {
   const std::string exiting = "{'steps': [{'start': 'producer'}, {'close': {}}, {'exit': 'main', 'within_ms': 100}]}";
   EXPECT_THAT(run({exiting}), ElementsAre(fails("exits-by-itself")));

@@ -29,6 +29,7 @@ class TrialProcesses {
   std::shared_ptr<Driver> retire(const std::string& name);
   std::vector<Driver*> running() const;
   Driver& main() const { return *setup_.main; }
+  bool main_is_shared() const { return setup_.main_is_shared; }
 
   // The first process that broke down without being asked to.
   std::optional<EarlyEnd> breakdown() const;

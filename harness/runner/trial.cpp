@@ -62,6 +62,22 @@ void tear_down(TrialContext& context, bool watches, TrialOutcome& outcome) {
   }
 }
 
+// Pings can be on time while a client's busy threads get so little CPU that its own timeouts fire. A shared process is
+// not judged, since its times include other scenarios. Nor is one that spins, and so keeps its own threads waiting.
+bool was_starved(const ScenarioResult& result, const TrialContext& context) {
+  constexpr double shortest_wait_ms = 1500;
+  const auto is_certain = [](const CheckResult& check) {
+    return is_broken(check.verdict) && !check.name.starts_with(step_check_prefix);
+  };
+  if (!is_broken(result.verdict) || context.processes.main_is_shared() ||
+      std::ranges::any_of(result.checks, is_certain)) {
+    return false;
+  }
+  const ProcessUsage usage = context.processes.main().usage().value_or(ProcessUsage());
+  const auto duration_ms = static_cast<double>(result.duration_ms);
+  return usage.longest_wait_ms({}) > std::max(shortest_wait_ms, duration_ms / 3) && usage.cpu_ms < duration_ms / 2;
+}
+
 TrialOutcome outcome_of(const Trial& trial, TrialContext& context) {
   const Evidence& evidence = context.evidence;
   const auto has_acted = [](const Json& rule) { return flag(rule, "mutant") && integer(rule, "hits") > 0; };
@@ -73,8 +89,9 @@ TrialOutcome outcome_of(const Trial& trial, TrialContext& context) {
   outcome.driver_failed = context.application->trouble().value_or(EarlyEnd{EarlyEnd::Cause::unsupported}).cause ==
                           EarlyEnd::Cause::our_fault;
   ScenarioResult& result = outcome.result;
-  outcome.lag_may_explain = lag_may_explain(result, *trial.scenario, evidence);
   result.duration_ms = (std::chrono::steady_clock::now() - context.began) / std::chrono::milliseconds(1);
+  outcome.was_starved = was_starved(result, context);
+  outcome.lag_may_explain = outcome.was_starved || lag_may_explain(result, *trial.scenario, evidence);
   if (outcome.broke_down ||
       std::ranges::any_of(evidence.measures.exits, [](const auto& one) { return one.status != 0; })) {
     result.log = context.processes.output(reported_log_bytes);
