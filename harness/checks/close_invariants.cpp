@@ -96,7 +96,8 @@ void judge_requests(const Evidence& evidence, const ClosedPeriod& period, const 
 // How often each message id is in a trace record of this type; nothing if a fault may have lost some.
 std::optional<std::map<std::string, size_t>> count_traces(const Evidence& evidence, std::string_view type) {
   const auto is_cut_off = [](const EventRecord& event) {
-    return is(event.fields, "by", "server") || is(event.fields, "command", "stop");
+    // A node may stop before the client has a connection to it.
+    return is(event.fields, "by", "server") || text(event.fields, "command").find(R"("stop":)") != std::string::npos;
   };
   if (std::ranges::any_of(evidence.events, is_cut_off)) {
     return std::nullopt;

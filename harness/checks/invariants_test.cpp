@@ -167,6 +167,16 @@ TEST(Invariants, OnlyAFaultThatCanLoseTracesExcusesTheirLoss) {
   }
 }
 
+TEST(Invariants, AStoppedNodeExcusesALostTrace) {
+  const std::vector<Breach> all = breaches();
+  const Breach& traced = *std::ranges::find(all, "traced-once", &Breach::invariant);
+  for (const std::string_view command : {"stop", "inject"}) {
+    Evidence evidence = evidence_of(boost::replace_all_copy(traced.records, traced.right, traced.wrong));
+    evidence.events.back().fields.as_object()["command"] = compact(JsonObject{{command, JsonArray()}});
+    EXPECT_EQ(invariant_named("traced-once").judge(evidence).verdict == Verdict::fail, command == "inject") << command;
+  }
+}
+
 TEST(Invariants, AReadOnlyTraceTopicExcusesALostTrace) {
   const std::vector<Breach> all = breaches();
   const Breach& traced = *std::ranges::find(all, "traced-once", &Breach::invariant);

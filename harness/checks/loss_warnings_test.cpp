@@ -9,7 +9,8 @@ namespace {
 
 // The verdict of one wire check on exchanges that, unless they say otherwise, came a second apart and were granted.
 std::string wire_verdict_on(const std::string& check, const std::string& exchanges, bool whole = true) {
-  Evidence evidence{.whole = whole};
+  Evidence evidence;
+  evidence.whole = whole;
   for (const Json& given : as_list(parse_json("[" + exchanges + "]"))) {
     const auto seq = static_cast<int64_t>(evidence.exchanges.size()) + 1;
     JsonObject exchange = given.get_object();
