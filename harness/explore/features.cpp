@@ -142,6 +142,10 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
       if (step->kind != ClientKind::producer && open_consumers.insert(step->client).second &&
           open_consumers.size() > 1) {
         triggers.insert("rebalance");
+        // Unlike a member that the fake plays, a real one needs the first one's locks.
+        if (start->is_ordered) {
+          triggers.insert("second ordered consumer");
+        }
       }
     } else if (const auto* run = step->get<RunCommands>()) {
       std::ranges::for_each(run->commands,
