@@ -67,9 +67,9 @@ TEST(Generator, EveryCutGivesAScenarioOrNothing) {
   }
 }
 
-KnownCauses causes_in(const std::string& entry) {
+KnownCauses causes_in(const std::string& entry, const std::vector<std::string>& capabilities = full_grpc) {
   const Document list("list.json", R"({"schema": 1, "failures": [{"cause": "Listed", )" + entry + "}]}");
-  return {KnownFailures(list), {}, full_grpc};
+  return {KnownFailures(list), {}, capabilities};
 }
 
 TEST(KnownCauses, ExplainAFailureWithTheirSymptomAndTriggers) {
@@ -108,6 +108,17 @@ TEST(KnownCauses, AFailedStartNeedsNoClose) {
   };
   EXPECT_TRUE(is_known(R"([{"start": "push", "may_fail": true}])"));
   EXPECT_FALSE(is_known(R"([{"start": "push"}, {"close": {}}])"));
+}
+
+TEST(KnownCauses, ACloseOnASharedInstanceIsAvoidedWithoutTheHeldRebalance) {
+  const KnownCauses known =
+      causes_in(R"("scenario": "shutdown/shared-instance-mid-rebalance", "check": "makes-progress")", full_remoting);
+  const auto is_avoided = [&](const std::string& options) {
+    const Json steps = parse_json(R"([{"start": "push", "options": )" + options + R"(}, {"close": {}}])");
+    return known.would_stop(Features(Scenario("s", JsonObject{{"steps", steps}}), full_remoting));
+  };
+  EXPECT_TRUE(is_avoided(R"({"shared_instance": true})"));
+  EXPECT_FALSE(is_avoided("{}"));
 }
 
 TEST(KnownCauses, ACloseDuringASendIsAvoidedWithoutTheSlowReply) {

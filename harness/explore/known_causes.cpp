@@ -79,11 +79,18 @@ FailurePattern FailurePattern::generalized() const {
     triggers.erase(std::string(answer_fails));
   }
   // A slow reply only makes these races certain.
-  if (triggers.contains("call during start") || triggers.contains(std::string(close_during_send))) {
+  const bool closes_mid_rebalance = 
+      triggers.contains("close") && triggers.contains("members is slow") && triggers.contains("shared_instance");
+  const bool closes_too_soon = closes_mid_rebalance || triggers.contains(std::string(close_during_send));
+  if (triggers.contains("call during start") || closes_too_soon) {
     std::erase_if(triggers, [](const std::string& one) { return one.ends_with("is slow"); });
   }
-  if (triggers.contains(std::string(close_during_send))) {
+  if (closes_too_soon) {
     triggers.erase(std::string(close_after_failure));
+  }
+  // Every start causes a rebalance.
+  if (closes_mid_rebalance) {
+    triggers.erase("rebalance");
   }
   return general;
 }
