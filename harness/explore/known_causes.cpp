@@ -79,7 +79,7 @@ FailurePattern FailurePattern::generalized() const {
     triggers.erase(std::string(answer_fails));
   }
   // A slow reply only makes these races certain.
-  const bool closes_mid_rebalance = 
+  const bool closes_mid_rebalance =
       triggers.contains("close") && triggers.contains("members is slow") && triggers.contains("shared_instance");
   const bool closes_too_soon = closes_mid_rebalance || triggers.contains(std::string(close_during_send));
   if (triggers.contains("call during start") || closes_too_soon) {

@@ -125,11 +125,11 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   bool has_worked = false;
   std::map<std::string, int64_t> open_calls;
   ProgressMeasure measure = find_unprocessed_messages(consumers_, context_);
-  // A consumer that is still at work when the time ends is slow, not stuck.
-  const auto is_at_work = [&, last_chance = deadline_ + 2 * limit_of(step)] {
-    return has_worked && context_.now() - last_change < milliseconds(2000) && has_time(last_chance);
-  };
-  while (!measure.missing.empty() && (has_time(deadline_) || is_at_work())) {
+  // A consumer that is still at work when the time ends is slow, not stuck. A simple one may poll an empty broker
+  // several times in a row, for a second each.
+  const auto is_at_work = [&] { return has_worked && context_.now() - last_change < milliseconds(5000); };
+  const auto last_chance = deadline_ + 2 * limit_of(step);
+  while (!measure.missing.empty() && (has_time(deadline_) || (is_at_work() && has_time(last_chance)))) {
     // A measure costs far more than a poll, so a backlog is read in between.
     auto poll_until = Clock::now();
     for (const auto next_measure = poll_until + milliseconds(500);; context_.pause(milliseconds(2))) {
@@ -151,7 +151,7 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   const auto was_starved = [&] {
     return 2 * (Clock::now() - context_.now() - lag_before) > Clock::now() - began || waits_for_processor(context_);
   };
-  if (!measure.missing.empty() && has_worked && context_.now() - last_change < milliseconds(5000) && was_starved()) {
+  if (!measure.missing.empty() && is_at_work() && was_starved()) {
     throw EarlyEnd{EarlyEnd::Cause::our_fault, "the machine was too busy for the consumers to catch up in time"};
   }
   for (Driver* driver : measure.missing.empty() ? std::vector<Driver*>() : context_.processes.running()) {
