@@ -150,6 +150,23 @@ TEST_F(Traffic, AQueueThatWentToAMemberElsewhereIsNotStuck) {
   EXPECT_THAT(found(), IsEmpty());
 }
 
+TEST_F(Traffic, TheOldOffsetOfAHeldPullDoesNotMakeAGroupStuck) {
+  send(0, 0);
+  commit(5, 0, 1);
+  add(1, 13'001,
+      {{"op", "receive"},
+       {"mode", "pull"},
+       {"queue", 0},
+       {"offset", 1},
+       {"commit_offset", 0},
+       {"poll_ms", 15'000},
+       {"expression", "*"},
+       {"max_offset", 2},
+       {"messages", JsonArray(1, JsonObject{{"queue_offset", 1}})}});
+  commit(15, 0, 2);
+  EXPECT_THAT(found(), IsEmpty());
+}
+
 TEST_F(Traffic, MessagesThatAFilterSkipsDoNotMakeAGroupStuck) {
   commit(0, 0, 0);
   add(0, 30'000,

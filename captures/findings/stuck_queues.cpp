@@ -31,6 +31,7 @@ struct Stall {
 struct GroupPosition {
   std::string node;
   Stall stall;
+  double shown_ms = 0;  // When the group last showed an offset.
   int64_t delivered_end = 0;
   double idle_until_ms = 0;  // A poll at the offset found nothing that passes the group's filter.
   bool is_popped = false;
@@ -153,9 +154,14 @@ class StuckQueueDetector final : public Detector {
   void show_offset(QueueState& queue, const Observation& seen, int64_t offset, double time_ms) {
     constexpr size_t most_stalls = 4;
     GroupPosition& position = position_in(queue, seen);
+    // A held pull comes here when it ends, so later commits may have overtaken its offset.
+    if (time_ms < position.shown_ms) {
+      return;
+    }
+    position.shown_ms = time_ms;
     Stall& stall = position.stall;
     if (offset == stall.offset) {
-      stall.restated_ms = std::max(stall.restated_ms, time_ms);
+      stall.restated_ms = time_ms;
       return;
     }
     if (stall.since_ms > 0) {
