@@ -4,13 +4,15 @@
 source "$(dirname "$0")/lib.sh"
 
 # A producer and a push consumer on two brokers, for 16 rounds of half a second. The bodies of round 5 are r5-1, r5-2
-# and so on. A plant has `faults`, a `listener`, steps `before` some rounds, and fields for the `message` of a round.
+# and so on. A plant has `faults`, a `listener`, options for the `producer`, steps `before` some rounds, and fields for the
+# `message` of a round.
 # shellcheck disable=SC2016 # It is jq's.
 workload='{
   title: "A shop", harm: "minor",
   cluster: {brokers: {"broker-a": {}, "broker-b": {}}, topics: {Orders: {}}, groups: {Billing: {max_retries: 1}}},
   faults: (.faults // []),
-  steps: ([{start: "producer"}, {start: "push", options: {max_retries: 1}} + (if .listener then {listener} else {} end),
+  steps: ([{start: "producer", options: (.producer // {})},
+           {start: "push", options: {max_retries: 1}} + (if .listener then {listener} else {} end),
            {wait: {wire: "receive", where: {topic: "Orders"}}, count: 8}]
     + [range(16) as $round | (.before["\($round)"] // [])[],
         {send: ({body: "r\($round)-{n}"} + (if $round >= 5 then .message else {} end)), repeat: 12, may_fail: true},
@@ -30,7 +32,9 @@ declare -A plants=(
   [dead-letters]='{listener: [{where: {body: "r5-1"}, do: "fail"}]}'
   [rebalance-storm]='{before: ([range(5; 15) as $round | {"\($round)": [{server: {member:
                        {group: "Billing", client_id: "other", present: ($round % 2 == 1)}}}]}] | add)}'
-  [reconnect-storm]='{faults: [{on: "send", where: {node: "broker-b", queue: 0, body: {like: "r[5-9]-*"}}, do: {close: true}}]}'
+  # The client may wait out its timeout on a closed connection: see the scenario retry/closed-under-many-sends.
+  [reconnect-storm]='{producer: {request_timeout_ms: 1000},
+                      faults: [{on: "send", where: {node: "broker-b", queue: 0, body: {like: "r[5-9]-*"}}, do: {close: true}}]}'
   [route-change]='{before: {"5": [{server: {topic: {name: "Orders", brokers: ["broker-a", "broker-b"], queues: 6}}}]}}'
   [hot-queue]='{message: {message_group: "one customer"}}'
 )
