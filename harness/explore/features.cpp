@@ -70,6 +70,16 @@ void add_command(const std::string& name, const Json& arguments, bool is_grpc, s
   }
 }
 
+// Whether some queue cannot be read after these commands.
+bool leaves_unreadable_queues(const RunCommands& run, bool has_some) {
+  for (const auto& [name, arguments] : run.commands) {
+    if (is_among(name, "topic broker") && has(arguments, "permission")) {
+      has_some = is_among(text(arguments, "permission"), "w none");
+    }
+  }
+  return has_some;
+}
+
 void add_close(std::set<std::string>& triggers) {
   const auto fails_a_request = [](const std::string& trigger) {
     return breaks_a_connection(trigger) || trigger.find(refused) != std::string::npos ||
@@ -132,6 +142,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
   std::set<std::string> open_consumers;
   std::map<std::string, std::string> open_sends;  // The client of each step.
   bool has_used_a_client = false;
+  bool has_unreadable_queues = false;
   for (const Step* step : flattened(scenario.steps)) {
     if (!missing_capability(step->when, capabilities).empty()) {
       continue;
@@ -139,6 +150,9 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     if (const auto* start = step->get<StartClient>()) {
       clients.emplace(client_kinds.of(step->kind));
       add_start(*step, *start, triggers);
+      if (has_unreadable_queues && step->kind != ClientKind::producer) {
+        triggers.insert("start on unreadable queues");
+      }
       if (step->kind != ClientKind::producer && open_consumers.insert(step->client).second &&
           open_consumers.size() > 1) {
         triggers.insert("rebalance");
@@ -150,6 +164,7 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     } else if (const auto* run = step->get<RunCommands>()) {
       std::ranges::for_each(run->commands,
                             [&](const auto& one) { add_command(one.first, one.second, is_grpc, triggers); });
+      has_unreadable_queues = leaves_unreadable_queues(*run, has_unreadable_queues);
       if (constexpr int64_t large_backlog = 1000; step->repeat >= large_backlog) {
         triggers.insert("backlog");
       }

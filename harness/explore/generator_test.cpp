@@ -133,6 +133,20 @@ TEST(KnownCauses, ACloseDuringASendIsAvoidedWithoutTheSlowReply) {
   EXPECT_FALSE(is_avoided(R"({"join": "s"})"));
 }
 
+TEST(KnownCauses, AStartOnUnreadableQueuesIsAvoidedButOtherRouteChangesAreNot) {
+  const KnownCauses known =
+      causes_in(R"("scenario": "route/no-readable-queue-at-start/simple", "check": "step:consumer")");
+  const auto is_avoided = [&](const std::string& steps) {
+    return known.would_stop(Features(Scenario("s", JsonObject{{"steps", parse_json("[" + steps + "]")}}), full_grpc));
+  };
+  const std::string start = R"({"start": "simple"})";
+  const std::string hide = R"({"server": {"broker": {"name": "broker-a", "permission": "w"}}})";
+  const std::string show = R"({"server": {"broker": {"name": "broker-a", "permission": "rw"}}})";
+  EXPECT_TRUE(is_avoided(hide + "," + start));
+  EXPECT_FALSE(is_avoided(start + "," + hide));
+  EXPECT_FALSE(is_avoided(hide + "," + show + "," + start));
+}
+
 TEST(KnownCauses, ACloseAfterABrokenConnectionIsOneCauseForEveryKindOfClient) {
   const KnownCauses known = causes_in(R"("scenario": "shutdown/stream-just-ended", "check": "step:close")");
   const auto is_known = [&](const char* steps) {
