@@ -79,7 +79,9 @@ class PoolTest : public testing::Test {
       scenarios.emplace_back("s" + std::to_string(scenarios.size()), quoted_json(source));
     }
     std::vector<Trial> trials;
-    std::ranges::for_each(scenarios, [&](const Scenario& scenario) { trials.push_back({&scenario}); });
+    for (const Scenario& scenario : scenarios) {
+      trials.push_back({.scenario = &scenario, .is_accepted = is_accepted});
+    }
     std::vector<ScenarioResult> results(trials.size());
     TrialPool pool({.client = starter(), .settings = {.time_scale = time_scale}});
     pool.run(trials, [&](size_t index, TrialOutcome outcome) { results[index] = std::move(outcome.result); });
@@ -96,6 +98,7 @@ class PoolTest : public testing::Test {
 
   // Called for each new driver, with its number from 0.
   std::function<void(MockDriver&, int)> set_up = [](MockDriver&, int) {};
+  std::function<bool(ScenarioResult)> is_accepted;
   std::atomic<int> drivers_started = 0;
 };
 

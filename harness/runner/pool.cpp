@@ -261,7 +261,11 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
   const auto report = [&](size_t index, TrialOutcome outcome) {
     const std::lock_guard lock(mutex);
     delayed.erase(index);
-    const bool runs_again = outcome.lag_may_explain && !is_accepted(trials[index], outcome);
+    // A listed failure must not cover for the checks that a stalled process had no chance to fail.
+    if (is_accepted(trials[index], outcome)) {
+      outcome.lag_may_explain = outcome.stalled_while_quiet;
+    }
+    const bool runs_again = outcome.lag_may_explain;
     runs_again ? void(delayed.emplace(index, std::move(outcome))) : listener(index, std::move(outcome));
   };
   std::vector<SharedRun> runs(trials.size());

@@ -145,6 +145,23 @@ TEST_F(PoolTest, AScenarioThatALongStallMayHaveFailedRunsAgain) {
   EXPECT_EQ(drivers_started, 2);
 }
 
+TEST_F(PoolTest, AListedFailureRunsAgainOnlyIfItsQuietStepWasStalled) {
+  is_accepted = [](const ScenarioResult&) { return true; };
+  EXPECT_THAT(run({sending("lie", 600)}), ElementsAre(fails("no-false-success")));
+  EXPECT_EQ(drivers_started.exchange(0), 1);
+  set_up = [](MockDriver& driver, int number) {
+    ON_CALL(driver, on_call("send", _)).WillByDefault([&driver, number](auto&&...) {
+      if (number == 0) {
+        driver.lag.begin_ping(std::chrono::steady_clock::now());
+        driver.lag.end_ping(std::chrono::steady_clock::now() + 2s);
+      }
+      return CallAnswer();
+    });
+  };
+  EXPECT_THAT(run({sending("lie", 600)}), ElementsAre(fails("no-false-success")));
+  EXPECT_EQ(drivers_started, 2);
+}
+
 TEST_F(PoolTest, AFailedStepOfAStarvedProcessIsNotJudged) {
   const auto run_with = [&](double waited_ms, double cpu_ms, const std::string& steps) {
     set_up = [=](MockDriver& driver, int) {
