@@ -198,6 +198,7 @@ TEST(Invariants, OneDisturbedSampleLeavesALeakInDoubt) {
   EXPECT_TRUE(threads(20, 24, 26).is_in_doubt());
   EXPECT_TRUE(threads(24, 26, 29).is_in_doubt());
   EXPECT_TRUE(threads(12, 32, 24).is_in_doubt());
+  EXPECT_TRUE(threads(44, 47, 42).is_in_doubt());
   EXPECT_FALSE(threads(20, 23, 26).is_in_doubt());
   EXPECT_FALSE(threads(20, 30, 30).is_in_doubt());
   EXPECT_FALSE(threads(20, 21, 22).is_in_doubt());

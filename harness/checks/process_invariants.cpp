@@ -22,7 +22,8 @@ bool LeakMeasure::is_in_doubt() const {
            if (!middle.contains(name) || !last.contains(name)) {
              return false;
            }
-           return last.at(name) != middle.at(name) && last.at(name) - at_first >= 2 * least_growth(name) - 1;
+           const auto [lowest, highest] = std::minmax({at_first, middle.at(name), last.at(name)});
+           return last.at(name) != middle.at(name) && highest - lowest >= least_growth(name);
          });
 }
 

@@ -31,7 +31,7 @@ struct LeakMeasure {
 
   // Says what grew steadily; empty if all levelled off.
   std::string growth() const;
-  // Whether something rose by about as much as a leak would, but unevenly.
+  // Whether the samples differ by enough to hide a leak.
   bool is_in_doubt() const;
   int64_t least_growth(const std::string& figure) const;  // In one period.
   // Whether something grows, but since `warm` by no more than a client's pools and caches hold.

@@ -164,12 +164,14 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
     }
     return waited;
   };
-  // But it swelled the earlier samples, which can hide a leak. So two more periods end with the same wait.
-  if (const auto waited = wait_for_timers(); waited.count() > 0 && measure.growth().empty()) {
-    for (int period = 1; period <= 2; ++period) {
-      play_period(waited);
-    }
-    wait_for_timers();
+  // But it swelled the earlier samples, which can hide a leak. So they are taken again, after at least as long a wait.
+  constexpr int most_retakes = 2;
+  auto waited = wait_for_timers();
+  for (int retake = 1; retake <= most_retakes && waited.count() > 0 && measure.growth().empty(); ++retake) {
+    sample_pause = std::max(calm_pause, sample_pause + waited);
+    play_period(sample_pause);
+    play_period(sample_pause);
+    waited = wait_for_timers();
   }
   loop_round_ = loop_round_seq_ = 0;
   context_.evidence.measures.leaks.push_back(measure);

@@ -51,7 +51,7 @@ tells_apart() {
 
 test_a_bad_release_is_told_from_its_fix() {
   tells_apart java-remoting 5.2.0 5.3.0 retry/refused-once/system-busy
-  tells_apart java-remoting 4.9.2 4.9.3 process/ends/producer
+  tells_apart java-remoting 4.9.2 4.9.3 process/ends/producer process/many-starts/producer
   tells_apart java-remoting 4.8.0 4.9.2 identity/members/one-process
   tells_apart java 5.0.7 5.0.8 payload/received-compressed/push-lz4
   tells_apart java-remoting 5.3.2 5.5.1 trace/send-then-close/sync
