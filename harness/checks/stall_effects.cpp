@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "harness/checks/invariants.hpp"
 
@@ -102,6 +103,17 @@ std::string lag_during_quiet_steps(const Evidence& evidence) {
     }
   }
   return {};
+}
+
+bool lag_excuses_late_request(const ScenarioResult& result, Evidence& evidence) {
+  const auto check = std::ranges::find(result.checks, "silent-after-close", &CheckResult::name);
+  if (evidence.stalls.empty() || check == result.checks.end() || check->verdict != Verdict::pass) {
+    return false;
+  }
+  std::vector<Stall> stalls = std::exchange(evidence.stalls, {});
+  const bool fails_without_them = is_broken(find_invariant(check->name)->judge(evidence).verdict);
+  evidence.stalls = std::move(stalls);
+  return fails_without_them;
 }
 
 bool lag_may_explain(const ScenarioResult& result, const Expectations& expectations, const Evidence& evidence) {

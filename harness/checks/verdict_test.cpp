@@ -89,6 +89,21 @@ TEST(Verdict, AStallIsNoSilence) {
   EXPECT_EQ(judge({}, expecting("{'wire': 'send', 'count': 1}"), evidence).verdict, Verdict::error);
 }
 
+TEST(Verdict, ALateRequestThatOnlyAStallExcusesRunsAgain) {
+  const auto is_in_doubt = [](const std::string& request_ms) {
+    Evidence evidence = evidence_of(R"(
+        {'event': 'call', 'call': 'start', 'client': 'c', 'kind': 'push'},
+        {'event': 'result', 'call': 'start', 'client': 'c', 'kind': 'push', 'call_seq': 1, 'ok': true},
+        {'event': 'result', 'call': 'close', 'client': 'c', 'kind': 'push', 'ok': true},
+        {'op': 'heartbeat', 'time_ms': )" + request_ms + "}, {'event': 'step', 'time_ms': 9000}");
+    evidence.stalls = {{3000, 4800}};
+    return lag_excuses_late_request(judge({}, {}, evidence), evidence);
+  };
+  EXPECT_FALSE(is_in_doubt("3500"));
+  EXPECT_TRUE(is_in_doubt("5000"));
+  EXPECT_FALSE(is_in_doubt("7000"));
+}
+
 TEST(Verdict, ACallThatAStallMadeSlowRunsAgain) {
   const Expectations expectations = expecting("{'event': 'result', 'is': {'latency_ms': {'max': 300}}}");
   Evidence evidence = evidence_of("{'event': 'result', 'latency_ms': 800}");

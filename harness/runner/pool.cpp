@@ -261,9 +261,9 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
   const auto report = [&](size_t index, TrialOutcome outcome) {
     const std::lock_guard lock(mutex);
     delayed.erase(index);
-    // A listed failure must not cover for the checks that a stalled process had no chance to fail.
-    if (is_accepted(trials[index], outcome)) {
-      outcome.lag_may_explain = outcome.stalled_while_quiet;
+    // With no new failure, what matters is whether a stall kept one from showing.
+    if (outcome.result.verdict == Verdict::pass || is_accepted(trials[index], outcome)) {
+      outcome.lag_may_explain = outcome.lag_may_hide_failure;
     }
     const bool runs_again = outcome.lag_may_explain;
     runs_again ? void(delayed.emplace(index, std::move(outcome))) : listener(index, std::move(outcome));

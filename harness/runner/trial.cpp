@@ -92,7 +92,8 @@ TrialOutcome outcome_of(const Trial& trial, TrialContext& context) {
   result.duration_ms = (std::chrono::steady_clock::now() - context.began) / std::chrono::milliseconds(1);
   outcome.was_starved = was_starved(result, context);
   outcome.lag_may_explain = outcome.was_starved || lag_may_explain(result, *trial.scenario, evidence);
-  outcome.stalled_while_quiet = !lag_during_quiet_steps(evidence).empty();
+  outcome.lag_may_hide_failure =
+      !lag_during_quiet_steps(evidence).empty() || lag_excuses_late_request(result, context.evidence);
   if (outcome.broke_down ||
       std::ranges::any_of(evidence.measures.exits, [](const auto& one) { return one.status != 0; })) {
     result.log = context.processes.output(reported_log_bytes);

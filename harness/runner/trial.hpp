@@ -46,7 +46,7 @@ struct TrialOutcome {
   bool broke_down = false;  // Its driver did, maybe only while it was watched after the last step.
   bool lag_may_explain = false;
   bool was_starved = false;  // Only steps failed, in a process that mostly waited for a processor.
-  bool stalled_while_quiet = false;
+  bool lag_may_hide_failure = false;
   bool driver_failed = false;
   std::weak_ptr<Application> application;  // Lives on with a shared driver.
 };
