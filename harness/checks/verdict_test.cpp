@@ -95,7 +95,8 @@ TEST(Verdict, ALateRequestThatOnlyAStallExcusesRunsAgain) {
         {'event': 'call', 'call': 'start', 'client': 'c', 'kind': 'push'},
         {'event': 'result', 'call': 'start', 'client': 'c', 'kind': 'push', 'call_seq': 1, 'ok': true},
         {'event': 'result', 'call': 'close', 'client': 'c', 'kind': 'push', 'ok': true},
-        {'op': 'heartbeat', 'time_ms': )" + request_ms + "}, {'event': 'step', 'time_ms': 9000}");
+        {'op': 'heartbeat', 'time_ms': )" +
+                                    request_ms + "}, {'event': 'step', 'time_ms': 9000}");
     evidence.stalls = {{3000, 4800}};
     return lag_excuses_late_request(judge({}, {}, evidence), evidence);
   };
