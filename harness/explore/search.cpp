@@ -201,7 +201,7 @@ class Search {
         second_result = run_once(*scenario, stop_.get_token()).result;
       }
       take_result(*scenario, std::move(outcome), second_result);
-      // A process test may have used hundreds of megabytes, which each later fork would copy.
+      // A process test may have used hundreds of megabytes, which malloc would keep.
       if (!is_history) {
         malloc_trim(0);
       }

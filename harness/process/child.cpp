@@ -46,16 +46,6 @@ std::vector<std::string> environment_for(const Launch& launch) {
   return variables;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (std::string& word : words) {
-    pointers.push_back(word.data());
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 }  // namespace
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {
@@ -75,19 +65,14 @@ Child::Child(const Launch& launch) {
   if (!program) {
     throw UserError(launch.command[0] + ": no such program, or it is not executable");
   }
-  std::vector<std::string> arguments = launch.command;
-  std::vector<std::string> variables = environment_for(launch);
   Pipe output;
   Pipe lifeline;
-  guardian_ = start_guarded({.path = program->c_str(),
-                             .arguments = pointers_to(arguments).data(),
-                             .environment = pointers_to(variables).data(),
-                             .folder = launch.folder.empty() ? nullptr : launch.folder.c_str(),
+  guardian_ = start_guarded({.path = *program,
+                             .arguments = launch.command,
+                             .environment = environment_for(launch),
+                             .folder = launch.folder,
                              .output = launch.shares_terminal ? -1 : output.write_end.get(),
                              .lifeline = lifeline.read_end.get()});
-  if (guardian_ < 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot start " + launch.command[0]);
-  }
   lifeline_ = std::move(lifeline.write_end);
   collector_ = std::thread([this, from = std::move(output.read_end)] { collect(from); });
 }

@@ -1,16 +1,18 @@
 #include "harness/process/guardian.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
-#include <charconv>
 #include <csignal>
+#include <fstream>
+#include <sstream>
 #include <string_view>
+#include <system_error>
 
 namespace rmqconform {
 namespace {
@@ -20,41 +22,27 @@ constexpr int killed_by_signal = 128;
 constexpr int lifeline_descriptor = 3;
 constexpr std::array<int, 4> terminal_signals = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
-pid_t number_at(std::string_view digits) {
-  pid_t number = 0;
-  std::from_chars(digits.begin(), digits.end(), number);
-  return number;
-}
-
-pid_t parent_of(int processes, const char* pid) {
-  const int folder = openat(processes, pid, O_RDONLY | O_DIRECTORY);
-  const int file = openat(folder, "stat", O_RDONLY);
-  std::array<char, 256> buffer{};
-  const ssize_t size = read(file, buffer.data(), buffer.size());
-  close(file);
-  close(folder);
-  // "pid (name) state parent ...", where the name may hold anything.
-  const std::string_view stat(buffer.data(), static_cast<size_t>(size > 0 ? size : 0));
-  const size_t name_end = stat.rfind(") ");
-  return name_end != std::string_view::npos && name_end + 4 < stat.size() ? number_at(stat.substr(name_end + 4)) : 0;
-}
+// The guardian's command line. The program's own arguments come last.
+enum Argument : std::uint8_t { name_argument, path_argument, folder_argument, group_argument, first_own_argument };
+constexpr std::string_view guardian_name = "rmqconform-guardian";
+constexpr std::string_view own_group = "own-group";
 
 void kill_children() {
-  const int processes = open("/proc", O_RDONLY | O_DIRECTORY);
-  alignas(dirent64) std::array<char, 8192> buffer{};
-  for (ssize_t size = 0; (size = getdents64(processes, buffer.data(), buffer.size())) > 0;) {
-    for (ssize_t at = 0; at < size;) {
-      const auto* entry = reinterpret_cast<const dirent64*>(buffer.data() + at);
-      if (const pid_t pid = number_at(entry->d_name); pid > 0 && parent_of(processes, entry->d_name) == getpid()) {
-        kill(pid, SIGKILL);
-      }
-      at += entry->d_reclen;
+  std::error_code gone;
+  for (const auto& process : std::filesystem::directory_iterator("/proc", gone)) {
+    // "pid (name) state parent ...", where the name may hold anything.
+    std::string stat;
+    std::getline(std::ifstream(process.path() / "stat"), stat, '\0');
+    char state = 0;
+    pid_t parent = 0;
+    std::istringstream(stat.substr(stat.rfind(')') + 1)) >> state >> parent;
+    if (parent == getpid()) {
+      kill(std::stoi(stat), SIGKILL);
     }
   }
-  close(processes);
 }
 
-[[noreturn]] void become(const GuardedProgram& program) {
+[[noreturn]] void become(char** arguments, char** environment) {
   for (const int signal : terminal_signals) {
     std::signal(signal, SIG_DFL);
   }
@@ -62,11 +50,11 @@ void kill_children() {
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
   close(lifeline_descriptor);
-  if (program.output >= 0) {
+  if (arguments[group_argument] == own_group) {
     setpgid(0, 0);
   }
-  if (program.folder == nullptr || chdir(program.folder) == 0) {
-    execve(program.path, program.arguments, program.environment);
+  if (*arguments[folder_argument] == '\0' || chdir(arguments[folder_argument]) == 0) {
+    execve(arguments[path_argument], arguments + first_own_argument, environment);
   }
   constexpr std::string_view failure = "rmqconform: the program could not be started\n";
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, failure.data(), failure.size());
@@ -88,14 +76,11 @@ int watch(pid_t program) {
   return killed_by_signal + SIGKILL;
 }
 
-[[noreturn]] void guard(const GuardedProgram& program) {
-  if (program.output >= 0) {
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
-    dup2(program.output, STDOUT_FILENO);
-    dup2(program.output, STDERR_FILENO);
+// Runs before `main`, so that each program that can start a guardian can also be one. glibc passes the arguments.
+[[gnu::constructor(101)]] void guard_if_asked(int count, char** arguments, char** environment) {
+  if (count <= first_own_argument || arguments[name_argument] != guardian_name) {
+    return;
   }
-  dup2(program.lifeline, lifeline_descriptor);
-  closefrom(lifeline_descriptor + 1);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (const int signal : terminal_signals) {
     std::signal(signal, SIG_IGN);
@@ -107,9 +92,9 @@ int watch(pid_t program) {
   sigaddset(&child_ended, SIGCHLD);
   sigprocmask(SIG_BLOCK, &child_ended, nullptr);
 
-  const pid_t child = _Fork();
+  const pid_t child = fork();
   if (child == 0) {
-    become(program);
+    become(arguments, environment);
   }
   setpgid(0, 0);  // So that a kill aimed at our caller's group spares the one that cleans up.
   const int status = child < 0 ? cannot_run : watch(child);
@@ -120,12 +105,38 @@ int watch(pid_t program) {
   _exit(status);
 }
 
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (std::string& word : words) {
+    pointers.push_back(word.data());
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 }  // namespace
 
-pid_t start_guarded(const GuardedProgram& program) {
-  const pid_t guardian = fork();
-  if (guardian == 0) {
-    guard(program);
+// A fork would stop every fake while it copies our page tables, and the guardian would keep a copy of our memory.
+pid_t start_guarded(GuardedProgram program) {
+  const bool shares_terminal = program.output < 0;
+  program.arguments.insert(program.arguments.begin(), {std::string(guardian_name), program.path, program.folder,
+                                                       std::string(shares_terminal ? "same-group" : own_group)});
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!shares_terminal) {
+    posix_spawn_file_actions_adddup2(&actions, program.output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, program.output, STDERR_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
+  posix_spawn_file_actions_adddup2(&actions, program.lifeline, lifeline_descriptor);
+  posix_spawn_file_actions_addclosefrom_np(&actions, lifeline_descriptor + 1);
+  pid_t guardian = 0;
+  const int error = posix_spawn(&guardian, "/proc/self/exe", &actions, nullptr, pointers_to(program.arguments).data(),
+                                pointers_to(program.environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    throw std::system_error(error, std::generic_category(), "cannot start " + program.path.string());
   }
   return guardian;
 }
