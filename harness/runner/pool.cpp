@@ -276,7 +276,8 @@ void TrialPool::run(const std::vector<Trial>& trials, const Listener& listener) 
     }
   });
   run_again_after_breakdowns(trials, runs, report);
-  // This ends the replaced drivers, whose closed clients may still be busy. Then the machine is as quiet as it will get.
+  // This ends the replaced drivers, whose closed clients may still be busy. Then the machine is as quiet as it will
+  // get.
   runs.clear();
   in_parallel(delayed.size(), std::min(options_.jobs, most_reruns_at_once), [&](size_t place) {
     auto& [index, first] = *std::next(delayed.begin(), static_cast<ptrdiff_t>(place));
