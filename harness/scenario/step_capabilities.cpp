@@ -14,6 +14,8 @@ const std::map<std::string_view, std::string_view>& implied_capabilities() {
                                                                        {"batch", "send_batch"},
                                                                        {"broadcast", "broadcast"},
                                                                        {"bulk", "bulk"},
+                                                                       {"cache_messages", "cache_limits"},
+                                                                       {"cache_mib", "cache_limits"},
                                                                        {"default_identity", "default_identity"},
                                                                        {"delay_level", "delay_level"},
                                                                        {"deliver_at_ms", "delay_time"},

@@ -8,6 +8,7 @@ detect_apis() {
   api last_broker 'Select\(.*lastBrokerName' producer
   api request_reply '^func CreateReplyMessage\(' consumer
   api threads '^func WithConsumeGoroutineNums\(' consumer
+  api cache_limits '^func WithPullThresholdSizeForTopic\(' consumer
   api timestamp '^func WithConsumeTimestamp\(' consumer
   api poll '\) Poll\(' consumer
   api delay_time '\) WithDelayTimestamp\(' primitive

@@ -11,7 +11,8 @@ import (
 
 var (
 	pushOptions = []string{"orderly", "max_retries"}
-	withThreads func(int) consumer.Option
+
+	withThreads, withCacheMessages, withCacheMiB func(int) consumer.Option
 )
 
 func init() { build.Kinds["push"] = buildPush }
@@ -28,6 +29,12 @@ func buildPush(start *driver.Call) (driver.Client, error) {
 	}
 	if given.Threads != 0 {
 		options = append(options, withThreads(given.Threads))
+	}
+	if given.CacheMessages != 0 {
+		options = append(options, withCacheMessages(given.CacheMessages))
+	}
+	if given.CacheMiB != 0 {
+		options = append(options, withCacheMiB(given.CacheMiB))
 	}
 	if given.MaxRetries != nil {
 		options = append(options, consumer.WithMaxReconsumeTimes(*given.MaxRetries))

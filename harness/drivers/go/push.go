@@ -13,7 +13,10 @@ import (
 // A build that cannot suspend has no nearer outcome than failure.
 var suspended = func(time.Duration) rmq.ConsumerResult { return rmq.FAILURE }
 
-func init() { build.Kinds["push"] = buildPush }
+func init() {
+	build.Kinds["push"] = buildPush
+	build.Capabilities = append(build.Capabilities, "cache_limits")
+}
 
 func buildPush(start *driver.Call) (driver.Client, error) {
 	config, err := configurePush(start)
@@ -32,7 +35,7 @@ func configurePush(start *driver.Call) (*rmq.Config, error) {
 	if start.Options.BatchSize > 1 {
 		return nil, driver.Unsupported("this client's listener takes one message at a time")
 	}
-	return configure(start, "threads", "batch_size")
+	return configure(start, "threads", "batch_size", "cache_messages", "cache_mib")
 }
 
 func consumeResult(answer driver.Answer) rmq.ConsumerResult {
@@ -54,6 +57,12 @@ func listenerOptions(start *driver.Call) []rmq.PushConsumerOption {
 	})}
 	if start.Options.Threads != 0 {
 		options = append(options, rmq.WithPushConsumptionThreadCount(int32(start.Options.Threads)))
+	}
+	if start.Options.CacheMessages != 0 {
+		options = append(options, rmq.WithPushMaxCacheMessageCount(int32(start.Options.CacheMessages)))
+	}
+	if start.Options.CacheMiB != 0 {
+		options = append(options, rmq.WithPushMaxCacheMessageSizeInBytes(int64(start.Options.CacheMiB)<<20))
 	}
 	return options
 }

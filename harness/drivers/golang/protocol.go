@@ -87,6 +87,8 @@ type Options struct {
 	Broadcast       bool            `json:"broadcast"`
 	BatchSize       int             `json:"batch_size"`
 	Threads         int             `json:"threads"`
+	CacheMessages   int             `json:"cache_messages"`
+	CacheMiB        int             `json:"cache_mib"`
 	MaxRetries      *int32          `json:"max_retries"`
 }
 

@@ -50,6 +50,7 @@ final class Main implements Sdk {
         "partial_batch",
         "suspend",
         "sql_filter",
+        "cache_limits",
         "tls",
         "namespace",
         "vip",

@@ -33,6 +33,8 @@ final class PushClient implements Client {
         options, consumer::setConsumeFromWhere, consumer::setConsumeTimestamp);
     options.ifInteger("batch_size", consumer::setConsumeMessageBatchMaxSize);
     options.ifInteger("max_retries", consumer::setMaxReconsumeTimes);
+    options.ifInteger("cache_messages", consumer::setPullThresholdForQueue);
+    options.ifInteger("cache_mib", consumer::setPullThresholdSizeForQueue);
     options.ifInteger(
         "threads",
         count -> {

@@ -41,6 +41,7 @@ final class Main implements Sdk {
         "transaction",
         "delay_time",
         "sql_filter",
+        "cache_limits",
         "tls",
         "credentials");
   }

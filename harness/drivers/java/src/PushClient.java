@@ -19,6 +19,8 @@ final class PushClient implements Client {
             .setSubscriptionExpressions(Subscriptions.atStart(request))
             .setMessageListener(new Listener(options, session));
     options.ifInteger("threads", builder::setConsumptionThreadCount);
+    options.ifInteger("cache_messages", builder::setMaxCacheMessageCount);
+    options.ifInteger("cache_mib", mib -> builder.setMaxCacheMessageSizeInBytes(mib << 20));
     options.refuseUnread("push consumer option");
     consumer = builder.build();
   }

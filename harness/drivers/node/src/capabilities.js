@@ -41,6 +41,7 @@ const capabilities = Object.entries({
   lite_send: messageKeeps('liteTopic', 'probe'),
   suspend: exported.ConsumeResultSuspend,
   sql_filter: exported.FilterExpression,
+  cache_limits: /\bmaxCacheMessageCount\b/.test(String(exported.PushConsumer)),
   tls: true,
   namespace: keepsNamespace(),
   credentials: true,

@@ -23,7 +23,7 @@ const COMMON_OPTIONS = [
 /** @type {Record<string, string[]>} */
 const OPTIONS_OF_KIND = {
   producer: ['max_attempts', 'transactions'],
-  push: ['bulk', 'batch_size'],
+  push: ['bulk', 'batch_size', 'cache_messages', 'cache_mib'],
   simple: ['bulk', 'await_ms'],
   lite_push: ['bulk', 'batch_size', 'threads'],
   lite_simple: ['bulk', 'await_ms'],
@@ -161,8 +161,12 @@ function starterFor(client, { proxy, group: consumerGroup, topics, subscriptions
       const maxAttempts = options.max_attempts;
       return constructed(() => new rocketmq.Producer({ ...configuration, topics, maxAttempts, checker }));
     }
-    case 'push':
-      return constructed(() => new rocketmq.PushConsumer({ ...consumer, messageListener }));
+    case 'push': {
+      const maxCacheMessageCount = options.cache_messages;
+      const maxCacheMessageSizeInBytes = options.cache_mib && options.cache_mib * 2 ** 20;
+      const limits = { maxCacheMessageCount, maxCacheMessageSizeInBytes };
+      return constructed(() => new rocketmq.PushConsumer({ ...consumer, messageListener, ...limits }));
+    }
     case 'simple':
       return constructed(() => new rocketmq.SimpleConsumer({ ...consumer, awaitDuration: options.await_ms }));
     case 'lite_push':

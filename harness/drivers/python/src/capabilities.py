@@ -30,6 +30,7 @@ _EVIDENCE = {
     "priority": hasattr(rocketmq.Message, "priority"),
     "lite_send": hasattr(rocketmq.Message, "lite_topic"),
     "sql_filter": takes(rocketmq.FilterExpression, "filter_type"),
+    "cache_limits": hasattr(rocketmq, "PushConsumer") and takes(rocketmq.PushConsumer, "max_cache_message_size"),
     "tls": takes(rocketmq.Producer, "tls_enable"),
     "namespace": takes(rocketmq.ClientConfiguration, "namespace"),
     "credentials": hasattr(rocketmq, "Credentials"),

@@ -12,7 +12,7 @@ from errors import Fields, UnsupportedError, refuse_others, via_client
 _COMMON_OPTIONS = ["request_timeout_ms", "tls", "namespace", "access_key", "secret_key", "default_identity"]
 _OPTIONS_OF_KIND = {
     "producer": ["transactions"],
-    "push": ["bulk", "batch_size", "threads"],
+    "push": ["bulk", "batch_size", "threads", "cache_messages", "cache_mib"],
     "simple": ["bulk", "await_ms"],
     "lite_push": ["bulk", "batch_size", "threads"],
     "lite_simple": ["bulk", "await_ms"],
@@ -88,6 +88,10 @@ def _constructor_arguments(client: Client, call: Fields, options: Fields) -> Fie
         arguments["await_duration"] = whole_seconds(options["await_ms"], "await_ms")
     if "threads" in options:
         arguments["consumption_thread_count"] = options["threads"]
+    if "cache_messages" in options:
+        arguments["max_cache_message_count"] = options["cache_messages"]
+    if "cache_mib" in options:
+        arguments["max_cache_message_size"] = options["cache_mib"] << 20
     if "tls" in options:
         arguments["tls_enable"] = True
     return arguments

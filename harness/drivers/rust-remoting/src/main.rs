@@ -38,6 +38,7 @@ const CAPABILITIES: &[&str] = &[
     "batch_listener",
     "suspend",
     "sql_filter",
+    "cache_limits",
     "tls",
     "namespace",
     "credentials",

@@ -38,6 +38,12 @@ pub fn build(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> 
     if let Some(threads) = options.optional("threads")? {
         builder = builder.consume_thread_min(threads).consume_thread_max(threads);
     }
+    if let Some(messages) = options.optional("cache_messages")? {
+        builder = builder.pull_threshold_for_queue(messages);
+    }
+    if let Some(mib) = options.optional("cache_mib")? {
+        builder = builder.pull_threshold_size_for_queue(mib);
+    }
     if let Some(retries) = options.optional("max_retries")? {
         builder = builder.max_reconsume_times(retries);
     }
