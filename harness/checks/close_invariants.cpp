@@ -187,6 +187,40 @@ void find_open_connections(const Evidence& evidence, Findings& findings) {
   }
 }
 
+// A listener's result has a record of its own. A client that is about to close may not get to write it.
+void find_wrong_result_traces(const Evidence& evidence, Findings& findings) {
+  constexpr double time_to_trace_ms = 300;
+  struct Results {
+    const EventRecord* last = nullptr;
+    size_t all = 0;
+    size_t due = 0;
+  };
+  std::map<std::string, Results> results;
+  for (const EventRecord& event : evidence.events) {
+    const StartedClient* client = event.kind == EventKind::processed ? evidence.client_of(event) : nullptr;
+    if (client == nullptr || !client->is_traced) {
+      continue;
+    }
+    const auto close = std::ranges::find_if(evidence.events, [&](const EventRecord& one) {
+      return one.is_call(ApiCall::close) && evidence.client_of(one) == client;
+    });
+    const bool had_time = close != evidence.events.end() && close->seq > event.seq &&
+                          evidence.running_ms(event, close->seq, close->time_ms) > time_to_trace_ms;
+    Results& its = results[event.shown_id()];
+    its.last = &event;
+    ++its.all;
+    its.due += had_time && !is(event.fields, "answer", "throw") ? 1 : 0;
+  }
+  auto traces = count_traces(evidence, "SubAfter").value_or(std::map<std::string, size_t>());
+  for (const auto& [id, its] : results) {
+    findings.judged();
+    if (traces[id] < its.due || traces[id] > its.all) {
+      findings.blame(its.last->seq, fmt::format("{} has {} for {} of the listener", message_label(its.last->fields),
+                                                counted(traces[id], "trace record"), counted(its.all, "result")));
+    }
+  }
+}
+
 // Clients send their traces in batches, so only a close settles what was traced.
 void find_wrong_traces(const Evidence& evidence, Findings& findings) {
   if (std::ranges::none_of(evidence.clients, &StartedClient::is_traced)) {
@@ -230,6 +264,7 @@ void find_wrong_traces(const Evidence& evidence, Findings& findings) {
           fmt::format("{}, delivered {},", message_label(events.back()->fields), counted(events.size(), "time")),
           (*deliveries)[id], delivered_before_close[id], events.size());
   }
+  find_wrong_result_traces(evidence, findings);
 }
 
 }  // namespace rmqconform

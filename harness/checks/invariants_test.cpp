@@ -71,7 +71,7 @@ std::vector<Breach> breaches() {
       {'event': 'delivered', 'client': 'c', 'kind': 'push', 'message_id': 'A'},
       {'event': 'processed', 'client': 'c', 'kind': 'push', 'message_id': 'A', 'answer': 'ok'},
       {'event': 'call', 'call': 'close', 'client': 'c', 'kind': 'push'},
-      {'op': 'send', 'traces': [{'type': 'SubBefore', 'message_id': 'A'}]},
+      {'op': 'send', 'traces': [{'type': 'SubBefore', 'message_id': 'A'}, {'type': 'SubAfter', 'message_id': 'A'}]},
       {'event': 'result', 'call': 'close', 'client': 'c', 'kind': 'push', 'call_seq': 6, 'ok': true},
       {'event': 'step'}, {'event': 'step'})";
   const std::string two_messages = R"({'op': 'send', 'messages': [{'message_id': 'A', 'body_hash': '1'}]},
@@ -83,6 +83,9 @@ std::vector<Breach> breaches() {
       {"unique-ids", two_messages, "'B'", "'A'", "the id of an earlier, different message"},
       {"in-order", ordered, "'ok'}", "'fail'}", "got message B before message A was done"},
       {"traced-once", traced, "SubBefore", "SubAfter", "has 0 trace records"},
+      {"traced-once", traced, "SubAfter", "Pub", "has 0 trace records for 1 result of the listener"},
+      {"traced-once", traced, "'SubAfter',", "'SubAfter', 'message_id': 'A'}, {'type': 'SubAfter',",
+       "has 2 trace records for 1 result"},
       {"silent-after-close", closed, "'event': 'step' ", "'op': 'heartbeat'", "a request came 2.0 s after the close"},
       {"silent-after-close", closed, "'event': 'step' ", "'event': 'delivered', 'client': 'c', 'kind': 'push'",
        "called the application"},
