@@ -15,6 +15,7 @@ namespace rmqconform::explore {
 namespace {
 
 constexpr std::string_view refused = " is refused";
+constexpr std::string_view answers = "ack change_invisible dead_letter";
 
 bool is_among(std::string_view word, std::string_view list) {
   return std::ranges::count(split(list, ' '), word) > 0;
@@ -41,7 +42,7 @@ void add_rule(const Json& rule, bool is_grpc, std::set<std::string>& triggers) {
   for (const std::string& operation : names_in(member(rule, "on"))) {
     if (protocol_has(is_grpc ? wire::Protocol::grpc : wire::Protocol::remoting, operation)) {
       triggers.insert(operation + what);
-      if (is_among(operation, "ack change_invisible dead_letter")) {
+      if (is_among(operation, answers)) {
         triggers.emplace(answer_fails);
       }
     }
@@ -96,7 +97,8 @@ void add_close(std::set<std::string>& triggers) {
 void add_start(const Step& step, const StartClient& start, std::set<std::string>& triggers) {
   for (const auto& option : start.options) {
     if (is_among(option.key(),
-                 "pop broadcast trace default_identity shared_instance namespace access_key tls auto_commit")) {
+                 "pop broadcast trace default_identity shared_instance namespace access_key tls auto_commit "
+                 "cache_messages cache_mib")) {
       triggers.emplace(option.key());
     }
   }
@@ -116,6 +118,22 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
   } else if (step.may_fail) {
     triggers.emplace(start_may_fail);
   }
+}
+
+// A step in a loop may fail in a later round, so the rest of its loop counts too.
+std::vector<const Step*> steps_up_to(const Scenario& scenario, std::string_view failed_check) {
+  std::vector<const Step*> steps;
+  for (const Step& step : scenario.steps) {
+    const auto* loop = step.get<Loop>();
+    std::vector<const Step*> inner = loop != nullptr ? flattened(loop->steps) : std::vector<const Step*>();
+    inner.insert(inner.begin(), &step);
+    steps.insert(steps.end(), inner.begin(), inner.end());
+    if (std::ranges::any_of(
+            inner, [&](const Step* one) { return std::string(step_check_prefix) + one->name == failed_check; })) {
+      break;
+    }
+  }
+  return steps;
 }
 
 }  // namespace
@@ -140,16 +158,21 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     }
   }
   std::set<std::string> open_consumers;
+  std::set<std::string> processes_with_default_consumer;
   std::map<std::string, std::string> open_sends;  // The client of each step.
   bool has_used_a_client = false;
   bool has_unreadable_queues = false;
-  for (const Step* step : flattened(scenario.steps)) {
+  for (const Step* step : steps_up_to(scenario, failed_check)) {
     if (!missing_capability(step->when, capabilities).empty()) {
       continue;
     }
     if (const auto* start = step->get<StartClient>()) {
       clients.emplace(client_kinds.of(step->kind));
       add_start(*step, *start, triggers);
+      if (step->kind != ClientKind::producer && start->options.contains("default_identity") &&
+          !processes_with_default_consumer.insert(step->process).second) {
+        triggers.insert("two default consumers in a process");
+      }
       if (has_unreadable_queues && step->kind != ClientKind::producer) {
         triggers.insert("start on unreadable queues");
       }
@@ -192,9 +215,6 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
     if (!step->inside.empty()) {
       triggers.insert("call inside a callback");
     }
-    if (std::string(step_check_prefix) + step->name == failed_check) {
-      break;
-    }
   }
   is_about_any_kind = !has_used_a_client && clients == std::set<std::string>{"producer"};
 }
@@ -204,6 +224,14 @@ void Features::add_refusals(const Records& records) {
     if (has(exchange, "status") && !granted(exchange) && !found_nothing(exchange) &&
         !is(exchange, "op", "query_offset")) {
       triggers.insert(fmt::format("{}{} with {}", text(exchange, "op"), refused, text(exchange, "status")));
+      if (is_among(text(exchange, "op"), answers)) {
+        triggers.emplace(answer_fails);
+      }
+      if (std::ranges::any_of(records.events, [&](const EventRecord& event) {
+            return event.is_call(ApiCall::close) && event.seq > seq_of(exchange);
+          })) {
+        triggers.emplace(close_after_failure);
+      }
     }
   }
 }

@@ -33,9 +33,9 @@ void Generator::plan_process_tests() {
          test.uses_a_core == (stream_ == Stream::heavy_process_tests) ? test.roles : std::vector<Role>()) {
       PlannedTest single{test};
       single.test.roles = {role};
-      const Features features(Scenario("", write(single.test)), capabilities_);
-      single.waived = known_.invariants_broken_by(features);
-      if (!known_.would_stop(features) && !single.waived.contains(std::string(test.check))) {
+      const Scenario scenario("", write(single.test));
+      single.waived = known_.invariants_broken_by(Features(scenario, capabilities_));
+      if (!known_.would_stop_at_a_step(scenario, capabilities_) && !single.waived.contains(std::string(test.check))) {
         together.test.roles.push_back(role);
         together.waived.insert(single.waived.begin(), single.waived.end());
         alone.push_back(std::move(single));

@@ -99,6 +99,71 @@ TEST(Features, AListenerThatFailsLateIsAlsoSlow) {
               testing::ElementsAre("listener fails", "slow listener"));
 }
 
+TEST(KnownCauses, AFailureInALoopNeedsTheWholeLoop) {
+  const KnownCauses known =
+      causes_in(R"("scenario": "application/listener-shrinks-messages", "check": "step:delivered")");
+  const auto is_avoided = [&](const std::string& more) {
+    const Json steps = parse_json(R"([{"start": "push", "listener": [{"hold": true}]})" + more + "]");
+    return known.would_stop(Features(Scenario("s", JsonObject{{"steps", steps}}), full_grpc));
+  };
+  EXPECT_FALSE(is_avoided(""));
+  EXPECT_TRUE(is_avoided(R"(, {"edit": {"body": "x"}, "inside": "push"})"));
+}
+
+TEST(KnownCauses, AListedStallStopsOnlyAScenarioThatWaitsAfterItsTrigger) {
+  const KnownCauses known = causes_in(R"("scenario": "connection/consumer-proxy-restart/*", "check": "step:goes-on")");
+  const auto stops = [&](const std::string& steps) {
+    const Scenario scenario("s", JsonObject{{"steps", parse_json(R"([{"start": "push"}, )" + steps + "]")}});
+    return known.would_stop_at_a_step(scenario, full_grpc);
+  };
+  const std::string restart = R"({"server": {"restart": {"node": "proxy"}}})";
+  EXPECT_TRUE(stops(restart + R"(, {"settle": {}})"));
+  EXPECT_FALSE(stops(restart + R"(, {"idle_ms": 700})"));
+  EXPECT_FALSE(stops(R"({"settle": {}}, )" + restart));
+}
+
+TEST(KnownCauses, AClashInOneProcessDoesNotHideTwoProcesses) {
+  const KnownCauses known =
+      causes_in(R"("scenario": "identity/members/one-process", "check": "step:second")", full_remoting);
+  const auto is_avoided = [&](const char* process) {
+    JsonObject start{{"start", "push"}, {"options", JsonObject{{"default_identity", true}}}};
+    JsonArray steps(1, start);
+    start["process"] = process;
+    steps.push_back(start);
+    return known.would_stop(Features(Scenario("s", JsonObject{{"steps", steps}}), full_remoting));
+  };
+  EXPECT_TRUE(is_avoided("main"));
+  EXPECT_FALSE(is_avoided("second"));
+}
+
+TEST(KnownCauses, AnAnswerThatTheClusterRefusesByItselfAlsoHoldsUpAClose) {
+  const KnownCauses known =
+      causes_in(R"("scenario": "shutdown/grpc-consumer-server-failing/acks-refused", "check": "step:close")");
+  const Json steps = parse_json(
+      R"([{"start": "push"}, {"server": {"broker": {"name": "broker-a", "permission": "r"}}}, {"close": {}}])");
+  FailurePattern pattern(Scenario("s", JsonObject{{"steps", steps}}), "step:close", full_grpc);
+  EXPECT_EQ(known.cause_of(pattern), nullptr);
+  Records records;
+  records.exchanges.push_back(JsonObject{{"op", "dead_letter"}, {"outcome", "answered"}, {"status", "SYSTEM_ERROR"}});
+  pattern.features.add_refusals(records);
+  EXPECT_NE(known.cause_of(pattern), nullptr);
+}
+
+TEST(KnownCauses, AnUnplannedRefusalCountsOnlyBeforeTheClose) {
+  const KnownCauses known =
+      causes_in(R"("scenario": "shutdown/close-after-refused-receive", "check": "disconnects-after-close")");
+  for (const int64_t close_seq : {1, 3}) {
+    const Json steps = parse_json(R"([{"start": "simple"}, {"close": {}}])");
+    FailurePattern pattern(Scenario("s", JsonObject{{"steps", steps}}), "disconnects-after-close", full_grpc);
+    Records records;
+    records.exchanges.push_back(
+        JsonObject{{"seq", 2}, {"op", "receive"}, {"outcome", "answered"}, {"status", "SYSTEM_ERROR"}});
+    records.events.emplace_back(JsonObject{{"seq", close_seq}, {"event", "call"}, {"call", "close"}});
+    pattern.features.add_refusals(records);
+    EXPECT_EQ(known.cause_of(pattern) != nullptr, close_seq == 3);
+  }
+}
+
 TEST(KnownCauses, AFailedStartNeedsNoClose) {
   const KnownCauses known =
       causes_in(R"("scenario": "shutdown/failed-start-unanswered", "check": "silent-after-close")");

@@ -142,6 +142,22 @@ bool KnownCauses::would_stop(const Features& features) const {
   });
 }
 
+bool KnownCauses::would_stop_at_a_step(const Scenario& scenario, const std::vector<std::string>& capabilities) const {
+  const auto is_listed = [&](const std::string& check) {
+    const FailurePattern pattern(scenario, check, capabilities);
+    return std::ranges::any_of(causes_, [&](const Cause& cause) {
+      return cause.pattern.symptom == pattern.symptom && pattern.features.has_triggers_of(cause.pattern.features);
+    });
+  };
+  const auto would_wait = [&](const Step* step) {
+    const bool gives_up =
+        step->may_fail && (step->get<WaitFor>() != nullptr || step->get<ReceiveMessages>() != nullptr);
+    return !gives_up && is_listed(std::string(step_check_prefix) + step->name);
+  };
+  return would_stop(Features(scenario, capabilities)) &&
+         (is_listed(std::string(crash_check)) || std::ranges::any_of(flattened(scenario.steps), would_wait));
+}
+
 std::set<std::string> KnownCauses::invariants_broken_by(const Features& features) const {
   std::set<std::string> names;
   for (const Cause& cause : causes_) {

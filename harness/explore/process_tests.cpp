@@ -4,36 +4,11 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "harness/explore/idle_tests.hpp"
+#include "harness/explore/role_steps.hpp"
 
 namespace rmqconform::explore {
 namespace {
-
-void start_in_role(Draft& draft, const Role& role, JsonObject more) {
-  role.is_producer() ? draft.start_producer(std::move(more)) : draft.start_consumer(std::move(more));
-}
-
-void start_plainly(Draft& draft, const Role& role) {
-  start_in_role(draft, role, {});
-}
-
-void close_every_client(Draft& draft, const Role& /*role*/) {
-  draft.close_all();
-}
-
-// So that each client has started all its threads and connections.
-void use_briefly(RoleDrafts& all) {
-  all.for_each([](Draft& draft, const Role& role) {
-    if (!role.is_producer()) {
-      draft.inject();
-      return;
-    }
-    draft.send(draft.clients.size() - 1);
-    if (draft.can("send_async") && role.mode != "trace") {
-      draft.send(draft.clients.size() - 1, "async");
-    }
-  });
-  all.for_each([](Draft& draft, const Role&) { draft.let_consumers_work(); });
-}
 
 void start_and_close_often(RoleDrafts& all) {
   all.measure_rounds(9, [&] {
@@ -84,13 +59,6 @@ void resubscribe_often(RoleDrafts& all) {
   });
 }
 
-void add_fault_on_topic(Draft& draft, const char* operation, const JsonObject& actions) {
-  draft.server(
-      "fault",
-      JsonObject{
-          {"on", operation}, {"where", JsonObject{{"topic", draft.topic}}}, {"optional", true}, {"do", actions}});
-}
-
 void send_often(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) {
     if (role.mode == "unanswered") {
@@ -138,6 +106,20 @@ void deliver_often(RoleDrafts& all) {
   });
 }
 
+// `settle` ends the fault.
+void refuse_answers_often(RoleDrafts& all) {
+  all.for_each(start_in_bulk);
+  all.expect_trouble();
+  all.measure_rounds(12, [&] {
+    all.for_each([](Draft& draft, const Role&) {
+      add_fault_on_topic(draft, "ack", {{"status", "INVALID_RECEIPT_HANDLE"}, {"store", true}});
+    });
+    all.for_each_at_once([](Draft& draft, const Role&) { send_in_bulk(draft, {{"count", 120}, {"body_size", 2000}}); });
+    all.for_each_at_once([](Draft& draft, const Role&) { draft.call(0, {{"drain", JsonObject{{"wait_ms", 300}}}}); });
+    all.add({{"settle", JsonObject()}});
+  });
+}
+
 void poll_often_in_vain(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) {
     draft.consumer_options["bulk"] = true;
@@ -151,81 +133,6 @@ void poll_often_in_vain(RoleDrafts& all) {
   });
 }
 
-bool has_own_cache(const Role& role) {
-  return (has_listener(role.kind) || role.kind == ClientKind::pull) && role.mode != "broadcast" && role.mode != "trace";
-}
-
-// More than a client caches for one queue.
-void fill_the_cache(Draft& draft, const Role& role) {
-  JsonObject message{{"topic", draft.topic}, {"body", draft.topic + "-{n}"}, {"tag", "blocks"}};
-  message.insert({{is_lite(role.kind) ? "lite_topic" : draft.is_ordered ? "message_group" : "keys", lite_topic}});
-  if (has_own_cache(role)) {
-    draft.steps.push_back(JsonObject{{"server", JsonObject{{"inject", message}}}, {"repeat", 1200}});
-  }
-}
-
-void start_with_usual_timers(Draft& draft, const Role& role) {
-  start_in_role(draft, role,
-                {{"timers", JsonObject{{"route_ms", 30'000}, {"heartbeat_ms", 30'000}, {"persist_ms", 5000}}}});
-}
-
-void idle_without_server(RoleDrafts& all) {
-  all.for_each(start_with_usual_timers);
-  use_briefly(all);
-  all.server("stop", JsonObject{{"node", all.server_node}});
-  all.add({{"idle_ms", 700}, {"as", "server-down"}});
-}
-
-// It does not resume, since some clients take 30 s to notice that.
-void idle_while_paused(RoleDrafts& all) {
-  all.for_each(start_with_usual_timers);
-  use_briefly(all);
-  all.for_each([](Draft& draft, const Role&) {
-    draft.call(0, {{"pause", JsonObject()}});
-    draft.inject_into_every_queue();
-  });
-  all.add({{"idle_ms", 700}, {"as", "paused"}});
-}
-
-// One process goes through the states in which it has nothing to do.
-void stay_idle(RoleDrafts& all) {
-  const auto measure = [&](const char* state) { all.add({{"idle_ms", 700}, {"as", state}}); };
-  all.for_each([](Draft& draft, const Role& role) {
-    if (has_own_cache(role)) {
-      draft.listener = {JsonObject{{"where", JsonObject{{"tag", "blocks"}}}, {"hold", true}}};
-    }
-    start_with_usual_timers(draft, role);
-  });
-  use_briefly(all);
-  measure("idle");
-  all.for_each(fill_the_cache);
-  all.add({{"quiet_ms", 1500}});
-  measure("blocked");
-  all.add({{"settle", JsonObject()}});
-  all.for_each([](Draft& draft, const Role& role) {
-    if (!role.is_producer() && !draft.is_grpc) {
-      draft.server("member", JsonObject{{"group", draft.group_name()}, {"client_id", "0-first"}});
-    }
-  });
-  all.add({{"quiet_ms", 500}});
-  measure("fewer-queues");
-  all.expect_trouble();
-  all.for_each([](Draft& draft, const Role&) {
-    add_fault_on_topic(draft, "receive", {{"status", "SYSTEM_ERROR"}});
-    draft.inject_into_every_queue();
-  });
-  measure("refused");
-  all.server("lift", JsonObject());
-  all.for_each([](Draft& draft, const Role& role) {
-    if (!role.is_producer() && !is_lite(role.kind)) {
-      draft.call(0, {{"unsubscribe", JsonObject{{"topic", draft.topic}}}});
-    }
-  });
-  measure("unsubscribed");
-  all.for_each_at_once(close_every_client);
-  measure("closed");
-}
-
 void end_by_itself(RoleDrafts& all) {
   all.for_each(start_plainly);
   use_briefly(all);
@@ -233,6 +140,22 @@ void end_by_itself(RoleDrafts& all) {
   // Longer than the clients' heartbeat timers.
   all.add({{"quiet_ms", 12'000}});
   all.add({{"exit", "main"}, {"within_ms", 20'000}});
+}
+
+void end_while_listeners_run(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.listener = {JsonObject{{"where", JsonObject{{"tag", "slow"}}}, {"delay_ms", 1500}}};
+    start_plainly(draft, role);
+  });
+  use_briefly(all);
+  all.for_each([](Draft& draft, const Role&) {
+    draft.inject();
+    draft.steps.back().at_pointer("/server/inject/0").as_object()["tag"] = "slow";
+  });
+  all.add({{"quiet_ms", 400}});
+  all.for_each_at_once(close_every_client);
+  all.add({{"quiet_ms", 3000}});
+  all.add({{"exit", "main"}, {"within_ms", 30'000}});
 }
 
 void handle_volume(RoleDrafts& all) {
@@ -258,6 +181,16 @@ void handle_volume(RoleDrafts& all) {
     });
   }
   all.add({{"settle", JsonObject()}});
+}
+
+// 36,000 messages turn a signed counter of 16 bits negative.
+void send_very_many(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role&) {
+    draft.queues[draft.topic] = 3;
+    draft.start_producer();
+    draft.call(0, {{"send_many", JsonObject{{"count", 3000}, {"threads", 8}}}})
+        .insert({{"repeat", 12}, {"within_ms", 60'000}});
+  });
 }
 
 // A client counts the bytes in its cache, and stops pulling at 100 MiB or less. The count must not drift.
@@ -290,6 +223,10 @@ void keep_apart(RoleDrafts& all) {
     start_in_role(draft, role, {{"process", "second"}});
   });
   all.add({{"quiet_ms", 1500}});
+  // Ids that are made of a counter and the time collide only if both agree.
+  for (const size_t producer : {0U, 1U, 0U, 1U}) {
+    all.for_each([&](Draft& draft, const Role& role) { role.is_producer() ? void(draft.send(producer)) : void(); });
+  }
   for (const size_t producer : {0U, 1U}) {
     all.for_each([&](Draft& draft, const Role& role) {
       role.is_producer() ? void(draft.send(producer)) : draft.inject_into_every_queue();
@@ -356,6 +293,13 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
        "usage remoting",
        [](const Role& role) { return role.kind == ClientKind::pull; }},
       {{"server-down", "no-spin", false, idle_without_server}, "usage", is_basic},
+      {{"all-refused", "no-spin", false, idle_while_all_is_refused}, "usage", is_untraced},
+      {{"stuck", "no-spin", false, idle_between_stuck_messages},
+       "usage remoting",
+       [](const Role& role) { return role.kind == ClientKind::push && is_basic(role); }},
+      {{"busy-exit", "exits-by-itself", false, end_while_listeners_run},
+       "exit",
+       [](const Role& role) { return has_listener(role.kind) && is_untraced(role); }},
       // It comes first of the heavy ones, because its stall takes longest to show.
       {{"edits", "makes-progress", true, shrink_large_messages},
        "acting",
@@ -363,6 +307,10 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
       {{"volume", "makes-progress", true, handle_volume}, "bulk producer", is_topic_consumer},
       {{"sends", "no-leak", true, send_often}, "usage bulk", [](const Role& role) { return role.is_producer(); }},
       {{"deliveries", "no-leak", true, deliver_often}, "usage bulk producer", is_topic_consumer},
+      {{"refused-acks", "no-leak", true, refuse_answers_often}, "usage bulk producer grpc", is_topic_consumer},
+      {{"many-sends", "no-crash", true, send_very_many},
+       "bulk",
+       [](const Role& role) { return role.is_producer() && is_basic(role); }},
   });
   std::vector<ProcessTest> tests;
   for (Family family : families) {

@@ -1,0 +1,38 @@
+#include "harness/explore/role_steps.hpp"
+
+namespace rmqconform::explore {
+
+void start_in_role(Draft& draft, const Role& role, JsonObject more) {
+  role.is_producer() ? draft.start_producer(std::move(more)) : draft.start_consumer(std::move(more));
+}
+
+void start_plainly(Draft& draft, const Role& role) {
+  start_in_role(draft, role, {});
+}
+
+void close_every_client(Draft& draft, const Role& /*role*/) {
+  draft.close_all();
+}
+
+void use_briefly(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    if (!role.is_producer()) {
+      draft.inject();
+      return;
+    }
+    draft.send(draft.clients.size() - 1);
+    if (draft.can("send_async") && role.mode != "trace") {
+      draft.send(draft.clients.size() - 1, "async");
+    }
+  });
+  all.for_each([](Draft& draft, const Role&) { draft.let_consumers_work(); });
+}
+
+void add_fault_on_topic(Draft& draft, const char* operation, const JsonObject& actions) {
+  draft.server(
+      "fault",
+      JsonObject{
+          {"on", operation}, {"where", JsonObject{{"topic", draft.topic}}}, {"optional", true}, {"do", actions}});
+}
+
+}  // namespace rmqconform::explore

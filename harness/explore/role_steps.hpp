@@ -1,0 +1,15 @@
+// Steps that many process tests share.
+#pragma once
+
+#include "harness/explore/role_drafts.hpp"
+
+namespace rmqconform::explore {
+
+void start_in_role(Draft& draft, const Role& role, JsonObject more);
+void start_plainly(Draft& draft, const Role& role);
+void close_every_client(Draft& draft, const Role& /*role*/);
+// So that each client has started all its threads and connections.
+void use_briefly(RoleDrafts& all);
+void add_fault_on_topic(Draft& draft, const char* operation, const JsonObject& actions);
+
+}  // namespace rmqconform::explore
