@@ -138,6 +138,14 @@ JsonArray as_list(const Json& value) {
   return JsonArray(value.is_null() ? 0 : 1, value);
 }
 
+std::vector<std::string> names_in(const Json& written) {
+  std::vector<std::string> names;
+  for (const Json& name : as_list(written)) {
+    names.emplace_back(as_text(name));
+  }
+  return names;
+}
+
 Json parse_json(std::string_view source) {
   boost::json::error_code error;
   Json value = boost::json::parse(source, error, {}, {.max_depth = 64});

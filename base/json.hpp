@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rmqconform {
 
@@ -30,6 +31,8 @@ const JsonObject& members(const Json& object, std::string_view key);
 
 // An array as it is, null as no items, and anything else as one item.
 JsonArray as_list(const Json& value);
+// A name or a list of names.
+std::vector<std::string> names_in(const Json& written);
 
 // Strict JSON from a peer, nested at most 64 deep. Throws DecodeError.
 Json parse_json(std::string_view source);

@@ -184,6 +184,10 @@ bool glob_matches(std::string_view glob, std::string_view name) {
   return fnmatch(std::string(glob).c_str(), std::string(name).c_str(), 0) == 0;
 }
 
+bool matches_any(const std::vector<std::string>& globs, std::string_view name) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return glob == name || glob_matches(glob, name); });
+}
+
 std::string unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known) {
   constexpr size_t longest_name = 200;
   constexpr size_t most_listed = 16;

@@ -27,6 +27,7 @@ std::string shell_quote(std::string_view word);
 
 // `*` matches any run of characters, `/` included, and `?` any one.
 bool glob_matches(std::string_view glob, std::string_view name);
+bool matches_any(const std::vector<std::string>& globs, std::string_view name);
 
 // "unknown KIND "NAME"", followed by the nearest of `known`, or by all of them when they are few.
 std::string unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& known);

@@ -117,7 +117,7 @@ Report hostile_report() {
            attack,
            1,
            attack,
-           {{attack, verdict, attack, attack, 1, {1}, attack, attack, Harm::loss, attack, attack}},
+           {{attack, verdict, attack, attack, 1, {1}, {attack}, {attack}, attack, attack, Harm::loss, attack, attack}},
            {{1, 0, attack, attack, attack, attack, attack}},
            attack});
       report.scenarios.back().coverage = {{attack, "status " + attack, 1}, {attack + "2", "", 1}};

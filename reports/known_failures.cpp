@@ -19,8 +19,13 @@ bool has_check(const ScenarioResult& result, Verdict verdict) {
 }
 
 KnownEntry entry_from(const Json& source) {
+  const std::string check = text(source, "check");
+  if (has(source, "only") && check != "no-leak" && check != "disconnects-after-close") {
+    throw ValueError("/only", "only the checks no-leak and disconnects-after-close have parts");
+  }
   return {.scenario = text(source, "scenario"),
-          .check = text(source, "check"),
+          .check = check,
+          .only = names_in(member(source, "only")),
           .cause = text(source, "cause"),
           .link = text(source, "link"),
           .versions =
@@ -49,6 +54,22 @@ bool KnownEntry::covers(std::string_view scenario_id) const {
 
 bool KnownEntry::applies_to(const RunSetup& setup) const {
   return versions.contains(setup.version) && (server.empty() || server == setup.server);
+}
+
+bool KnownEntry::accepts(const std::string& part) const {
+  return only.empty() || matches_any(only, part);
+}
+
+Listing::Listing(const std::vector<KnownEntry>& entries, std::string_view scenario_id, const CheckResult& check,
+                 const std::optional<RunSetup>& setup)
+    : new_parts(check.parts) {
+  for (const KnownEntry& one : entries) {
+    if (one.check == check.name && one.covers(scenario_id) && (!setup || one.applies_to(*setup)) &&
+        (std::erase_if(new_parts, [&](const std::string& part) { return one.accepts(part); }) > 0 ||
+         check.parts.empty())) {
+      entry = entry == nullptr ? &one : entry;
+    }
+  }
 }
 
 EntryOutcome::EntryOutcome(const KnownEntry& entry, const std::vector<ScenarioResult>& ran,
@@ -119,13 +140,12 @@ void KnownFailures::apply(ScenarioResult& result) const {
     if (check.verdict != Verdict::fail && check.verdict != Verdict::warn) {
       continue;
     }
-    const auto entry = std::ranges::find_if(entries_, [&](const KnownEntry& candidate) {
-      return candidate.check == check.name && candidate.covers(result.id) && is_in_use(candidate);
-    });
-    if (entry != entries_.end()) {
+    if (const Listing listing(entries_, result.id, check, setup_); listing.is_complete()) {
       check.verdict = Verdict::known_failure;
-      check.known_cause = entry->cause;
-      check.known_link = entry->link;
+      check.known_cause = listing.entry->cause;
+      check.known_link = listing.entry->link;
+    } else if (listing.entry != nullptr) {
+      check.saw = fmt::format("not in the known-failure list: {}; {}", join(listing.new_parts, ", "), check.saw);
     }
   }
   if (!is_from_checks || has_check(result, Verdict::fail)) {
@@ -145,16 +165,12 @@ void KnownFailures::mark_published(ScenarioResult& result) const {
                               .server = setup.server};
   // A check that passes on an older version has not been fixed.
   const bool shows_fixes = !is_older && !setup.has_second_client;
-  for (const KnownEntry& entry : entries_) {
-    if (!entry.covers(result.id) || !entry.applies_to(published)) {
-      continue;
-    }
-    for (CheckResult& check : result.checks) {
-      if (check.name == entry.check && check.published_cause.empty() &&
-          (is_broken(check.verdict) || (shows_fixes && !entry.is_intermittent && passed_fully(result, check)))) {
-        check.published_cause = entry.cause;
-        check.published_link = entry.link;
-      }
+  for (CheckResult& check : result.checks) {
+    const Listing listing(entries_, result.id, check, published);
+    if (listing.is_complete() && check.published_cause.empty() &&
+        (is_broken(check.verdict) || (shows_fixes && !listing.entry->is_intermittent && passed_fully(result, check)))) {
+      check.published_cause = listing.entry->cause;
+      check.published_link = listing.entry->link;
     }
   }
 }

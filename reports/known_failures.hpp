@@ -28,6 +28,7 @@ bool passed_fully(const ScenarioResult& result, const CheckResult& check);
 struct KnownEntry {
   std::string scenario;  // An id or a glob.
   std::string check;
+  std::vector<std::string> only;  // Globs of the parts that it accepts. Empty for all.
   std::string cause;
   std::string link;
   VersionRange versions;
@@ -36,6 +37,18 @@ struct KnownEntry {
 
   bool covers(std::string_view scenario_id) const;
   bool applies_to(const RunSetup& setup) const;
+  bool accepts(const std::string& part) const;
+};
+
+// What the entries of a list make of one check of a scenario.
+struct Listing {
+  const KnownEntry* entry = nullptr;  // The first that accepts the check, or a part of it.
+  std::vector<std::string> new_parts;
+
+  // Without a `setup`, every entry applies.
+  Listing(const std::vector<KnownEntry>& entries, std::string_view scenario_id, const CheckResult& check,
+          const std::optional<RunSetup>& setup);
+  bool is_complete() const { return entry != nullptr && new_parts.empty(); }
 };
 
 // What a run showed of an entry's check, in the scenarios that the entry covers.

@@ -55,6 +55,30 @@ TEST(KnownFailures, AbsorbsNothingNew) {
   EXPECT_EQ(elsewhere.verdict, fail);
 }
 
+TEST(KnownFailures, AListedLeakDoesNotHideAnother) {
+  KnownFailures list = list_from(R"json({"schema": 1, "failures": [
+      {"scenario": "a", "check": "no-leak", "only": ["pool*", "Thread [run]"], "cause": "First"},
+      {"scenario": "*", "check": "no-leak", "only": ["descriptors"], "cause": "Second"}]})json");
+  list.use_for(run_of({}));
+  const auto judged = [&](std::vector<std::string> parts) {
+    ScenarioResult result = leaking(std::move(parts), {"uncertain"});
+    list.mark_published(result);
+    list.apply(result);
+    return result.checks[0];
+  };
+  EXPECT_EQ(judged({"pool-a", "Thread [run]", "descriptors"}).known_cause, "First");
+  EXPECT_EQ(judged({"descriptors"}).published_cause, "Second");
+  const CheckResult with_new_part = judged({"descriptors", "timer"});
+  EXPECT_EQ(with_new_part.verdict, fail);
+  EXPECT_EQ(with_new_part.published_cause, "");
+  EXPECT_THAT(with_new_part.saw, HasSubstr("not in the known-failure list: timer;"));
+}
+
+TEST(KnownFailures, OnlyALeakHasParts) {
+  const char* source = R"({"schema": 1, "failures": [{"scenario": "a", "check": "b", "only": ["c"], "cause": "d"}]})";
+  EXPECT_THAT(refusal([&] { list_from(source); }), AllOf(HasSubstr("known.json:1"), HasSubstr("have parts")));
+}
+
 TEST(KnownFailures, AFailureWithoutAFailedCheckStays) {
   EXPECT_EQ(with_old_listed(fail, {check("old", pass)}), fail);
   EXPECT_EQ(with_old_listed(fail, {check("old", warn)}), fail);

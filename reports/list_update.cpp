@@ -54,6 +54,11 @@ std::string entry_text(const std::string& source, const KnownEntry& old, const K
   };
   set("scenario", old.scenario, entry.scenario, "");
   set("check", old.check, entry.check, "");
+  if (old.only != entry.only) {
+    std::vector<std::string> parts;
+    std::ranges::transform(entry.only, std::back_inserter(parts), quoted_json);
+    object.set("only", "[" + join(parts, ", ") + "]", "cause");
+  }
   set("cause", old.cause, entry.cause, "");
   set("versions", old.versions.to_string(), entry.versions.to_string(), "cause");
   set("server", old.server, entry.server, "cause");
@@ -109,6 +114,7 @@ class ListUpdater {
   struct Failure {
     const CheckResult* check = nullptr;
     std::set<RunSetup> setups;
+    std::set<std::string> parts;
   };
 
   void revise_old_entries(JsonText& failures) {
@@ -186,7 +192,8 @@ class ListUpdater {
     };
     const auto offer_from = [&](const KnownFailures& list) {
       for (const KnownEntry& other : list.entries()) {
-        if (other.check == entry.check && other.covers(entry.scenario)) {
+        const auto accepts = [&](const std::string& part) { return other.accepts(part); };
+        if (other.check == entry.check && other.covers(entry.scenario) && std::ranges::all_of(entry.only, accepts)) {
           offer(other.cause, other.link);
         }
       }
@@ -204,10 +211,14 @@ class ListUpdater {
     for (const auto& [setup, run] : runs_) {
       for (const ScenarioResult& result : run.results) {
         for (const CheckResult& check : result.checks) {
-          if (is_broken(result.verdict) && is_broken(check.verdict) && !is_listed(result.id, check.name, setup)) {
+          if (!is_broken(result.verdict) || !is_broken(check.verdict)) {
+            continue;
+          }
+          if (const Listing listing(entries_, result.id, check, setup); !listing.is_complete()) {
             Failure& failure = unlisted[{result.id, check.name}];
             failure.check = &check;
             failure.setups.insert(setup);
+            failure.parts.insert(listing.new_parts.begin(), listing.new_parts.end());
           }
         }
       }
@@ -216,8 +227,13 @@ class ListUpdater {
       KnownEntry general{
           .scenario = place.first,
           .check = place.second,
+          .only = {failure.parts.begin(), failure.parts.end()},
           .cause = fmt::format("{} Saw: {}", unexamined_words, clipped(failure.check->saw, longest_first_cause))};
       take_better_cause(general, *failure.check);
+      // Otherwise the next run could fail on a part that this one narrowly missed.
+      for (const std::string& part : failure.check->possible_parts) {
+        general.only.insert(general.only.end(), general.accepts(part) ? 0 : 1, part);
+      }
       for (const KnownEntry& entry : limited_to(general, failure.setups)) {
         failures.insert_line(failures.items.size(),
                              entry_text(R"({"scenario": "", "check": "", "cause": ""})", {}, entry));
@@ -225,12 +241,6 @@ class ListUpdater {
         ++update_.added;
       }
     }
-  }
-
-  bool is_listed(const std::string& id, const std::string& check, const RunSetup& setup) const {
-    return std::ranges::any_of(entries_, [&](const KnownEntry& entry) {
-      return entry.check == check && entry.covers(id) && entry.applies_to(setup);
-    });
   }
 
   // States versions and servers only as far as needed to leave out the setups in which the check passes.

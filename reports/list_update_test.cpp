@@ -57,6 +57,17 @@ TEST(ListUpdate, ANarrowRunChangesNothingElse) {
       commented_list);
 }
 
+TEST(ListUpdate, ANewPartOfALeakGetsAnEntryOfItsOwn) {
+  const std::string old =
+      R"({"schema": 1, "failures": [{"scenario": "a", "check": "no-leak", "only": ["pool"], "cause": "Old"}]})"
+      "\n";
+  EXPECT_EQ(updated(old, {run_of({leaking({"pool"}, {"uncertain"})})}), old);
+  const KnownFailures list = list_from(updated(old, {run_of({leaking({"pool", "timer"}, {"uncertain"})})}));
+  ASSERT_EQ(list.entries().size(), 2);
+  EXPECT_THAT(list.entries()[1].only, ElementsAre("timer", "uncertain"));
+  EXPECT_THAT(list.entries()[1].cause, HasSubstr("Not yet examined"));
+}
+
 TEST(ListUpdate, RemovesNarrowsAndAddsAmongTheComments) {
   const Report report =
       run_of({scenario("a", pass), scenario("c/1", pass), scenario("c/2", fail), scenario("d", warn)});

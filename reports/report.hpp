@@ -36,9 +36,11 @@ struct CheckResult {
   Verdict verdict = Verdict::pass;  // `unsupported` when the evidence that it needs is absent.
   std::string expected;
   std::string saw;
-  int64_t judged = 0;              // How many cases it looked at.
-  std::vector<uint64_t> evidence;  // The `seq` of the entries that it blames.
-  std::string known_cause;         // From the known-failure list.
+  int64_t judged = 0;                       // How many cases it looked at.
+  std::vector<uint64_t> evidence;           // The `seq` of the entries that it blames.
+  std::vector<std::string> parts;           // Of a leak: what is left behind.
+  std::vector<std::string> possible_parts;  // Another run may have these among its `parts`.
+  std::string known_cause;                  // From the known-failure list.
   std::string known_link;
   std::optional<Harm> harm;  // If absent, the scenario's.
   // Our own list says that the published client fails this check. On a check that passes, the bug has been fixed.

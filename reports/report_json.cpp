@@ -33,6 +33,8 @@ void fields(Is<CheckResult> auto& check, auto visit) {
   visit("saw", check.saw, always);
   visit("judged", check.judged);
   visit("evidence", check.evidence);
+  visit("parts", check.parts);
+  visit("possible_parts", check.possible_parts);
   visit("known_cause", check.known_cause);
   visit("known_link", check.known_link);
   visit("published_cause", check.published_cause);

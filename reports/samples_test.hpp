@@ -28,6 +28,13 @@ inline ScenarioResult scenario(std::string id, Verdict verdict, std::vector<Chec
           .checks = std::move(checks)};
 }
 
+inline ScenarioResult leaking(std::vector<std::string> parts, std::vector<std::string> possible_parts = {}) {
+  ScenarioResult result = scenario("a", Verdict::fail, {check("no-leak", Verdict::fail)});
+  result.checks[0].parts = std::move(parts);
+  result.checks[0].possible_parts = std::move(possible_parts);
+  return result;
+}
+
 inline Report run_of(std::vector<ScenarioResult> scenarios, std::string client = "node", std::string version = "1.0") {
   return {.client = {.name = std::move(client), .version = std::move(version)}, .scenarios = std::move(scenarios)};
 }

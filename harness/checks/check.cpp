@@ -47,14 +47,6 @@ Severity Severity::overridden_by(const Json& source) const {
   return own;
 }
 
-std::vector<std::string> names_in(const Json& written) {
-  std::vector<std::string> names;
-  for (const Json& name : as_list(written)) {
-    names.emplace_back(as_text(name));
-  }
-  return names;
-}
-
 std::string missing_capability(const std::vector<std::string>& wanted, const std::vector<std::string>& capabilities) {
   const auto missing = std::ranges::find_if(
       wanted, [&](const std::string& name) { return std::ranges::find(capabilities, name) == capabilities.end(); });

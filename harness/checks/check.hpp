@@ -19,8 +19,6 @@ struct Severity {
   std::string level() const { return is_must ? "must" : "should"; }
 };
 
-// A name or a list of names.
-std::vector<std::string> names_in(const Json& written);
 // The first of `wanted` that is not among `capabilities`; empty if none is missing.
 std::string missing_capability(const std::vector<std::string>& wanted, const std::vector<std::string>& capabilities);
 

@@ -93,8 +93,21 @@ void judge_requests(const Evidence& evidence, const ClosedPeriod& period, const 
   }
 }
 
-// How often each message id is in a trace record of this type; nothing if a fault may have lost some.
-std::optional<std::map<std::string, size_t>> count_traces(const Evidence& evidence, std::string_view type) {
+std::map<const StartedClient*, const EventRecord*> first_closes(const Evidence& evidence) {
+  std::map<const StartedClient*, const EventRecord*> closes;
+  for (const EventRecord& event : evidence.events) {
+    if (event.is_call(ApiCall::close)) {
+      closes.emplace(evidence.client_of(event), &event);
+    }
+  }
+  return closes;
+}
+
+// A trace record's type and message id.
+using TraceKey = std::pair<std::string, std::string>;
+
+// Nothing if a fault may have lost some records.
+std::optional<std::map<TraceKey, size_t>> count_traces(const Evidence& evidence) {
   const auto is_cut_off = [](const EventRecord& event) {
     // A node may stop before the client has a connection to it.
     return is(event.fields, "by", "server") || text(event.fields, "command").find(R"("stop":)") != std::string::npos;
@@ -114,7 +127,7 @@ std::optional<std::map<std::string, size_t>> count_traces(const Evidence& eviden
     return has_no_place || (has(exchange, "status") && !granted(exchange)) ||
            !std::ranges::all_of(items(exchange, "faults"), is_brief_delay);
   };
-  std::map<std::string, size_t> counts;
+  std::map<TraceKey, size_t> counts;
   for (const Json& exchange : evidence.exchanges) {
     // A client looks its routes up one at a time, so a fault on any lookup can hold up that of the trace topic.
     const bool matters = is(exchange, "topic", trace_topic) || (is(exchange, "op", "route") && has(exchange, "faults"));
@@ -122,7 +135,7 @@ std::optional<std::map<std::string, size_t>> count_traces(const Evidence& eviden
       return std::nullopt;
     }
     for (const Json& record : items(exchange, "traces")) {
-      counts[text(record, "message_id")] += is(record, "type", type) ? 1 : 0;
+      ++counts[{text(record, "type"), text(record, "message_id")}];
     }
   }
   return counts;
@@ -183,88 +196,65 @@ void find_open_connections(const Evidence& evidence, Findings& findings) {
       findings.blame(period.from->seq,
                      fmt::format("connection {} to {} was still open {}", number, text(connected->fields, "node"),
                                  after_what(period, period.from->time_ms + connection_grace_ms)));
-    }
-  }
-}
-
-// A listener's result has a record of its own. A client that is about to close may not get to write it.
-void find_wrong_result_traces(const Evidence& evidence, Findings& findings) {
-  constexpr double time_to_trace_ms = 300;
-  struct Results {
-    const EventRecord* last = nullptr;
-    size_t all = 0;
-    size_t due = 0;
-  };
-  std::map<std::string, Results> results;
-  for (const EventRecord& event : evidence.events) {
-    const StartedClient* client = event.kind == EventKind::processed ? evidence.client_of(event) : nullptr;
-    if (client == nullptr || !client->is_traced) {
-      continue;
-    }
-    const auto close = std::ranges::find_if(evidence.events, [&](const EventRecord& one) {
-      return one.is_call(ApiCall::close) && evidence.client_of(one) == client;
-    });
-    const bool had_time = close != evidence.events.end() && close->seq > event.seq &&
-                          evidence.running_ms(event, close->seq, close->time_ms) > time_to_trace_ms;
-    Results& its = results[event.shown_id()];
-    its.last = &event;
-    ++its.all;
-    its.due += had_time && !is(event.fields, "answer", "throw") ? 1 : 0;
-  }
-  auto traces = count_traces(evidence, "SubAfter").value_or(std::map<std::string, size_t>());
-  for (const auto& [id, its] : results) {
-    findings.judged();
-    if (traces[id] < its.due || traces[id] > its.all) {
-      findings.blame(its.last->seq, fmt::format("{} has {} for {} of the listener", message_label(its.last->fields),
-                                                counted(traces[id], "trace record"), counted(its.all, "result")));
+      findings.add_part(text(connected->fields, "node").starts_with("nameserver") ? "nameserver" : "broker or proxy");
     }
   }
 }
 
 // Clients send their traces in batches, so only a close settles what was traced.
 void find_wrong_traces(const Evidence& evidence, Findings& findings) {
+  // A client that is about to close may not get to write the record of a listener's result.
+  constexpr double time_to_trace_result_ms = 300;
   if (std::ranges::none_of(evidence.clients, &StartedClient::is_traced)) {
     return;
   }
   const std::vector<ClosedPeriod> periods = all_closed_periods(evidence);
-  auto sends = count_traces(evidence, "Pub");
-  auto deliveries = count_traces(evidence, "SubBefore");
+  auto traces = count_traces(evidence);
   if (periods.empty() || periods.back().to_seq != end_of_run ||
-      !periods.back().is_longer_than(request_grace_ms, evidence) || !sends || !deliveries) {
+      !periods.back().is_longer_than(request_grace_ms, evidence) || !traces) {
     return;
   }
-  const auto judge = [&](const EventRecord& event, std::string_view what, size_t traces, size_t least, size_t most) {
+  const auto judge = [&](const EventRecord& event, std::string_view what, const TraceKey& key, size_t least,
+                         size_t most) {
     findings.judged();
-    if (traces < least || traces > most) {
-      findings.blame(event.seq, fmt::format("{} has {}", what, counted(traces, "trace record")));
+    if (const size_t count = (*traces)[key]; count < least || count > most) {
+      findings.blame(event.seq, fmt::format("{} has {}", what, counted(count, "trace record")));
     }
   };
-  std::map<std::string, std::vector<const EventRecord*>> delivered;
-  std::map<std::string, size_t> delivered_before_close;  // A close may stop the tracing first.
-  std::set<const StartedClient*> closing;
+  struct Tally {
+    const EventRecord* last = nullptr;
+    size_t all = 0;
+    size_t due = 0;  // A close may stop the tracing first.
+  };
+  std::map<TraceKey, Tally> tallies;
+  const auto closes = first_closes(evidence);
   for (const EventRecord& event : evidence.events) {
     const StartedClient* client = event.client.empty() ? nullptr : evidence.client_of(event);
     if (client == nullptr || !client->is_traced) {
       continue;
     }
-    if (event.is_call(ApiCall::close)) {
-      closing.insert(client);
-    } else if (event.kind == EventKind::delivered) {
-      delivered[event.shown_id()].push_back(&event);
-      delivered_before_close[event.shown_id()] += closing.contains(client) ? 0 : 1;
+    if (event.kind == EventKind::delivered || event.kind == EventKind::processed) {
+      const bool is_result = event.kind == EventKind::processed;
+      const EventRecord* close = closes.contains(client) ? closes.at(client) : nullptr;
+      const bool had_time = close != nullptr && !is(event.fields, "answer", "throw") &&
+                            evidence.running_ms(event, close->seq, close->time_ms) > time_to_trace_result_ms;
+      Tally& tally = tallies[{is_result ? "SubAfter" : "SubBefore", event.shown_id()}];
+      tally.last = &event;
+      ++tally.all;
+      tally.due += (close == nullptr || close->seq > event.seq) && (!is_result || had_time) ? 1 : 0;
     } else if (event.is_result(ApiCall::send) && event.ok && event.mode != SendMode::batch &&
                !event.message_id.empty()) {
       // Clients may trace each attempt.
-      judge(event, "the send of " + message_label(items(event.fields, "sent").at(0)), (*sends)[event.message_id], 1,
+      judge(event, "the send of " + message_label(items(event.fields, "sent").at(0)), {"Pub", event.message_id}, 1,
             std::max<size_t>(attempts_of(evidence, event).size(), 1));
     }
   }
-  for (const auto& [id, events] : delivered) {
-    judge(*events.back(),
-          fmt::format("{}, delivered {},", message_label(events.back()->fields), counted(events.size(), "time")),
-          (*deliveries)[id], delivered_before_close[id], events.size());
+  for (const auto& [key, tally] : tallies) {
+    judge(*tally.last,
+          fmt::format("{}, {} {},", message_label(tally.last->fields),
+                      tally.last->kind == EventKind::processed ? "processed" : "delivered", counted(tally.all, "time")),
+          key, tally.due, tally.all);
   }
-  find_wrong_result_traces(evidence, findings);
 }
 
 }  // namespace rmqconform

@@ -26,6 +26,8 @@ void Findings::blame(int64_t seq, const std::string& why) {
 void Findings::add(const Findings& other) {
   judged_ += other.judged_;
   left_out_ += other.left_out_;
+  parts_.insert(other.parts_.begin(), other.parts_.end());
+  possible_parts_.insert(other.possible_parts_.begin(), other.possible_parts_.end());
   std::ranges::for_each(other.reasons_, [&](const std::string& reason) { miss(reason); });
   blamed_.insert(blamed_.end(), other.blamed_.begin(), other.blamed_.end());
   blamed_.resize(std::min(blamed_.size(), most_blamed));
@@ -46,7 +48,9 @@ CheckResult Findings::result(std::string name, std::string expected, Verdict ver
                      .expected = std::move(expected),
                      .saw = join(reasons_, "; "),
                      .judged = static_cast<int64_t>(judged_),
-                     .evidence = blamed_};
+                     .evidence = blamed_,
+                     .parts = {parts_.begin(), parts_.end()},
+                     .possible_parts = {possible_parts_.begin(), possible_parts_.end()}};
   if (left_out_ > 0) {
     result.saw += fmt::format("; and {} more", left_out_);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,10 @@ class Findings {
   void blame(int64_t seq, const std::string& why);
   // Something that should have happened and did not. Blames no record, since a run that was cut short looks the same.
   void miss(const std::string& what);
+  // Names a part of the failure, which a known-failure list can accept by itself.
+  void add_part(const std::string& part, bool is_certain = true) {
+    (is_certain ? parts_ : possible_parts_).insert(part);
+  }
   void add(const Findings& other);
 
   bool any() const { return !reasons_.empty(); }
@@ -28,6 +33,8 @@ class Findings {
   size_t left_out_ = 0;
   std::vector<std::string> reasons_;
   std::vector<uint64_t> blamed_;
+  std::set<std::string> parts_;
+  std::set<std::string> possible_parts_;
 };
 
 }  // namespace rmqconform

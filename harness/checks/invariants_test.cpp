@@ -83,9 +83,9 @@ std::vector<Breach> breaches() {
       {"unique-ids", two_messages, "'B'", "'A'", "the id of an earlier, different message"},
       {"in-order", ordered, "'ok'}", "'fail'}", "got message B before message A was done"},
       {"traced-once", traced, "SubBefore", "SubAfter", "has 0 trace records"},
-      {"traced-once", traced, "SubAfter", "Pub", "has 0 trace records for 1 result of the listener"},
+      {"traced-once", traced, "SubAfter", "Pub", "processed 1 time, has 0 trace records"},
       {"traced-once", traced, "'SubAfter',", "'SubAfter', 'message_id': 'A'}, {'type': 'SubAfter',",
-       "has 2 trace records for 1 result"},
+       "processed 1 time, has 2 trace records"},
       {"silent-after-close", closed, "'event': 'step' ", "'op': 'heartbeat'", "a request came 2.0 s after the close"},
       {"silent-after-close", closed, "'event': 'step' ", "'event': 'delivered', 'client': 'c', 'kind': 'push'",
        "called the application"},
@@ -205,6 +205,24 @@ TEST(Invariants, OneDisturbedSampleLeavesALeakInDoubt) {
   EXPECT_FALSE(threads(20, 23, 26).is_in_doubt());
   EXPECT_FALSE(threads(20, 30, 30).is_in_doubt());
   EXPECT_FALSE(threads(20, 21, 22).is_in_doubt());
+}
+
+TEST(Invariants, ALeakNamesItsPartsAndLeavesKnownOnesOut) {
+  const auto sample = [](int64_t period) {
+    return Usage{{"tasks", 20 * period},           {"heap_bytes", period << 20},     {"descriptors", 7},
+                 {"tasks from pool", 16 * period}, {"tasks from timer", 4 * period}, {"tasks from steady", 2}};
+  };
+  const auto judged = [&](std::vector<std::string> known) {
+    Evidence evidence = evidence_of("");
+    evidence.measures.leaks = {{1, sample(1), sample(2), sample(3), 4, 0, std::move(known)}};
+    return invariant_named("no-leak").judge(evidence);
+  };
+  using Names = std::vector<std::string>;
+  EXPECT_EQ(judged({}).parts, (Names{"pool", "timer"}));
+  EXPECT_EQ(judged({}).possible_parts, Names{"steady"});
+  EXPECT_EQ(judged({"p*"}).verdict, Verdict::fail);
+  EXPECT_EQ(judged({"p*"}).parts, Names{"timer"});
+  EXPECT_EQ(judged({"p*", "timer"}).verdict, Verdict::pass);
 }
 
 TEST(Invariants, MeasuresOfTheProcessPassOrFail) {

@@ -7,6 +7,43 @@
 #include "harness/checks/invariants.hpp"
 
 namespace rmqconform {
+namespace {
+
+bool is_origin(std::string_view figure) {
+  return figure.starts_with(origin_prefix);
+}
+
+std::string part_of(const std::string& figure) {
+  return figure.substr(is_origin(figure) ? origin_prefix.size() : 0);
+}
+
+// Leaked tasks also take threads and memory, so those say nothing of their own.
+bool is_open_part(const LeakMeasure& measure, const std::string& figure) {
+  return (is_origin(figure) || figure == "descriptors") && !matches_any(measure.known_leaks, part_of(figure));
+}
+
+// Returns the parts that leak for certain. Tasks that end by a timer can hide the growth of their origin.
+std::vector<std::string> note_parts(const LeakMeasure& measure, Findings& findings) {
+  std::vector<std::string> certain;
+  for (const auto& [figure, at_last] : measure.last) {
+    if (is_open_part(measure, figure) && at_last > (is_origin(figure) ? 1 : measure.first.at(figure))) {
+      findings.add_part(part_of(figure), measure.grows(figure));
+      certain.insert(certain.end(), measure.grows(figure) ? 1 : 0, part_of(figure));
+    }
+  }
+  return certain;
+}
+
+}  // namespace
+
+bool LeakMeasure::judges(const std::string& figure) const {
+  return known_leaks.empty() ? !is_origin(figure) : is_open_part(*this, figure);
+}
+
+bool LeakMeasure::grows(const std::string& figure) const {
+  return first.contains(figure) && middle.contains(figure) && last.contains(figure) &&
+         std::min(middle.at(figure) - first.at(figure), last.at(figure) - middle.at(figure)) >= least_growth(figure);
+}
 
 int64_t LeakMeasure::least_growth(const std::string& figure) const {
   // A leak is at least one object for each round or request. Pools and caches fill more slowly, or stop.
@@ -19,7 +56,7 @@ int64_t LeakMeasure::least_growth(const std::string& figure) const {
 bool LeakMeasure::is_in_doubt() const {
   return growth().empty() && std::ranges::any_of(first, [&](const auto& figure) {
            const auto& [name, at_first] = figure;
-           if (!middle.contains(name) || !last.contains(name)) {
+           if (!judges(name) || !middle.contains(name) || !last.contains(name)) {
              return false;
            }
            const auto [lowest, highest] = std::minmax({at_first, middle.at(name), last.at(name)});
@@ -30,11 +67,7 @@ bool LeakMeasure::is_in_doubt() const {
 std::string LeakMeasure::growth() const {
   std::vector<std::string> grown;
   for (const auto& [name, at_first] : first) {
-    if (!middle.contains(name) || !last.contains(name)) {
-      continue;
-    }
-    const int64_t least = least_growth(name);
-    if (middle.at(name) - at_first >= least && last.at(name) - middle.at(name) >= least) {
+    if (judges(name) && grows(name)) {
       grown.push_back(fmt::format("{} grew from {} to {} to {}", name, at_first, middle.at(name), last.at(name)));
     }
   }
@@ -45,7 +78,7 @@ std::string LeakMeasure::growth() const {
 bool LeakMeasure::may_be_a_pool(const Usage& warm) const {
   const auto is_within_pools = [&](const auto& figure) {
     const int64_t most = figure.first == "heap_bytes" ? 16 << 20 : figure.first == "descriptors" ? 16 : 100;
-    return !last.contains(figure.first) || last.at(figure.first) - figure.second <= most;
+    return !judges(figure.first) || !last.contains(figure.first) || last.at(figure.first) - figure.second <= most;
   };
   return !growth().empty() && std::ranges::all_of(warm, is_within_pools);
 }
@@ -54,7 +87,8 @@ void find_leaks(const Evidence& evidence, Findings& findings) {
   for (const LeakMeasure& measure : evidence.measures.leaks) {
     findings.judged(measure.first.size());
     if (const std::string growth = measure.growth(); !growth.empty()) {
-      findings.blame(measure.seq, growth);
+      const std::vector<std::string> parts = note_parts(measure, findings);
+      findings.blame(measure.seq, growth + (parts.empty() ? "" : "; it leaks " + join(parts, ", ")));
     }
   }
 }

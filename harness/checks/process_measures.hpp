@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 // What the steps `idle_ms`, `loop`, `exit` and `settle` measure. Each has the `seq` of the event that shows it.
@@ -17,8 +18,10 @@ struct IdleMeasure {
   bool spins() const { return cpu_percent > 15; }
 };
 
-// "threads", "tasks", "descriptors" and "heap_bytes", as far as they are known.
+// "threads", "tasks", "descriptors" and "heap_bytes", as far as they are known. The tasks of each origin are also
+// there, under `origin_prefix` and the origin.
 using Usage = std::map<std::string, int64_t>;
+constexpr std::string_view origin_prefix = "tasks from ";
 
 // Three samples: after the warm-up, and after each of two equal numbers of rounds.
 struct LeakMeasure {
@@ -26,8 +29,13 @@ struct LeakMeasure {
   Usage first;
   Usage middle;
   Usage last;
-  int64_t rounds = 0;    // Between two samples.
-  int64_t requests = 0;  // Likewise.
+  int64_t rounds = 0;                    // Between two samples.
+  int64_t requests = 0;                  // Likewise.
+  std::vector<std::string> known_leaks;  // Globs of the parts to leave out.
+
+  // A known leak raises every total. Only the descriptors and the origins of tasks can then show another.
+  bool judges(const std::string& figure) const;
+  bool grows(const std::string& figure) const;
 
   // Says what grew steadily; empty if all levelled off.
   std::string growth() const;

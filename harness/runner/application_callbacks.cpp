@@ -30,6 +30,9 @@ void Application::on_callback(const std::shared_ptr<Client>& client, Callback ca
     }
   } else if (waiting.callback.kind == check) {
     waiting.rule.outcome = client->start.check_back;
+    if (client->start.check_back_ms > 0) {
+      waiting.rule.delay_ms = client->start.check_back_ms;
+    }
   } else {
     waiting.rule.outcome = waiting.callback.kind == execute ? client->resolution : "ok";
     waiting.rule.holds = client->callbacks_to_hold > 0 && follows_listener_rules_;

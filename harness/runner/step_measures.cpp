@@ -1,5 +1,6 @@
 // The steps that look at the client's process.
 #include <algorithm>
+#include <ranges>
 
 #include "harness/runner/step_player.hpp"
 
@@ -53,7 +54,13 @@ Usage StepPlayer::sample_usage(const Step& step, bool collects) {
   }
   Usage usage{{"threads", process->threads.size()}, {"descriptors", process->descriptors}};
   for (const auto& [name, value] : shared->answer->result) {
-    usage[name] = as_integer(value);
+    if (!value.is_object()) {
+      usage[name] = as_integer(value);
+    } else if (name == "origins") {
+      for (const auto& [origin, count] : value.get_object()) {
+        usage[std::string(origin_prefix).append(origin)] = as_integer(count);
+      }
+    }
   }
   usage.emplace("cpu_ms", static_cast<int64_t>(process->cpu_ms));
   return usage;
@@ -112,13 +119,14 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
   constexpr std::chrono::milliseconds pause_before_sample{150};
   constexpr std::chrono::milliseconds calm_pause{2500};
   constexpr int most_periods = 8;
-  LeakMeasure measure{.rounds = step.repeat / 3};
+  LeakMeasure measure{.rounds = step.repeat / 3, .known_leaks = loop.known_leaks};
   const auto sample = [&](std::chrono::milliseconds pause) {
     current_ = &step;
     context_.pause(pause);
     Usage usage = sample_usage(step, true);
     usage.erase("cpu_ms");
-    measure.seq = note_usage(step, {usage.begin(), usage.end()});
+    auto totals = usage | std::views::filter([](const auto& one) { return !one.first.starts_with(origin_prefix); });
+    measure.seq = note_usage(step, {totals.begin(), totals.end()});
     return usage;
   };
   const auto play_rounds = [&](int64_t count) {

@@ -24,12 +24,10 @@ bool is_reported(const Step& step) {
 
 bool StepPlayer::play_all(const std::vector<Step>& steps) {
   try {
-    // Later steps would only wait for the consumers that `settle` found stuck.
-    return std::ranges::all_of(steps, [&](const Step& step) {
-      play(step);
-      return step.get<Settle>() == nullptr || &step == &steps.back() || !went_well_.contains(step.name) ||
-             went_well_[step.name];
-    });
+    std::ranges::for_each(steps, [&](const Step& step) { play(step); });
+    return true;
+  } catch (const ConsumersStuck&) {
+    return current_ == &steps.back();
   } catch (const StepFailed& failure) {
     note_outcome({current_->name, false, failure.expected, failure.saw, failure.blamed_seq});
     return false;

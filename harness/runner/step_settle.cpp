@@ -171,7 +171,10 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
                 })->seq;
   measure.limit = limit_in_words(step);
   context_.evidence.measures.progress.push_back(measure);
-  return measure.missing.empty();
+  if (!measure.missing.empty()) {
+    throw ConsumersStuck();
+  }
+  return true;
 }
 
 }  // namespace rmqconform

@@ -19,6 +19,9 @@ struct StepFailed {
   int64_t blamed_seq = 0;
 };
 
+// Thrown when `settle` fails, since later steps would only wait for the same consumers.
+struct ConsumersStuck {};
+
 // What the steps of one scenario act on and watch.
 struct TrialContext {
   using Clock = std::chrono::steady_clock;

@@ -147,6 +147,8 @@ Scenario::Scenario(std::string scenario_id, Json scenario_source)
     check_names.push_back(check.name);
   });
   std::ranges::copy(invariant_names(), std::back_inserter(check_names));
+  std::ranges::transform(context.step_names(), std::back_inserter(check_names),
+                         [](const std::string& step) { return std::string(step_check_prefix) + step; });
   for_each_item(source, "mutants",
                 [&](const Json& mutant, size_t) { mutants.push_back(read_mutant(mutant, check_names, context)); });
   needs_raw = context.needs_raw;

@@ -37,6 +37,7 @@ struct StartClient {
   std::vector<Subscription> subscriptions;
   std::vector<ListenerRule> listener;
   std::string check_back;
+  int64_t check_back_ms = 0;
   bool names_all_proxies = false;
   JsonObject options;  // For the driver. What the harness needs of them follows.
   JsonObject timers;
@@ -106,6 +107,7 @@ struct Step;
 struct Loop {
   std::vector<Step> steps;
   bool measures_leaks = false;
+  std::vector<std::string> known_leaks;
 };
 
 using StepAction = std::variant<PlainCall, StartClient, SendMessages, SendMany, ReceiveMessages, ActOnReceived,

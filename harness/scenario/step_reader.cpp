@@ -209,6 +209,7 @@ class StepReader {
     StartClient start{.group = text(source, "group"),
                       .topics = names_in(member(source, "topic")),
                       .check_back = text(source, "check_back", "commit"),
+                      .check_back_ms = integer(source, "check_back_ms"),
                       .names_all_proxies = flag(source, "all_proxies"),
                       .options = members(step.source, "options"),
                       .timers = members(step.source, "timers"),
@@ -367,7 +368,8 @@ class StepReader {
         }
       });
     }
-    Loop loop{within("/loop", [&] { return read_all(sources); }), flag(step.source, "measure")};
+    Loop loop{within("/loop", [&] { return read_all(sources); }), flag(step.source, "measure"),
+              names_in(member(step.source, "known_leaks"))};
     if (loop.measures_leaks && step.repeat < least_measured_rounds) {
       throw ValueError("/repeat", fmt::format("a leak shows only over {} rounds or more", least_measured_rounds));
     }

@@ -1,5 +1,8 @@
 package rmqconform;
 
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
 import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -10,6 +13,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.json.JSONObject;
 
 /** The call {@code usage}. */
@@ -33,14 +37,19 @@ final class Usage {
     Runtime runtime = Runtime.getRuntime();
     return new JSONObject()
         .put("heap_bytes", collect ? liveHeap() : runtime.totalMemory() - runtime.freeMemory())
-        .put("tasks", clientThreads())
+        .put("tasks", clientThreads().count())
+        .put("origins", clientThreads().collect(groupingBy(Usage::poolName, counting())))
         .put("cpu_ms", cpuMillis());
   }
 
-  private static long clientThreads() {
+  private static Stream<Thread> clientThreads() {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> !(thread instanceof DriverThread))
-        .count();
+        .filter(thread -> !(thread instanceof DriverThread));
+  }
+
+  /** A group's name or a number follows the name of the pool. */
+  private static String poolName(Thread thread) {
+    return thread.getName().replaceFirst("-?[_\\d].*", "");
   }
 
   private static long liveHeap() {

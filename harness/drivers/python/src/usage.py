@@ -1,9 +1,11 @@
 """What the process uses."""
 
 import gc
+import re
 import sys
 import threading
 import time
+from collections import Counter
 
 from errors import Fields
 from protocol import DriverThread
@@ -26,5 +28,6 @@ def _live_heap() -> int:
 
 def usage(call: Fields) -> Fields:
     heap = {"heap_bytes": _live_heap()} if call.get("collect") else {}
-    tasks = sum(not isinstance(thread, DriverThread) for thread in threading.enumerate())
-    return {**heap, "tasks": tasks, "cpu_ms": round(time.process_time() * 1000)}
+    threads = (thread for thread in threading.enumerate() if not isinstance(thread, DriverThread))
+    origins = Counter(re.sub(r"[-_]?\d+", "", thread.name) for thread in threads)
+    return {**heap, "tasks": sum(origins.values()), "origins": origins, "cpu_ms": round(time.process_time() * 1000)}
