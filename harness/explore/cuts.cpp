@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "harness/checks/invariants.hpp"
+#include "harness/explore/features.hpp"
 
 namespace rmqconform::explore {
 namespace {
@@ -123,7 +124,7 @@ class CutFinder {
            (gives_a_message && !follows_target && std::ranges::any_of(scenario_.steps, awaits_a_message)) ||
            (!is_about_invariant && !follows_target &&
             (step.get<Settle>() != nullptr || step.get<UnblockCallbacks>() != nullptr)) ||
-           (check_ == "not-delivered-again" &&
+           (is_generated_check(check_) &&
             (step.get<StayQuiet>() != nullptr || step.call == ApiCall::close || step.call == ApiCall::start)) ||
            (measures_process &&
             (step.call == ApiCall::close || step.call == ApiCall::ack || step.get<Settle>() != nullptr));

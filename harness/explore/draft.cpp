@@ -62,6 +62,18 @@ void Draft::use_order() {
   }
 }
 
+void Draft::use_transactions() {
+  has_transactions = true;
+  topic_settings["type"] = "transaction";
+  producer_options["transactions"] = true;
+}
+
+void Draft::use_small_cache() {
+  if (has_listener(consumer_kind) && can("cache_limits")) {
+    consumer_options.insert({{"cache_messages", 16}, {"cache_mib", 1}});
+  }
+}
+
 void Draft::add_to_names(const std::string& suffix) {
   suffix_ = suffix;
   topic += suffix;
@@ -109,6 +121,9 @@ void Draft::choose_setting() {
   }
   if (consumer_kind == ClientKind::pull && random.chance(0.4)) {
     consumer_options["auto_commit"] = true;
+  }
+  if (random.chance(0.15)) {
+    use_small_cache();
   }
   // A broadcast consumer would take over the offsets file of an earlier one.
   if (can("shared_instance") && !consumer_options.contains("broadcast") && random.chance(0.2)) {
@@ -229,13 +244,18 @@ void Draft::inject_into_every_queue() {
 
 JsonObject& Draft::send(size_t producer, const std::string& mode) {
   JsonObject step{{"send", mode == "batch" ? Json(JsonArray{next_message(), next_message()}) : Json(next_message())}};
-  if (mode != "sync") {
+  if (has_transactions) {
+    step.insert({{"mode", "transaction"}, {"resolve", random.pick({"commit", "rollback", "unknown"})}});
+  } else if (mode != "sync") {
     step["mode"] = mode;
   }
   return call(producer, std::move(step));
 }
 
 std::vector<Draft::SendWay> Draft::send_ways() const {
+  if (has_transactions) {
+    return {{"transaction", {}}};
+  }
   std::vector<JsonObject> routings(1);
   if (!is_grpc && !is_ordered) {
     routings.push_back({{"message_group", "orders"}});
@@ -285,6 +305,7 @@ std::vector<std::string> Draft::operations() const {
   std::vector<std::string> used;
   add_words(used, is_grpc ? "route heartbeat settings unregister" : "route heartbeat unregister");
   add_words(used, std::ranges::count(clients, ClientKind::producer, &Client::kind) > 0 ? "send" : "");
+  add_words(used, has_transactions ? "end_transaction" : "");
   if (std::ranges::all_of(clients, [](const Client& one) { return one.kind == ClientKind::producer; }) &&
       !clients.empty()) {
     return used;
@@ -368,6 +389,9 @@ Json Draft::finish() const {
     if (!list->empty()) {
       source[key] = *list;
     }
+  }
+  if (!waived.empty()) {
+    source["waive"] = waived;
   }
   return source;
 }

@@ -34,6 +34,9 @@ class Draft {
   void choose_setting();
   void use_consumer(ClientKind kind);
   void use_order();
+  // Every send is then a transaction.
+  void use_transactions();
+  void use_small_cache();
   void use_two_brokers(bool may_have_own_proxies = true);
   // For a draft that shares its scenario with others. Call it first.
   void add_to_names(const std::string& suffix);
@@ -86,11 +89,13 @@ class Draft {
   JsonObject producer_options;
   JsonArray listener;
   bool is_ordered = false;
+  bool has_transactions = false;
   bool has_trouble = false;  // From here on, a call may fail or take long.
   std::vector<Client> clients;
   JsonArray faults;
   JsonArray steps;
   JsonArray checks;
+  JsonObject waived;
   int64_t messages = 0;
 
  private:

@@ -113,10 +113,31 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
   if (start.is_ordered) {
     triggers.insert("ordered");
   }
-  if (step.in_background) {
-    triggers.insert("call during start");
-  } else if (step.may_fail) {
+  if (step.may_fail) {
     triggers.emplace(start_may_fail);
+  }
+}
+
+// `unused` has the consumers with a listener for whose first message no step has waited.
+bool closes_before_delivery(const Step& step, size_t open_consumers, std::set<std::string>& unused) {
+  const Json& awaited = member(step.source, "wait");
+  if (step.call == ApiCall::start && has_listener(step.kind)) {
+    unused.insert(step.client);
+  } else if (has(awaited, "delivered") || is(awaited, "event", "processed")) {
+    std::erase_if(unused, [&](const std::string& one) { return open_consumers == 1 || is(awaited, "delivered", one); });
+  }
+  return step.call == ApiCall::close && unused.contains(step.client);
+}
+
+// `starting` has the client of each start that is still in the background.
+void add_early_call(const Step& step, std::map<std::string, std::string>& starting, std::set<std::string>& triggers) {
+  if (const auto* join = step.get<JoinStep>()) {
+    starting.erase(join->step);
+  } else if (step.call == ApiCall::start && step.in_background) {
+    starting[step.name] = step.client;
+  } else if (step.call && std::ranges::count(std::views::values(starting), step.client) > 0) {
+    triggers.insert("call during start");
+    triggers.erase(std::string(start_may_fail));
   }
 }
 
@@ -137,6 +158,10 @@ std::vector<const Step*> steps_up_to(const Scenario& scenario, std::string_view 
 }
 
 }  // namespace
+
+bool is_generated_check(std::string_view name) {
+  return is_among(name, "not-delivered-again two-ids");
+}
 
 bool breaks_a_connection(std::string_view trigger) {
   return trigger.ends_with("loses its connection") || trigger.ends_with("is aborted") || trigger == "node restarts" ||
@@ -160,6 +185,8 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
   std::set<std::string> open_consumers;
   std::set<std::string> processes_with_default_consumer;
   std::map<std::string, std::string> open_sends;  // The client of each step.
+  std::set<std::string> unused_listeners;
+  std::map<std::string, std::string> starting;
   bool has_used_a_client = false;
   bool has_unreadable_queues = false;
   for (const Step* step : steps_up_to(scenario, failed_check)) {
@@ -212,6 +239,11 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
         triggers.emplace(close_during_send);
       }
     }
+    if (closes_before_delivery(*step, open_consumers.size(), unused_listeners)) {
+      triggers.emplace(close_before_delivery);
+    }
+    add_early_call(*step, starting, triggers);
+    leaves_leaks_out = leaves_leaks_out || has(step->source, "known_leaks");
     if (!step->inside.empty()) {
       triggers.insert("call inside a callback");
     }
@@ -261,7 +293,7 @@ bool Features::has_triggers_of(const Features& other) const {
 
 std::string Features::in_words() const {
   std::set<std::string> named = triggers;
-  for (const std::string_view derived : {close_after_break, close_after_failure, answer_fails}) {
+  for (const std::string_view derived : {close_before_delivery, close_after_break, close_after_failure, answer_fails}) {
     named.erase(std::string(derived));
   }
   return fmt::format("{}{}{}", fmt::join(clients, " and "), named.empty() ? "" : "; ", fmt::join(named, ", "));

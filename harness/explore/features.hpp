@@ -9,10 +9,13 @@ namespace rmqconform::explore {
 
 constexpr std::string_view start_may_fail = "start may fail";
 constexpr std::string_view close_during_send = "close during a send";
+constexpr std::string_view close_before_delivery = "close before a delivery";
 constexpr std::string_view close_after_break = "close after a broken connection";
 constexpr std::string_view close_after_failure = "close after a failed request";
 constexpr std::string_view answer_fails = "an answer to a delivery fails";
 
+// A check that generated scenarios have of their own. It needs all their starts, closes and pauses.
+bool is_generated_check(std::string_view name);
 // Whether this trigger ends a client's connection, or its stream.
 bool breaks_a_connection(std::string_view trigger);
 
@@ -27,6 +30,7 @@ struct Features {
 
   // A producer that never sends runs only the code that every kind of client has.
   bool is_about_any_kind = false;
+  bool leaves_leaks_out = false;  // A loop has `known_leaks`.
 
   // The cluster also refuses requests by itself, such as one with an expired handle.
   void add_refusals(const Records& records);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "harness/explore/histories.hpp"
 #include "harness/explore/recovery_limits.hpp"
@@ -27,29 +29,41 @@ Generator::Generator(Stream stream, uint64_t seed, std::vector<std::string> capa
 void Generator::plan_process_tests() {
   std::vector<PlannedTest> alone;
   for (const ProcessTest& test : process_tests(Draft(random_, capabilities_, faults_))) {
-    PlannedTest together{test};
-    together.test.roles.clear();
+    // A role with a listed bug stays apart, since its stall may end the test, and its leak hides the heap.
+    std::map<std::pair<bool, bool>, PlannedTest> groups;
     for (const Role& role :
          test.uses_a_core == (stream_ == Stream::heavy_process_tests) ? test.roles : std::vector<Role>()) {
       PlannedTest single{test};
       single.test.roles = {role};
-      const Scenario scenario("", write(single.test));
-      single.waived = known_.invariants_broken_by(Features(scenario, capabilities_));
-      if (!known_.would_stop_at_a_step(scenario, capabilities_) && !single.waived.contains(std::string(test.check))) {
-        together.test.roles.push_back(role);
-        together.waived.insert(single.waived.begin(), single.waived.end());
-        alone.push_back(std::move(single));
+      const Features features(Scenario("", write(single)), capabilities_);
+      single.waived = known_.invariants_broken_by(features);
+      single.known_leaks = test.check == "no-leak" ? known_.leaks_of(features) : std::set<std::string>();
+      if (!single.known_leaks.empty()) {
+        single.waived.erase("no-leak");
+      }
+      if (single.waived.contains(std::string(test.check))) {
+        continue;
+      }
+      alone.push_back(single);
+      const auto [group, is_new] =
+          groups.try_emplace({known_.would_stop(features), !single.known_leaks.empty()}, single);
+      if (!is_new) {
+        group->second.test.roles.push_back(role);
+        group->second.waived.merge(single.waived);
+        group->second.known_leaks.merge(single.known_leaks);
       }
     }
-    tests_.insert(tests_.end(), together.test.roles.empty() ? 0 : 1, together);
+    std::ranges::copy(std::views::values(groups), std::back_inserter(tests_));
   }
+  first_pass_ = tests_.size();
   random_.shuffle(alone);
   tests_.insert(tests_.end(), alone.begin(), alone.end());
 }
 
-Json Generator::write(const ProcessTest& test) {
-  RoleDrafts drafts(Draft(random_, capabilities_, faults_), test.roles);
-  test.write(drafts);
+Json Generator::write(const PlannedTest& planned) {
+  RoleDrafts drafts(Draft(random_, capabilities_, faults_), planned.test.roles);
+  drafts.known_leaks = planned.known_leaks;
+  planned.test.write(drafts);
   Json source = drafts.finish();
   source.as_object()["isolated"] = true;
   return source;
@@ -73,7 +87,7 @@ std::optional<Scenario> Generator::next() {
     return std::nullopt;
   }
   const PlannedTest* planned = tests_.empty() ? nullptr : &tests_[count_ % tests_.size()];
-  Scenario scenario = planned != nullptr ? Scenario("", write(planned->test)) : draw_history();
+  Scenario scenario = planned != nullptr ? Scenario("", write(*planned)) : draw_history();
   scenario.id = fmt::format("seed-{}/{}-{}", seed_, planned != nullptr ? planned->test.family : "history", ++count_);
   for (const std::string& name :
        planned != nullptr ? planned->waived : known_.invariants_broken_by(Features(scenario, capabilities_))) {

@@ -22,15 +22,18 @@ class Generator {
 
   // Nothing if the client can run no scenario of this stream.
   std::optional<Scenario> next();
+  // How many process tests have come since each family had its first.
+  size_t tests_after_first_pass() const { return count_ - std::min(count_, first_pass_); }
 
  private:
   struct PlannedTest {
     ProcessTest test;
     std::set<std::string> waived;
+    std::set<std::string> known_leaks;
   };
 
   void plan_process_tests();
-  Json write(const ProcessTest& test);
+  Json write(const PlannedTest& planned);
   Scenario draw_history();
 
   Stream stream_;
@@ -40,6 +43,7 @@ class Generator {
   Random random_;
   FaultGenerator faults_;
   std::vector<PlannedTest> tests_;
+  size_t first_pass_ = 0;
   size_t count_ = 0;
 };
 

@@ -17,10 +17,10 @@ std::vector<std::string> capabilities_of(std::string_view list) {
 
 const auto full_remoting = capabilities_of(
     "remoting producer push pull send_async send_oneway send_batch transaction orderly broadcast pop batch_listener "
-    "partial_batch suspend shared_instance exit usage bulk default_identity acting trace early_calls");
+    "partial_batch suspend shared_instance exit usage bulk default_identity acting trace early_calls cache_limits");
 const auto full_grpc = capabilities_of(
     "grpc producer push simple lite_push lite_simple lite_send send_async transaction exit usage bulk default_identity "
-    "acting early_calls");
+    "acting early_calls cache_limits");
 
 std::vector<Scenario> generated(Generator::Stream stream, uint64_t seed, const std::vector<std::string>& capabilities,
                                 int count, const KnownCauses& known = {}) {
@@ -110,16 +110,41 @@ TEST(KnownCauses, AFailureInALoopNeedsTheWholeLoop) {
   EXPECT_TRUE(is_avoided(R"(, {"edit": {"body": "x"}, "inside": "push"})"));
 }
 
-TEST(KnownCauses, AListedStallStopsOnlyAScenarioThatWaitsAfterItsTrigger) {
-  const KnownCauses known = causes_in(R"("scenario": "connection/consumer-proxy-restart/*", "check": "step:goes-on")");
-  const auto stops = [&](const std::string& steps) {
-    const Scenario scenario("s", JsonObject{{"steps", parse_json(R"([{"start": "push"}, )" + steps + "]")}});
-    return known.would_stop_at_a_step(scenario, full_grpc);
+std::vector<Scenario> first_tests(const std::string& family, const KnownCauses& known) {
+  std::vector<Scenario> tests;
+  Generator generator(light_process_tests, 1, full_grpc, known);
+  for (Scenario next = *generator.next(); generator.tests_after_first_pass() == 0; next = *generator.next()) {
+    tests.insert(tests.end(), next.id.starts_with("seed-1/" + family) ? 1 : 0, next);
+  }
+  return tests;
+}
+
+TEST(KnownCauses, ARoleThatMayStallIsTestedApart) {
+  const auto tests = first_tests(
+      "restarts", causes_in(R"("scenario": "connection/consumer-proxy-restart/*", "check": "step:goes-on")"));
+  ASSERT_EQ(tests.size(), 2);
+  EXPECT_FALSE(Features(tests[0], full_grpc).clients.contains("push"));
+  EXPECT_TRUE(Features(tests[1], full_grpc).clients.contains("push"));
+}
+
+TEST(KnownCauses, AListedLeakHidesOnlyThePartsThatItNames) {
+  const std::string entry = R"("scenario": "process/many-starts/push", "check": "no-leak")";
+  EXPECT_EQ(first_tests("starts", causes_in(entry)).size(), 1);
+  const KnownCauses known = causes_in(entry + R"(, "only": ["descriptors"])");
+  const Scenario test = first_tests("starts", known).at(1);
+  EXPECT_EQ(member(test.steps.at(0).source, "known_leaks"), JsonArray{"descriptors"});
+  EXPECT_FALSE(has(member(test.source, "waive"), "no-leak"));
+  EXPECT_EQ(known.cause_of(FailurePattern(test, "no-leak", full_grpc)), nullptr);
+}
+
+TEST(KnownCauses, ACloseJustAfterTheStartDoesNotHideOtherCloses) {
+  const KnownCauses known = causes_in(R"("scenario": "shutdown/just-started/no-fault", "check": "silent-after-close")");
+  const auto is_known = [&](const std::string& between) {
+    const Json steps = parse_json(R"([{"start": "push"}, )" + between + R"(, {"close": {}}])");
+    return known.cause_of({Scenario("s", JsonObject{{"steps", steps}}), "silent-after-close", full_grpc}) != nullptr;
   };
-  const std::string restart = R"({"server": {"restart": {"node": "proxy"}}})";
-  EXPECT_TRUE(stops(restart + R"(, {"settle": {}})"));
-  EXPECT_FALSE(stops(restart + R"(, {"idle_ms": 700})"));
-  EXPECT_FALSE(stops(R"({"settle": {}}, )" + restart));
+  EXPECT_TRUE(is_known(R"({"quiet_ms": 200})"));
+  EXPECT_FALSE(is_known(R"({"wait": {"delivered": "*"}})"));
 }
 
 TEST(KnownCauses, AClashInOneProcessDoesNotHideTwoProcesses) {
@@ -166,7 +191,7 @@ TEST(KnownCauses, AnUnplannedRefusalCountsOnlyBeforeTheClose) {
 
 TEST(KnownCauses, AFailedStartNeedsNoClose) {
   const KnownCauses known =
-      causes_in(R"("scenario": "shutdown/failed-start-unanswered", "check": "silent-after-close")");
+      causes_in(R"("scenario": "shutdown/failed-start-unanswered/push", "check": "silent-after-close")");
   const auto is_known = [&](const char* steps) {
     const Scenario scenario("s", JsonObject{{"steps", parse_json(steps)}});
     return known.cause_of(FailurePattern(scenario, "silent-after-close", full_grpc)) != nullptr;

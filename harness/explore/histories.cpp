@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "harness/explore/disturbances.hpp"
 
 namespace rmqconform::explore {
@@ -94,6 +95,10 @@ void start_clients(Draft& draft) {
   const bool produces =
       draft.can("producer") &&
       (!consumes || (random.chance(0.35) && (!is_lite(draft.consumer_kind) || draft.can("lite_send"))));
+  if (produces && draft.can("transaction") && !draft.is_ordered && !is_lite(draft.consumer_kind) &&
+      !draft.producer_options.contains("trace") && random.chance(0.2)) {
+    draft.use_transactions();
+  }
   const bool has_backlog = consumes && !is_lite(draft.consumer_kind) && random.chance(0.6);
   if (has_backlog) {
     draft.inject(random.between(1, 4));
@@ -218,6 +223,42 @@ void send_in_every_way(Draft& draft) {
   }
 }
 
+// A permit, a count or a place in a cache that a failure does not give back shows only after many failures.
+void fail_many_times(Draft& draft) {
+  constexpr int64_t times = 45;
+  Random& random = draft.random;
+  draft.use_small_cache();
+  const bool listens = has_listener(draft.consumer_kind);
+  if (listens && random.chance(0.6)) {
+    draft.listener = {JsonObject{{"do", random.pick({"fail", "throw"})}}};
+    (draft.is_grpc ? draft.group : draft.consumer_options)["max_retries"] = draft.is_ordered ? 0 : 16;
+  }
+  const size_t consumer = draft.start_consumer();
+  std::vector<std::string> operations = draft.operations();
+  std::erase_if(operations, [](const std::string& one) {
+    return std::ranges::count(split("receive ack change_invisible dead_letter send_back", ' '), one) == 0;
+  });
+  JsonObject rule = draft.choose_fault({"busy", "refused"}, random.pick(operations));
+  rule.erase("skip");
+  rule["times"] = times;
+  draft.server("fault", rule);
+  draft.inject(times);
+  if (listens && random.chance(0.5)) {
+    for (Json& message : draft.steps.back().at_pointer("/server/inject").as_array()) {
+      message.as_object()["body_size"] = 100'000;
+    }
+  }
+  if (!listens) {
+    draft.waived["no-hot-loop"] = "The application repeats the call.";
+    draft.call(consumer,
+               {{"receive", JsonObject{{"count", 0}}}, {"repeat", times}, {"background", true}, {"as", "all"}});
+    draft.steps.push_back(JsonObject{{"join", "all"}, {"may_fail", true}, {"within_ms", 45'000}});
+    draft.call(consumer, {{is_simple(draft.consumer_kind) ? "ack" : "commit", JsonObject()}});
+  }
+  draft.steps.push_back(JsonObject{
+      {"wait", JsonObject{{"wire", rule.at("on")}}}, {"count", times}, {"may_fail", true}, {"at_most_ms", 4000}});
+}
+
 // A group that closes cleanly has committed all that it processed.
 void restart_cleanly(Draft& draft) {
   draft.inject_into_every_queue();
@@ -296,6 +337,8 @@ void write_history(Draft& draft) {
     act_in_listener(draft);
   } else if (family > 0.93 && draft.can("producer") && !is_lite(draft.consumer_kind)) {
     send_in_every_way(draft);
+  } else if (family > 0.14 && family < 0.2 && has_consumers) {
+    fail_many_times(draft);
   } else {
     choose_listener(draft);
     start_clients(draft);

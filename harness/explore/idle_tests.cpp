@@ -70,6 +70,27 @@ void idle_without_server(RoleDrafts& all) {
   all.add({{"idle_ms", 700}, {"as", "server-down"}});
 }
 
+// A close may wait for the open polls, and then for the listeners.
+void idle_while_closing(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.listener = {JsonObject{{"hold", true}}};
+    start_with_usual_timers(draft, role);
+  });
+  use_briefly(all);
+  all.for_each([](Draft& draft, const Role&) {
+    add_fault_on_topic(draft, "receive", {{"hold", true}});
+    // These end the polls that are open, so that the next ones are held.
+    draft.inject_into_every_queue();
+  });
+  all.add({{"quiet_ms", 700}});
+  all.for_each([](Draft& draft, const Role&) { draft.close(0, {{"background", true}, {"may_fail", true}}); });
+  all.add({{"idle_ms", 700}, {"as", "awaits-polls"}});
+  all.server("lift", JsonObject());
+  all.server("release", JsonObject());
+  all.add({{"quiet_ms", 1500}});
+  all.add({{"idle_ms", 700}, {"as", "awaits-listeners"}});
+}
+
 void idle_while_paused(RoleDrafts& all) {
   all.for_each(start_with_usual_timers);
   use_briefly(all);

@@ -8,6 +8,7 @@ namespace rmqconform::explore {
 // One process goes through the states in which it has nothing to do.
 void stay_idle(RoleDrafts& all);
 void idle_without_server(RoleDrafts& all);
+void idle_while_closing(RoleDrafts& all);
 // It does not resume, since some clients take 30 s to notice that.
 void idle_while_paused(RoleDrafts& all);
 // The second measure waits for requests that a client repeats only on a timer.

@@ -13,7 +13,7 @@ constexpr std::string_view stall = "stall";
 std::string symptom_of(const Scenario& scenario, const std::string& check) {
   if (const auto own = std::ranges::find(scenario.checks, check, &Check::name); own != scenario.checks.end()) {
     // A generated check has the same name wherever it stands.
-    return check == "not-delivered-again" || find_invariant(check) != nullptr ? check : "";
+    return is_generated_check(check) || find_invariant(check) != nullptr ? check : "";
   }
   for (const Step* step : flattened(scenario.steps)) {
     if (std::string(step_check_prefix) + step->name != check) {
@@ -92,6 +92,10 @@ FailurePattern FailurePattern::generalized() const {
   if (closes_mid_rebalance) {
     triggers.erase("rebalance");
   }
+  // With another trigger, it is only chance that the scenario had no delivery.
+  if (triggers != std::set<std::string>{"close", std::string(close_before_delivery)}) {
+    triggers.erase(std::string(close_before_delivery));
+  }
   return general;
 }
 
@@ -119,7 +123,7 @@ KnownCauses::KnownCauses(const KnownFailures& list, const RunSetup& setup,
                                  (scenario.severity.harm != Harm::hang && scenario.severity.harm != Harm::loss);
       if (missing_capability(scenario.needs, capabilities).empty() && !scenario.has_peer && !pattern.symptom.empty() &&
           !is_other_wait && !(pattern.features.triggers.empty() && pattern.stops_its_scenario())) {
-        causes_.push_back({std::move(pattern), entry.check, entry.cause, entry.link});
+        causes_.push_back({std::move(pattern), entry.check, entry.cause, entry.link, entry.only});
       }
     }
   }
@@ -128,7 +132,8 @@ KnownCauses::KnownCauses(const KnownFailures& list, const RunSetup& setup,
 const KnownCauses::Cause* KnownCauses::cause_of(const FailurePattern& failure) const {
   const Cause* best = nullptr;
   for (const Cause& cause : causes_) {
-    if (cause.pattern.explains(failure) &&
+    // A scenario with `known_leaks` has left the listed parts out.
+    if (cause.pattern.explains(failure) && (cause.only.empty() || !failure.features.leaves_leaks_out) &&
         (best == nullptr || cause.pattern.features.triggers.size() > best->pattern.features.triggers.size())) {
       best = &cause;
     }
@@ -142,22 +147,6 @@ bool KnownCauses::would_stop(const Features& features) const {
   });
 }
 
-bool KnownCauses::would_stop_at_a_step(const Scenario& scenario, const std::vector<std::string>& capabilities) const {
-  const auto is_listed = [&](const std::string& check) {
-    const FailurePattern pattern(scenario, check, capabilities);
-    return std::ranges::any_of(causes_, [&](const Cause& cause) {
-      return cause.pattern.symptom == pattern.symptom && pattern.features.has_triggers_of(cause.pattern.features);
-    });
-  };
-  const auto would_wait = [&](const Step* step) {
-    const bool gives_up =
-        step->may_fail && (step->get<WaitFor>() != nullptr || step->get<ReceiveMessages>() != nullptr);
-    return !gives_up && is_listed(std::string(step_check_prefix) + step->name);
-  };
-  return would_stop(Features(scenario, capabilities)) &&
-         (is_listed(std::string(crash_check)) || std::ranges::any_of(flattened(scenario.steps), would_wait));
-}
-
 std::set<std::string> KnownCauses::invariants_broken_by(const Features& features) const {
   std::set<std::string> names;
   for (const Cause& cause : causes_) {
@@ -167,6 +156,19 @@ std::set<std::string> KnownCauses::invariants_broken_by(const Features& features
     }
   }
   return names;
+}
+
+std::set<std::string> KnownCauses::leaks_of(const Features& features) const {
+  std::set<std::string> parts;
+  for (const Cause& cause : causes_) {
+    if (cause.check == "no-leak" && features.has_triggers_of(cause.pattern.features)) {
+      if (cause.only.empty()) {
+        return {};
+      }
+      parts.insert(cause.only.begin(), cause.only.end());
+    }
+  }
+  return parts;
 }
 
 }  // namespace rmqconform::explore

@@ -32,6 +32,7 @@ class KnownCauses {
     std::string check;
     std::string text;
     std::string link;
+    std::vector<std::string> only;
   };
 
   KnownCauses() = default;
@@ -41,10 +42,10 @@ class KnownCauses {
   const Cause* cause_of(const FailurePattern& failure) const;
   // Whether a scenario would run into a listed crash or stall, which would hide all that comes after it.
   bool would_stop(const Features& features) const;
-  // The same, but a stall or a hang counts only if a step after its triggers would wait for it.
-  bool would_stop_at_a_step(const Scenario& scenario, const std::vector<std::string>& capabilities) const;
   // The invariants that it would fail for a listed cause.
   std::set<std::string> invariants_broken_by(const Features& features) const;
+  // The parts of the listed leaks that it would have. Empty if an entry does not say them.
+  std::set<std::string> leaks_of(const Features& features) const;
 
  private:
   std::vector<Cause> causes_;

@@ -5,141 +5,25 @@
 
 #include "base/text.hpp"
 #include "harness/explore/idle_tests.hpp"
+#include "harness/explore/leak_tests.hpp"
 #include "harness/explore/role_steps.hpp"
 
 namespace rmqconform::explore {
 namespace {
 
-void start_and_close_often(RoleDrafts& all) {
-  all.measure_rounds(9, [&] {
-    all.for_each(start_plainly);
-    use_briefly(all);
-    all.for_each_at_once(close_every_client);
-  });
-}
-
-void fail_to_start_often(RoleDrafts& all) {
-  const JsonObject refusal{{"status", all.random.pick({"TOPIC_NOT_FOUND", "SYSTEM_ERROR"})}};
-  all.server("fault", JsonObject{{"on", "route"}, {"optional", true}, {"do", refusal}});
-  all.expect_trouble();
-  all.measure_rounds(9, [&] {
-    all.for_each(start_plainly);
-    all.for_each_at_once([](Draft& draft, const Role&) {
-      draft.clients.back().may_have_failed = false;
-      draft.close_all();
-    });
-  });
-}
-
-void go_on_briefly(Draft& draft, const Role& role) {
-  role.is_producer() ? void(draft.send(0)) : has_listener(role.kind) ? draft.inject() : draft.poll(0);
-}
-
-void restart_server_often(RoleDrafts& all) {
-  all.for_each(start_plainly);
-  use_briefly(all);
-  all.expect_trouble();
-  all.measure_rounds(18, [&] {
-    all.server("restart", JsonObject{{"node", all.server_node}});
-    all.add({{"quiet_ms", 400}});
-    all.for_each(go_on_briefly);
-  });
-}
-
-void resubscribe_often(RoleDrafts& all) {
-  all.for_each(start_plainly);
-  use_briefly(all);
-  all.expect_trouble();
-  all.measure_rounds(18, [&] {
-    for (const char* call : {"unsubscribe", "subscribe"}) {
-      all.for_each([&](Draft& draft, const Role&) { draft.call(0, {{call, JsonObject{{"topic", draft.topic}}}}); });
-      all.add({{"quiet_ms", 300}});
-    }
-    all.for_each(go_on_briefly);
-  });
-}
-
-void send_often(RoleDrafts& all) {
-  all.for_each([](Draft& draft, const Role& role) {
-    if (role.mode == "unanswered") {
-      draft.producer_options = {{"request_timeout_ms", 1000}, {"max_attempts", 1}};
-      add_fault_on_topic(draft, "send", {{"drop", true}});
-    } else if (role.mode == "refused") {
-      add_fault_on_topic(draft, "send", {{"status", "SYSTEM_ERROR"}});
-    }
-    draft.start_producer({{"retry", true}});
-  });
-  all.expect_trouble();
-  all.measure_rounds(12, [&] {
-    all.for_each_at_once([](Draft& draft, const Role& role) {
-      const bool waits = role.mode == "unanswered";
-      JsonObject many{{"count", waits ? 60 : 150}, {"threads", waits ? 60 : 4}, {"body_size", 2000}};
-      draft.call(0, {{"send_many", many}});
-      if (draft.can("send_async")) {
-        many["mode"] = "async";
-        many["threads"] = 4;
-        draft.call(0, {{"send_many", many}});
-      }
-    });
-  });
-}
-
-void start_in_bulk(Draft& draft, const Role& role) {
-  draft.consumer_options["bulk"] = true;
-  start_plainly(draft, role);
-  draft.start_producer();
-}
-
-void send_in_bulk(Draft& draft, JsonObject many) {
-  if (draft.is_ordered) {
-    many["message_groups"] = 16;
-    many.erase("mode");
-  }
-  draft.call(1, {{"send_many", std::move(many)}});
-}
-
-void deliver_often(RoleDrafts& all) {
-  all.for_each(start_in_bulk);
-  all.measure_rounds(12, [&] {
-    all.for_each_at_once([](Draft& draft, const Role&) { send_in_bulk(draft, {{"count", 120}, {"body_size", 2000}}); });
-    all.add({{"settle", JsonObject()}});
-  });
-}
-
-// `settle` ends the fault.
-void refuse_answers_often(RoleDrafts& all) {
-  all.for_each(start_in_bulk);
-  all.expect_trouble();
-  all.measure_rounds(12, [&] {
-    all.for_each([](Draft& draft, const Role&) {
-      add_fault_on_topic(draft, "ack", {{"status", "INVALID_RECEIPT_HANDLE"}, {"store", true}});
-    });
-    all.for_each_at_once([](Draft& draft, const Role&) { send_in_bulk(draft, {{"count", 120}, {"body_size", 2000}}); });
-    all.for_each_at_once([](Draft& draft, const Role&) { draft.call(0, {{"drain", JsonObject{{"wait_ms", 300}}}}); });
-    all.add({{"settle", JsonObject()}});
-  });
-}
-
-void poll_often_in_vain(RoleDrafts& all) {
-  all.for_each([](Draft& draft, const Role& role) {
-    draft.consumer_options["bulk"] = true;
-    start_plainly(draft, role);
-    add_fault_on_topic(draft, "receive",
-                       {{"status", draft.random.pick({"MESSAGE_NOT_FOUND", "SYSTEM_ERROR"})}, {"delay_ms", 2}});
-  });
-  all.measure_rounds(18, [&] {
-    all.for_each_at_once([](Draft& draft, const Role&) { draft.call(0, {{"drain", JsonObject()}}); });
-    all.add({{"quiet_ms", 300}});
-  });
-}
-
 void end_by_itself(RoleDrafts& all) {
   all.for_each(start_plainly);
   use_briefly(all);
   all.for_each_at_once(close_every_client);
-  // Longer than the clients' heartbeat timers.
-  all.add({{"quiet_ms", 12'000}});
   all.add({{"exit", "main"}, {"within_ms", 20'000}});
+}
+
+void stay_silent(RoleDrafts& all) {
+  all.for_each(start_plainly);
+  use_briefly(all);
+  all.for_each_at_once(close_every_client);
+  // The clients' timers for routes, heartbeats and lite subscriptions take up to 30 s.
+  all.add({{"quiet_ms", 31'000}});
 }
 
 void end_while_listeners_run(RoleDrafts& all) {
@@ -183,6 +67,27 @@ void handle_volume(RoleDrafts& all) {
   all.add({{"settle", JsonObject()}});
 }
 
+// One thread's subscriptions change while others poll, as fast as the client allows.
+void change_subscriptions_in_a_race(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.queues["Refunds"] = 1;
+    draft.consumer_options["bulk"] = true;
+    start_plainly(draft, role);
+    add_fault_on_topic(draft, "receive", {{"status", "MESSAGE_NOT_FOUND"}});
+  });
+  all.expect_trouble();
+  all.for_each([](Draft& draft, const Role&) {
+    draft.call(0, {{"drain", JsonObject{{"threads", 8}, {"wait_ms", 3000}}}, {"background", true}});
+  });
+  for (int round = 0; round < 4; ++round) {
+    all.for_each_at_once([](Draft& draft, const Role&) {
+      for (const char* call : {"subscribe", "unsubscribe"}) {
+        draft.call(0, {{call, JsonObject{{"topic", "Refunds"}}}, {"repeat", 300}});
+      }
+    });
+  }
+}
+
 // 36,000 messages turn a signed counter of 16 bits negative.
 void send_very_many(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role&) {
@@ -222,6 +127,15 @@ void keep_apart(RoleDrafts& all) {
     start_plainly(draft, role);
     start_in_role(draft, role, {{"process", "second"}});
   });
+  all.for_each([&](Draft& draft, const Role& role) {
+    if (!role.is_producer() && all.checks.empty()) {
+      all.checks.push_back(
+          JsonObject{{"name", "two-ids"},
+                     {"wire", draft.is_grpc ? "settings" : "heartbeat"},
+                     {"where", JsonObject{{draft.is_grpc ? "group" : "consumers.group", draft.group_name()}}},
+                     {"distinct", parse_json(R"({"client_id": {"min": 2}})")}});
+    }
+  });
   all.add({{"quiet_ms", 1500}});
   // Ids that are made of a counter and the time collide only if both agree.
   for (const size_t producer : {0U, 1U, 0U, 1U}) {
@@ -241,7 +155,7 @@ void keep_apart(RoleDrafts& all) {
 std::vector<Role> roles_of(const Draft& draft) {
   std::vector<Role> roles;
   const auto add = [&](bool fits, Role role) { roles.insert(roles.end(), fits ? 1 : 0, role); };
-  for (const char* mode : {"", "refused", "unanswered"}) {
+  for (const char* mode : {"", "refused", "unanswered", "unrouted"}) {
     add(draft.can("producer"), {ClientKind::producer, mode});
   }
   std::ranges::for_each(draft.consumer_kinds(), [&](ClientKind kind) { add(true, {kind}); });
@@ -249,12 +163,14 @@ std::vector<Role> roles_of(const Draft& draft) {
   for (const char* mode : {"pop", "broadcast", "trace"}) {
     add(draft.can("push") && draft.can(mode), {ClientKind::push, mode});
   }
-  add(draft.can("producer") && draft.can("trace"), {ClientKind::producer, "trace"});
+  for (const char* mode : {"trace", "transaction"}) {
+    add(draft.can("producer") && draft.can(mode), {ClientKind::producer, mode});
+  }
   return roles;
 }
 
 bool is_client(const Role& role) {
-  return role.mode != "refused" && role.mode != "unanswered";
+  return role.mode != "refused" && role.mode != "unanswered" && role.mode != "unrouted";
 }
 bool is_untraced(const Role& role) {
   return is_client(role) && role.mode != "trace";
@@ -264,6 +180,12 @@ bool is_basic(const Role& role) {
 }
 bool is_topic_consumer(const Role& role) {
   return !role.is_producer() && !is_lite(role.kind) && role.mode != "trace";
+}
+bool is_listener(const Role& role) {
+  return has_listener(role.kind) && is_untraced(role);
+}
+bool has_transactions(const Role& role) {
+  return role.mode == "transaction";
 }
 
 struct Family {
@@ -278,14 +200,25 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
   const auto families = std::to_array<Family>({
       {{"starts", "no-leak", false, start_and_close_often}, "usage", is_client},
       {{"failed-starts", "no-leak", false, fail_to_start_often}, "usage", is_basic},
+      {{"closed", "silent-after-close", false, stay_silent}, "", is_client},
       {{"idle", "no-spin", false, stay_idle}, "usage", is_client},
       {{"exit", "exits-by-itself", false, end_by_itself}, "exit", is_client},
-      {{"restarts", "no-leak", false, restart_server_often}, "usage", is_basic},
-      {{"resubscribes", "no-leak", false, resubscribe_often}, "usage", is_topic_consumer},
+      {{"restarts", "no-leak", false, restart_server_often}, "usage bulk", is_basic},
+      {{"resubscribes", "no-leak", false, resubscribe_often},
+       "usage bulk",
+       [](const Role& role) { return !role.is_producer() && is_untraced(role); }},
       {{"identity", "makes-progress", false, keep_apart},
        "default_identity",
        [](const Role& role) { return is_untraced(role) && !is_lite(role.kind); }},
       {{"empty-polls", "no-leak", false, poll_often_in_vain}, "usage bulk", is_topic_consumer},
+      {{"refused-polls", "no-leak", false, refuse_polls_often}, "usage bulk", is_topic_consumer},
+      {{"lost-polls", "no-leak", false, let_polls_time_out},
+       "usage bulk",
+       [](const Role& role) { return role.kind == ClientKind::simple; }},
+      {{"closing", "no-spin", false, idle_while_closing}, "usage", is_listener},
+      {{"failed-deliveries", "no-leak", false, fail_deliveries_often}, "usage", is_listener},
+      {{"transactions", "no-leak", false, end_transactions_often}, "usage", has_transactions},
+      {{"checks", "no-leak", false, check_transactions_often}, "usage", has_transactions},
       {{"paused-push", "no-spin", false, idle_while_paused},
        "usage remoting",
        [](const Role& role) { return role.kind == ClientKind::push && is_untraced(role); }},
@@ -297,17 +230,20 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
       {{"stuck", "no-spin", false, idle_between_stuck_messages},
        "usage remoting",
        [](const Role& role) { return role.kind == ClientKind::push && is_basic(role); }},
-      {{"busy-exit", "exits-by-itself", false, end_while_listeners_run},
-       "exit",
-       [](const Role& role) { return has_listener(role.kind) && is_untraced(role); }},
+      {{"busy-exit", "exits-by-itself", false, end_while_listeners_run}, "exit", is_listener},
       // It comes first of the heavy ones, because its stall takes longest to show.
       {{"edits", "makes-progress", true, shrink_large_messages},
        "acting",
        [](const Role& role) { return role.kind == ClientKind::push && is_basic(role); }},
       {{"volume", "makes-progress", true, handle_volume}, "bulk producer", is_topic_consumer},
-      {{"sends", "no-leak", true, send_often}, "usage bulk", [](const Role& role) { return role.is_producer(); }},
+      {{"sends", "no-leak", true, send_often},
+       "usage bulk",
+       [](const Role& role) { return role.is_producer() && !has_transactions(role); }},
       {{"deliveries", "no-leak", true, deliver_often}, "usage bulk producer", is_topic_consumer},
       {{"refused-acks", "no-leak", true, refuse_answers_often}, "usage bulk producer grpc", is_topic_consumer},
+      {{"races", "no-crash", true, change_subscriptions_in_a_race},
+       "bulk",
+       [](const Role& role) { return role.kind == ClientKind::simple; }},
       {{"many-sends", "no-crash", true, send_very_many},
        "bulk",
        [](const Role& role) { return role.is_producer() && is_basic(role); }},

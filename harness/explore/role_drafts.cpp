@@ -17,6 +17,8 @@ void take_role(Draft& draft, const Role& role) {
     draft.consumer_options["pop"] = draft.group["pop"] = true;
   } else if (role.mode == "broadcast") {
     draft.consumer_options["broadcast"] = true;
+  } else if (role.mode == "transaction") {
+    draft.use_transactions();
   } else if (role.mode == "trace") {
     (role.is_producer() ? draft.producer_options : draft.consumer_options)["trace"] = true;
     draft.cluster["topics"] = JsonObject{{"RMQ_SYS_TRACE_TOPIC", JsonObject{{"queues", 1}}}};
@@ -43,13 +45,19 @@ void RoleDrafts::for_each(const std::function<void(Draft&, const Role&)>& write)
   }
 }
 
-void RoleDrafts::for_each_at_once(const std::function<void(Draft&, const Role&)>& write) {
+void RoleDrafts::for_each_at_once(const std::function<void(Draft&, const Role&)>& write,
+                                  const std::function<void()>& meanwhile) {
   const size_t first = steps_.size();
   for_each(write);
-  for (size_t index = first, end = steps_.size(); index < end && end > first + 1; ++index) {
-    const std::string name = fmt::format("call-{}", ++calls_in_background_);
+  const size_t end = steps_.size();
+  if (meanwhile) {
+    meanwhile();
+  }
+  for (size_t index = first; index < end && steps_.size() > first + 1; ++index) {
     JsonObject& call = steps_[index].as_object();
-    JsonObject join{{"join", name}, {"may_fail", flag(call, "may_fail")}, {"within_ms", 90'000}};
+    const std::string name = text(call, "as", fmt::format("call-{}", ++calls_in_background_));
+    const int64_t limit_ms = call.contains("drain") ? 25'000 : 90'000;
+    JsonObject join{{"join", name}, {"may_fail", flag(call, "may_fail")}, {"within_ms", limit_ms}};
     call.insert({{"as", name}, {"background", true}});
     add(std::move(join));
   }
@@ -64,6 +72,9 @@ void RoleDrafts::measure_rounds(int64_t rounds, const std::function<void()>& wri
   write();
   JsonArray round = std::exchange(steps_, std::move(before));
   add({{"loop", std::move(round)}, {"repeat", rounds}, {"measure", true}, {"within_ms", 20'000}});
+  if (!known_leaks.empty()) {
+    steps_.back().as_object()["known_leaks"] = JsonArray(known_leaks.begin(), known_leaks.end());
+  }
 }
 
 void RoleDrafts::expect_trouble() {
@@ -84,6 +95,9 @@ Json RoleDrafts::finish() const {
     source["faults"].emplace_array().push_back(slow_unregister());
   }
   source["steps"] = steps_;
+  if (!checks.empty()) {
+    source["checks"] = checks;
+  }
   return source;
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 
 #include "harness/explore/draft.hpp"
 
@@ -10,7 +11,8 @@ namespace rmqconform::explore {
 // A kind of client in one of its modes.
 struct Role {
   ClientKind kind = ClientKind::producer;
-  // For a consumer "ordered", "pop", "broadcast" or "trace". For a producer "refused", "unanswered" or "trace".
+  // For a consumer "ordered", "pop", "broadcast" or "trace". For a producer "trace" or "transaction", or what its sends
+  // meet: "refused", "unanswered" or "unrouted".
   std::string_view mode;
 
   bool is_producer() const { return kind == ClientKind::producer; }
@@ -27,8 +29,9 @@ class RoleDrafts {
   void server(const std::string& command, Json arguments);
   // Makes a loop of the steps that `write` adds, which looks for leaks.
   void measure_rounds(int64_t rounds, const std::function<void()>& write);
-  // `write` adds only calls, which then run side by side.
-  void for_each_at_once(const std::function<void(Draft&, const Role&)>& write);
+  // `write` adds only calls, which then run side by side, and beside the steps of `meanwhile`.
+  void for_each_at_once(const std::function<void(Draft&, const Role&)>& write,
+                        const std::function<void()>& meanwhile = {});
 
   // Calls may fail from here on.
   void expect_trouble();
@@ -37,6 +40,8 @@ class RoleDrafts {
 
   Random& random;
   const std::string server_node;
+  std::set<std::string> known_leaks;
+  JsonArray checks;
 
  private:
   std::vector<Role> roles_;

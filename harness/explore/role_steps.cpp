@@ -10,6 +10,20 @@ void start_plainly(Draft& draft, const Role& role) {
   start_in_role(draft, role, {});
 }
 
+void start_in_bulk(Draft& draft, const Role& role) {
+  draft.consumer_options["bulk"] = true;
+  start_plainly(draft, role);
+  draft.start_producer();
+}
+
+void send_in_bulk(Draft& draft, JsonObject many) {
+  if (draft.is_ordered) {
+    many["message_groups"] = 16;
+    many.erase("mode");
+  }
+  draft.call(1, {{"send_many", std::move(many)}});
+}
+
 void close_every_client(Draft& draft, const Role& /*role*/) {
   draft.close_all();
 }
@@ -21,7 +35,12 @@ void use_briefly(RoleDrafts& all) {
       return;
     }
     draft.send(draft.clients.size() - 1);
-    if (draft.can("send_async") && role.mode != "trace") {
+    if (draft.has_transactions) {
+      draft.steps.back().as_object()["resolve"] = "unknown";
+      draft.server("push", JsonObject{{"op", "check_transaction"}});
+      draft.steps.push_back(parse_json(R"({"wait": {"event": "check"}, "may_fail": true, "at_most_ms": 1000})"));
+      draft.steps.push_back(JsonObject{{"quiet_ms", 200}});
+    } else if (draft.can("send_async") && role.mode != "trace") {
       draft.send(draft.clients.size() - 1, "async");
     }
   });

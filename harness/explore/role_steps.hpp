@@ -7,6 +7,9 @@ namespace rmqconform::explore {
 
 void start_in_role(Draft& draft, const Role& role, JsonObject more);
 void start_plainly(Draft& draft, const Role& role);
+// Starts the consumer, and a producer for it.
+void start_in_bulk(Draft& draft, const Role& role);
+void send_in_bulk(Draft& draft, JsonObject many);
 void close_every_client(Draft& draft, const Role& /*role*/);
 // So that each client has started all its threads and connections.
 void use_briefly(RoleDrafts& all);

@@ -131,14 +131,14 @@ class Search {
   }
 
   // Each process test starts a process, and differs little from its last run. So they become ever rarer.
-  void yield_to_histories(size_t process_tests) {
-    constexpr std::chrono::seconds shortest_pause{6};
+  void yield_to_histories(size_t tests_after_first_pass) {
     constexpr size_t tests_for_each_step = 15;
+    const std::chrono::seconds pause(
+        tests_after_first_pass == 0 ? 1 : 6 * (1 + tests_after_first_pass / tests_for_each_step));
     // A user who allows few jobs wants to spare the machine.
     const size_t for_few_jobs = std::max<size_t>(1, 64 / options_.jobs);
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, shortest_pause * for_few_jobs * (1 + process_tests / tests_for_each_step),
-                      [&] { return !may_start(); });
+    changed_.wait_for(lock, pause * for_few_jobs, [&] { return !may_start(); });
     while (is_overloaded_ && may_start()) {
       changed_.wait_for(lock, interrupt_poll);
     }
@@ -171,7 +171,7 @@ class Search {
         break;
       }
       if (stream != Generator::Stream::histories && source.count > light_process_tests_at_once) {
-        yield_to_histories(source.count);
+        yield_to_histories(source.generator.tests_after_first_pass());
       }
       ScenarioResult second_result;
       std::jthread second_run;
@@ -197,7 +197,8 @@ class Search {
         second_run.join();
       }
       // Shrinking a process test starts many processes, and may not end in time. One more run confirms it first.
-      if (!is_history && outcome.result.verdict == Verdict::fail && !is_measured_twice(worst_check(outcome.result))) {
+      if (!is_history && outcome.result.verdict == Verdict::fail && !is_measured_twice(worst_check(outcome.result)) &&
+          options_.known.cause_of(pattern_of(*scenario, worst_check(outcome.result), outcome)) == nullptr) {
         second_result = run_once(*scenario, stop_.get_token()).result;
       }
       take_result(*scenario, std::move(outcome), second_result);
@@ -209,6 +210,12 @@ class Search {
     const std::lock_guard lock(mutex_);
     --generating_;
     changed_.notify_all();
+  }
+
+  FailurePattern pattern_of(const Scenario& scenario, const std::string& check, const TrialOutcome& outcome) const {
+    FailurePattern pattern(scenario, check, capabilities_);
+    pattern.features.add_refusals(outcome.records);
+    return pattern;
   }
 
   void take_result(const Scenario& scenario, TrialOutcome outcome, const ScenarioResult& second_result) {
@@ -230,15 +237,14 @@ class Search {
     }
     const std::string check = worst_check(result);
     const bool showed_twice = is_measured_twice(check) || Symptom(result, check).shows_in(second_result);
-    FailurePattern pattern(scenario, check, capabilities_);
-    pattern.features.add_refusals(outcome.records);
-    Failure failure{scenario, std::move(result), check, std::move(pattern), showed_twice};
-    // Many bulk runs at once would starve each other, and the rest of the search.
-    if (scenario.is_bulk && check != crash_check) {
+    const Failure failure{scenario, std::move(result), check, pattern_of(scenario, check, outcome), showed_twice};
+    // Many bulk runs at once would starve each other, and the rest of the search. A process test may meet a listed bug.
+    if ((scenario.is_bulk && check != crash_check) ||
+        (scenario.is_isolated && options_.known.cause_of(failure.pattern) != nullptr)) {
       give_up(failure);
       return;
     }
-    queue_.add(std::move(failure));
+    queue_.add(failure);
     settle_explained();
     changed_.notify_all();
   }
@@ -317,9 +323,8 @@ class Search {
                              const ScenarioResult& result = outcome.result;
                              const bool shows = symptom.shows_in(result);
                              if (shows) {
-                               FailedRun run{result, FailurePattern(candidate, failure.check, capabilities_)};
-                               run.pattern.features.add_refusals(outcome.records);
-                               failed_runs.emplace(compact(candidate.source), std::move(run));
+                               failed_runs.emplace(compact(candidate.source),
+                                                   FailedRun{result, pattern_of(candidate, failure.check, outcome)});
                                quickest_failure = std::min(quickest_failure, milliseconds(result.duration_ms));
                              }
                              return shows;
