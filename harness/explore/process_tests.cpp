@@ -67,7 +67,7 @@ void handle_volume(RoleDrafts& all) {
   all.add({{"settle", JsonObject()}});
 }
 
-// One thread's subscriptions change while others poll, as fast as the client allows.
+// Many threads change the subscriptions while others poll.
 void change_subscriptions_in_a_race(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) {
     draft.queues["Refunds"] = 1;
@@ -77,9 +77,9 @@ void change_subscriptions_in_a_race(RoleDrafts& all) {
   });
   all.expect_trouble();
   all.for_each([](Draft& draft, const Role&) {
-    draft.call(0, {{"drain", JsonObject{{"threads", 8}, {"wait_ms", 3000}}}, {"background", true}});
+    draft.call(0, {{"drain", JsonObject{{"threads", 8}, {"wait_ms", 5000}}}, {"background", true}});
   });
-  for (int round = 0; round < 4; ++round) {
+  for (int round = 0; round < 20; ++round) {
     all.for_each_at_once([](Draft& draft, const Role&) {
       for (const char* call : {"subscribe", "unsubscribe"}) {
         draft.call(0, {{call, JsonObject{{"topic", "Refunds"}}}, {"repeat", 300}});
