@@ -128,7 +128,8 @@ void keep_apart(RoleDrafts& all) {
     start_in_role(draft, role, {{"process", "second"}});
   });
   all.for_each([&](Draft& draft, const Role& role) {
-    if (!role.is_producer() && all.checks.empty()) {
+    // Broadcast consumers share no queues, and may share an id to find their offsets file again.
+    if (!role.is_producer() && role.mode != "broadcast" && all.checks.empty()) {
       all.checks.push_back(
           JsonObject{{"name", "two-ids"},
                      {"wire", draft.is_grpc ? "settings" : "heartbeat"},
