@@ -21,6 +21,8 @@ int64_t likely_duration_ms(const Scenario& scenario) {
         step.get<Loop>() != nullptr || step.get<MeasureIdle>() != nullptr || step.get<SendMany>() != nullptr;
     duration_ms += quiet != nullptr ? quiet->duration_ms : 0;
     duration_ms += step.may_fail ? 1500 : 0;  // Often at a timeout.
+    // A client pauses for up to a second each time that its cache is full.
+    duration_ms += has(member(step.source, "options"), "cache_messages") ? 5000 : 0;
     duration_ms += measures ? 3000 : step.get<WaitFor>() != nullptr || step.call == ApiCall::start ? 500 : 0;
   }
   return duration_ms;
