@@ -234,6 +234,7 @@ TEST(Invariants, ALeakNamesItsPartsAndLeavesKnownOnesOut) {
   EXPECT_EQ(judged({"p*"}).verdict, Verdict::fail);
   EXPECT_EQ(judged({"p*"}).parts, Names{"timer"});
   EXPECT_EQ(judged({"p*", "timer"}).verdict, Verdict::pass);
+  EXPECT_EQ(judged({"*"}).verdict, Verdict::unsupported);
 }
 
 TEST(Invariants, MeasuresOfTheProcessPassOrFail) {

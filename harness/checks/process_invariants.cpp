@@ -85,7 +85,8 @@ bool LeakMeasure::may_be_a_pool(const Usage& warm) const {
 
 void find_leaks(const Evidence& evidence, Findings& findings) {
   for (const LeakMeasure& measure : evidence.measures.leaks) {
-    findings.judged(measure.first.size());
+    findings.judged(static_cast<size_t>(
+        std::ranges::count_if(measure.first, [&](const auto& figure) { return measure.judges(figure.first); })));
     if (const std::string growth = measure.growth(); !growth.empty()) {
       const std::vector<std::string> parts = note_parts(measure, findings);
       findings.blame(measure.seq, growth + (parts.empty() ? "" : "; it leaks " + join(parts, ", ")));

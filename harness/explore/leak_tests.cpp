@@ -85,8 +85,11 @@ void resubscribe_often(RoleDrafts& all) {
   all.measure_rounds(18, [&] {
     for (const std::string call : {"unsubscribe", "subscribe"}) {
       all.for_each([&](Draft& draft, const Role& role) {
-        is_lite(role.kind) ? draft.call(0, {{call + "_lite", JsonObject{{"lite_topic", lite_topic}}}})
-                           : draft.call(0, {{call, JsonObject{{"topic", draft.topic}}}});
+        if (is_lite(role.kind)) {
+          draft.call(0, {{call + "_lite", JsonObject{{"lite_topic", lite_topic}}}});
+        } else {
+          draft.call(0, {{call, JsonObject{{"topic", draft.topic}}}});
+        }
       });
       all.add({{"quiet_ms", 300}});
     }
