@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <string>
+#include <thread>
 
 // Stands for your code under test: just enough of a remoting client to ask a NameServer for a route.
 
@@ -42,6 +44,8 @@ inline bool find_route(const std::string& nameserver, const std::string& topic) 
     if (ask_nameserver(nameserver, header).find("brokerDatas") != std::string::npos) {
       return true;
     }
+    // A server that restarts refuses connections for a moment.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
   return false;
 }

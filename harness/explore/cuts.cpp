@@ -120,7 +120,7 @@ class CutFinder {
              (!one.inside.empty() || one.get<WaitFor>() != nullptr || one.get<ReceiveMessages>() != nullptr);
     };
     const bool gives_a_message = step.call == ApiCall::send || has(member(step.source, "server"), "inject");
-    return is_target(step) ||
+    return is_target(step) || (step.get<Settle>() != nullptr && ends_trouble_for_a_call(place)) ||
            (gives_a_message && !follows_target && std::ranges::any_of(scenario_.steps, awaits_a_message)) ||
            (!is_about_invariant && !follows_target &&
             (step.get<Settle>() != nullptr || step.get<UnblockCallbacks>() != nullptr)) ||
@@ -128,6 +128,16 @@ class CutFinder {
             (step.get<StayQuiet>() != nullptr || step.call == ApiCall::close || step.call == ApiCall::start)) ||
            (measures_process &&
             (step.call == ApiCall::close || step.call == ApiCall::ack || step.get<Settle>() != nullptr));
+  }
+
+  // A call that must succeed would otherwise meet the faults.
+  bool ends_trouble_for_a_call(std::vector<Step>::const_iterator settle) const {
+    const auto may_fail = [](const Step& one) { return one.may_fail; };
+    const auto must_succeed = [](const Step& one) { return one.call && !one.may_fail; };
+    const auto has_fault = [](const Step& one) { return has(member(one.source, "server"), "fault"); };
+    return std::any_of(settle, scenario_.steps.end(), must_succeed) &&
+           (!scenario_.faults.empty() || std::any_of(scenario_.steps.begin(), settle, has_fault) ||
+            std::any_of(scenario_.steps.begin(), settle, may_fail));
   }
 
   bool is_named_in_steps(std::string_view name) const {

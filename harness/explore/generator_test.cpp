@@ -67,6 +67,19 @@ TEST(Generator, EveryCutGivesAScenarioOrNothing) {
   }
 }
 
+TEST(Generator, NoCutLeavesACallThatMustSucceedUnderAFault) {
+  const auto may_cut_settle = [](const std::string& last_step) {
+    const Json steps =
+        parse_json(R"([{"start": "producer"}, {"server": {"fault": {"on": "send", "do": {"drop": true}}}},
+                                      {"settle": {}}, )" +
+                   last_step + "]");
+    const auto cuts = removals_from(Scenario("s", JsonObject{{"steps", steps}}), "no-false-success");
+    return std::ranges::count(cuts, "/steps/2", &Cut::pointer) > 0;
+  };
+  EXPECT_FALSE(may_cut_settle(R"({"send": {}})"));
+  EXPECT_TRUE(may_cut_settle(R"({"send": {}, "may_fail": true})"));
+}
+
 KnownCauses causes_in(const std::string& entry, const std::vector<std::string>& capabilities = full_grpc) {
   const Document list("list.json", R"({"schema": 1, "failures": [{"cause": "Listed", )" + entry + "}]}");
   return {KnownFailures(list), {}, capabilities};
