@@ -135,9 +135,7 @@ AccessRule read_rule(const Json& entry, bool is_default) {
       rule.actions.push_back(std::move(action));
     }
   }
-  for (const Json& ip : items(entry, "sourceIps")) {
-    rule.source_ips.emplace_back(as_text(ip));
-  }
+  rule.source_ips = names_in(member(entry, "sourceIps"));
   const std::string decision = canonical(text(entry, "decision"), "Allow Deny");
   rule.allows = decision == "Allow";
   for (const auto& [is_wrong, remark] : {std::pair{rule.resource.empty(), "The resource is null."},

@@ -43,11 +43,7 @@ Properties injected_properties(const Json& arguments) {
   for (const auto& property : members(arguments, "properties")) {
     put("properties", property.key(), property.value());
   }
-  std::vector<std::string> keys;
-  for (const Json& key : as_list(member(arguments, "keys"))) {
-    keys.emplace_back(as_text(key));
-  }
-  put("keys", "KEYS", Json(join(keys, " ")));
+  put("keys", "KEYS", Json(join(names_in(member(arguments, "keys")), " ")));
   for (const auto& [argument, key] :
        std::initializer_list<std::pair<std::string_view, std::string_view>>{{"tag", "TAGS"},
                                                                             {"message_group", "__SHARDINGKEY"},

@@ -14,8 +14,8 @@ namespace {
 
 using Fields = std::map<std::string, std::string>;
 
-bool matches_any(const Json& globs, std::string_view name) {
-  return std::ranges::any_of(as_list(globs), [&](const Json& glob) { return glob_matches(as_text(glob), name); });
+bool lists_place(const Json& rules, std::string_view key, std::string_view place) {
+  return matches_any(names_in(member(rules, key)), place);
 }
 
 // Keeps a value's type and punctuation, and the lengths of times and ids: "0 1700000000000 b-a" becomes "_ _13 _-_".
@@ -90,14 +90,14 @@ void compare_fields(const std::string& subject, const Fields& fake, const Fields
   ++comparison.subjects;
   for (const auto& [path, any_value] : both) {
     const std::string place = fmt::format("{}:{}", subject, path);
-    const bool is_count = matches_any(member(rules, "any_count"), place);
+    const bool is_count = lists_place(rules, "any_count", place);
     const auto on = [&, key = path](const Fields& side) -> std::optional<std::string> {
       if (side.contains(key)) {
         return side.at(key);
       }
       return is_count ? std::optional("0") : std::nullopt;
     };
-    const bool is_volatile = on(fake) && on(real) && (is_count || matches_any(member(rules, "by_shape"), place));
+    const bool is_volatile = on(fake) && on(real) && (is_count || lists_place(rules, "by_shape", place));
     ++comparison.fields;
     comparison.fields_by_shape += is_volatile ? 1 : 0;
     if (is_volatile ? shape_of(*on(fake)) != shape_of(*on(real)) : on(fake) != on(real)) {
@@ -130,7 +130,7 @@ std::string outcome_of(const std::string& check, const Json& scenario) {
 
 bool explains(const Json& entry, const Difference& difference) {
   const std::string place = difference.subject + ":" + difference.path;
-  return matches_any(member(entry, "at"), place) || (!difference.fake && matches_any(member(entry, "absent"), place));
+  return lists_place(entry, "at", place) || (!difference.fake && lists_place(entry, "absent", place));
 }
 
 std::string shown(const std::optional<std::string>& value) {

@@ -11,11 +11,7 @@ Hello read_hello(const Json& line) {
   if (integer(hello, "protocol") != driver_protocol || !member(hello, "capabilities").is_array()) {
     throw DecodeError(R"(its first line is not a "hello" with "protocol": 1 and "capabilities")");
   }
-  Hello read{text(hello, "client", "unnamed"), text(hello, "version", "unknown")};
-  for (const Json& capability : items(hello, "capabilities")) {
-    read.capabilities.emplace_back(as_text(capability));
-  }
-  return read;
+  return {text(hello, "client", "unnamed"), text(hello, "version", "unknown"), names_in(member(hello, "capabilities"))};
 }
 
 CallAnswer read_call_answer(const Json& line) {

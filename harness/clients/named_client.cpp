@@ -57,11 +57,7 @@ NamedClient::NamedClient(const std::string& client, const fs::path& edited) : dr
   if (std::error_code ignored; !fs::exists(path, ignored)) {
     throw UserError(fmt::format("{}: \"{}\" is neither a file, a folder nor an exact published version", client, word));
   }
-  PackageNames packages;
-  for (const Json& package : items(driver.manifest(), "packages")) {
-    packages.emplace_back(as_text(package));
-  }
-  checkout.emplace(path, text(driver.manifest(), "build_system"), packages);
+  checkout.emplace(path, text(driver.manifest(), "build_system"), names_in(member(driver.manifest(), "packages")));
 }
 
 bool NamedClient::is_installed() const {

@@ -5,12 +5,6 @@
 namespace rmqconform::explore {
 namespace {
 
-// A driver keeps each message that it has shown to the harness, but none of a bulk consumer.
-void start_without_records(Draft& draft, const Role& role) {
-  draft.consumer_options["bulk"] = true;
-  start_plainly(draft, role);
-}
-
 void go_on_briefly(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) { role.is_producer() ? void(draft.send(0)) : draft.inject(); });
   all.for_each_at_once([](Draft& draft, const Role& role) {

@@ -71,8 +71,7 @@ void handle_volume(RoleDrafts& all) {
 void change_subscriptions_in_a_race(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) {
     draft.queues["Refunds"] = 1;
-    draft.consumer_options["bulk"] = true;
-    start_plainly(draft, role);
+    start_without_records(draft, role);
     add_fault_on_topic(draft, "receive", {{"status", "MESSAGE_NOT_FOUND"}});
   });
   all.expect_trouble();

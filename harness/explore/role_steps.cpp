@@ -10,9 +10,13 @@ void start_plainly(Draft& draft, const Role& role) {
   start_in_role(draft, role, {});
 }
 
-void start_in_bulk(Draft& draft, const Role& role) {
+void start_without_records(Draft& draft, const Role& role) {
   draft.consumer_options["bulk"] = true;
   start_plainly(draft, role);
+}
+
+void start_in_bulk(Draft& draft, const Role& role) {
+  start_without_records(draft, role);
   draft.start_producer();
 }
 

@@ -7,6 +7,8 @@ namespace rmqconform::explore {
 
 void start_in_role(Draft& draft, const Role& role, JsonObject more);
 void start_plainly(Draft& draft, const Role& role);
+// A driver keeps each message that it has shown to the harness, but none of a bulk consumer.
+void start_without_records(Draft& draft, const Role& role);
 // Starts the consumer, and a producer for it.
 void start_in_bulk(Draft& draft, const Role& role);
 void send_in_bulk(Draft& draft, JsonObject many);

@@ -196,12 +196,13 @@ class Search {
         }
         second_run.join();
       }
-      // Shrinking a process test starts many processes, and may not end in time. One more run confirms it first.
-      if (!is_history && outcome.result.verdict == Verdict::fail && !is_measured_twice(worst_check(outcome.result)) &&
-          options_.known.cause_of(pattern_of(*scenario, worst_check(outcome.result), outcome)) == nullptr) {
-        second_result = run_once(*scenario, stop_.get_token()).result;
+      if (outcome.result.verdict != Verdict::fail) {
+        take_result(*scenario, std::move(outcome.result));
+      } else if (is_history) {
+        take_failure(failure_of(*scenario, std::move(outcome)), second_result);
+      } else {
+        confirm_process_test(failure_of(*scenario, std::move(outcome)));
       }
-      take_result(*scenario, std::move(outcome), second_result);
       // A process test may have used hundreds of megabytes, which malloc would keep.
       if (!is_history) {
         malloc_trim(0);
@@ -218,8 +219,14 @@ class Search {
     return pattern;
   }
 
-  void take_result(const Scenario& scenario, TrialOutcome outcome, const ScenarioResult& second_result) {
-    ScenarioResult& result = outcome.result;
+  Failure failure_of(const Scenario& scenario, TrialOutcome outcome) const {
+    const std::string check = worst_check(outcome.result);
+    FailurePattern pattern = pattern_of(scenario, check, outcome);
+    return {scenario, std::move(outcome.result), check, std::move(pattern), is_measured_twice(check)};
+  }
+
+  // Any result but a failure.
+  void take_result(const Scenario& scenario, ScenarioResult result) {
     const std::lock_guard lock(mutex_);
     if (result.id.empty() || result.verdict == Verdict::unsupported ||
         (result.verdict == Verdict::error && stop_.stop_requested())) {
@@ -231,20 +238,32 @@ class Search {
       return;
     }
     ++counts_.judged;
-    if (result.verdict != Verdict::fail) {
-      listener_.on_result(scenario, std::move(result));
+    listener_.on_result(scenario, std::move(result));
+  }
+
+  // Shrinking a process test starts many processes, and may not end in time. One more run confirms it first.
+  void confirm_process_test(Failure failure) {
+    if (const KnownCauses::Cause* cause = options_.known.cause_of(failure.pattern)) {
+      const std::lock_guard lock(mutex_);
+      ++counts_.judged;
+      settle(failure, cause);
       return;
     }
-    const std::string check = worst_check(result);
-    const bool showed_twice = is_measured_twice(check) || Symptom(result, check).shows_in(second_result);
-    const Failure failure{scenario, std::move(result), check, pattern_of(scenario, check, outcome), showed_twice};
-    // Many bulk runs at once would starve each other, and the rest of the search. A process test may meet a listed bug.
-    if ((scenario.is_bulk && check != crash_check) ||
-        (scenario.is_isolated && options_.known.cause_of(failure.pattern) != nullptr)) {
+    const ScenarioResult second_result =
+        failure.showed_twice ? ScenarioResult() : run_once(failure.scenario, stop_.get_token()).result;
+    take_failure(std::move(failure), second_result);
+  }
+
+  void take_failure(Failure failure, const ScenarioResult& second_result) {
+    const std::lock_guard lock(mutex_);
+    ++counts_.judged;
+    failure.showed_twice = failure.showed_twice || Symptom(failure.result, failure.check).shows_in(second_result);
+    // Many bulk runs at once would starve each other, and the rest of the search.
+    if (failure.scenario.is_bulk && failure.check != crash_check) {
       give_up(failure);
       return;
     }
-    queue_.add(failure);
+    queue_.add(std::move(failure));
     settle_explained();
     changed_.notify_all();
   }

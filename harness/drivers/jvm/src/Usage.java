@@ -11,9 +11,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.json.JSONObject;
 
 /** The call {@code usage}. */
@@ -35,16 +35,19 @@ final class Usage {
   synchronized JSONObject measure(boolean collect) throws InterruptedException, IOException {
     WarmUp.awaitEnd();
     Runtime runtime = Runtime.getRuntime();
-    return new JSONObject()
-        .put("heap_bytes", collect ? liveHeap() : runtime.totalMemory() - runtime.freeMemory())
-        .put("tasks", clientThreads().count())
-        .put("origins", clientThreads().collect(groupingBy(Usage::poolName, counting())))
-        .put("cpu_ms", cpuMillis());
+    long heapBytes = collect ? liveHeap() : runtime.totalMemory() - runtime.freeMemory();
+    List<Thread> threads = clientThreads();
+    JSONObject figures = new JSONObject().put("heap_bytes", heapBytes).put("tasks", threads.size());
+    if (collect) {
+      figures.put("origins", threads.stream().collect(groupingBy(Usage::poolName, counting())));
+    }
+    return figures.put("cpu_ms", cpuMillis());
   }
 
-  private static Stream<Thread> clientThreads() {
+  private static List<Thread> clientThreads() {
     return Thread.getAllStackTraces().keySet().stream()
-        .filter(thread -> !(thread instanceof DriverThread));
+        .filter(thread -> !(thread instanceof DriverThread))
+        .toList();
   }
 
   /** A group's name or a number follows the name of the pool. */

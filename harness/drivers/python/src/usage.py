@@ -27,7 +27,8 @@ def _live_heap() -> int:
 
 
 def usage(call: Fields) -> Fields:
-    heap = {"heap_bytes": _live_heap()} if call.get("collect") else {}
-    threads = (thread for thread in threading.enumerate() if not isinstance(thread, DriverThread))
-    origins = Counter(re.sub(r"[-_]?\d+", "", thread.name) for thread in threads)
-    return {**heap, "tasks": sum(origins.values()), "origins": origins, "cpu_ms": round(time.process_time() * 1000)}
+    figures: Fields = {"heap_bytes": _live_heap()} if call.get("collect") else {}
+    threads = [thread for thread in threading.enumerate() if not isinstance(thread, DriverThread)]
+    if call.get("collect"):
+        figures["origins"] = Counter(re.sub(r"[-_]?\d+", "", thread.name) for thread in threads)
+    return {**figures, "tasks": len(threads), "cpu_ms": round(time.process_time() * 1000)}
