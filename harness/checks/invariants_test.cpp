@@ -158,6 +158,17 @@ TEST(Invariants, AcksWithNoReadableEntriesAreAHotLoopOnlyIfTheyAreTheSame) {
   }
 }
 
+TEST(Invariants, AFewAttemptsBetweenPausesAreNoHotLoop) {
+  for (const auto& [attempts, verdict] : {std::pair(3, Verdict::pass), {20, Verdict::fail}}) {
+    std::string records;
+    for (int index = 1; index <= 90; ++index) {
+      records += std::string(index == 1 ? "" : ",") +
+                 "{'op': 'send', 'status': 'SYSTEM_ERROR', 'latency_ms': " + (index % attempts == 0 ? "900}" : "999}");
+    }
+    EXPECT_EQ(invariant_named("no-hot-loop").judge(evidence_of(records)).verdict, verdict);
+  }
+}
+
 TEST(Invariants, OnlyAFaultThatCanLoseTracesExcusesTheirLoss) {
   const std::vector<Breach> all = breaches();
   const Breach& traced = *std::ranges::find(all, "traced-once", &Breach::invariant);

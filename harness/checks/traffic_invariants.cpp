@@ -15,6 +15,9 @@ class HotLoops : public TrafficCheck {
     // No client's bounded retries come near this many, and the shortest deliberate pause of any is 10 ms.
     constexpr int most_hasty_repeats = 30;
     constexpr double hasty_ms = 8;
+    // A client that makes a few attempts, pauses and begins again does not spin.
+    constexpr double deliberate_pause_ms = 50;
+    constexpr int repeats_for_each_pause = 4;
     const bool went_well = granted(exchange) || found_nothing(exchange) || lacks_status(exchange);
     // Commits are mostly one-way, so a client cannot know that one was dropped.
     const bool is_unanswered_commit = is(exchange, "op", "commit") && !is(exchange, "outcome", "answered");
@@ -36,6 +39,9 @@ class HotLoops : public TrafficCheck {
     Streak& streak = streaks_[request];
     const double pause_ms = time_of(exchange) - streak.ended_ms;
     streak.ended_ms = time_of(exchange) + real(exchange, "latency_ms");
+    if (pause_ms >= deliberate_pause_ms && streak.hasty_repeats < most_hasty_repeats) {
+      streak.hasty_repeats = std::max(0, streak.hasty_repeats - repeats_for_each_pause);
+    }
     if (pause_ms < 0 || pause_ms >= hasty_ms || ++streak.hasty_repeats != most_hasty_repeats) {
       return false;
     }
