@@ -22,6 +22,8 @@ class Generator {
 
   // Nothing if the client can run no scenario of this stream.
   std::optional<Scenario> next();
+  // Whether a family of process tests has yet to get its first.
+  bool is_in_first_pass() const { return count_ < first_pass_; }
   // How many process tests have come since each family had its first.
   size_t tests_after_first_pass() const { return count_ - std::min(count_, first_pass_); }
 

@@ -97,11 +97,12 @@ void send_very_many(RoleDrafts& all) {
   });
 }
 
-// A client counts the bytes in its cache, and stops pulling at 100 MiB or less. The count must not drift.
+// A client counts the bytes in its cache, and by default stops pulling at 100 MiB or less. The count must not drift.
 void shrink_large_messages(RoleDrafts& all) {
   constexpr int64_t messages = 28;
-  constexpr int64_t body_bytes = 4'000'000;
   all.for_each([](Draft& draft, const Role& role) {
+    const int64_t body_bytes = draft.can("cache_limits") ? 100'000 : 4'000'000;
+    draft.use_small_cache();
     draft.queues[draft.topic] = 1;
     draft.listener = {JsonObject{{"hold", true}}};
     start_plainly(draft, role);

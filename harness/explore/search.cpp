@@ -57,6 +57,7 @@ class Search {
           {light_process_tests, std::min(light_process_tests_at_once, (options_.jobs + 3) / 4)},
           {histories, options_.jobs}}) {
       Source& source = sources.emplace_back(Generator(stream, options_.seed, capabilities_, options_.known));
+      sources_in_first_pass_ += source.generator.is_in_first_pass() ? 1 : 0;
       for (size_t count = 0; count < width; ++count) {
         ++generating_;
         threads.emplace_back([this, &source, stream = stream] { generate(source, stream); });
@@ -101,7 +102,9 @@ class Search {
   // Nothing when the stream or the time has ended.
   std::optional<Scenario> next_of(Source& source) {
     while (may_start()) {
+      const bool was_in_first_pass = source.generator.is_in_first_pass();
       std::optional<Scenario> scenario = source.generator.next();
+      sources_in_first_pass_ -= was_in_first_pass && !source.generator.is_in_first_pass() ? 1 : 0;
       const bool is_ours =
           source.count++ % static_cast<size_t>(options_.shard.count) + 1 == static_cast<size_t>(options_.shard.index);
       const std::lock_guard lock(mutex_);
@@ -115,12 +118,13 @@ class Search {
 
   // A client that gets too little of the processor misses its own timeouts, and then looks faulty.
   void wait_while_overloaded() {
-    constexpr size_t always_allowed = 16;
     constexpr milliseconds period{1000};
-    while (running_histories_ >= always_allowed && may_start()) {
+    // Most kinds of process test run only once in a short search, so they get the processor first.
+    while (running_histories_ >= (sources_in_first_pass_ > 0 ? 6 : 16) && may_start()) {
       if (const auto now = Clock::now(); now > lag_read_at_ + period) {
         const auto lag = pool_.lag();
-        is_overloaded_ = (lag - std::exchange(lag_read_, lag)) * 3 > now - std::exchange(lag_read_at_, now);
+        const int least_share = sources_in_first_pass_ > 0 ? 30 : 3;
+        is_overloaded_ = (lag - std::exchange(lag_read_, lag)) * least_share > now - std::exchange(lag_read_at_, now);
       }
       if (!is_overloaded_) {
         return;
@@ -139,7 +143,7 @@ class Search {
     const size_t for_few_jobs = std::max<size_t>(1, 64 / options_.jobs);
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, pause * for_few_jobs, [&] { return !may_start(); });
-    while (is_overloaded_ && may_start()) {
+    while (is_overloaded_ && tests_after_first_pass > 0 && may_start()) {
       changed_.wait_for(lock, interrupt_poll);
     }
   }
@@ -390,6 +394,7 @@ class Search {
   std::condition_variable changed_;
   std::atomic<size_t> generating_ = 0;
   std::atomic<size_t> running_histories_ = 0;
+  std::atomic<int> sources_in_first_pass_ = 0;
   // These three are set by the history whose turn it is.
   Clock::time_point lag_read_at_;
   LagMeter::Duration lag_read_{};

@@ -24,6 +24,8 @@ const std::map<std::string_view, std::string_view>& implied_capabilities() {
                                                                        {"exit", "exit"},
                                                                        {"hold_callback", "acting"},
                                                                        {"idle_ms", "usage"},
+                                                                       {"in_flight_messages", "in_flight_limits"},
+                                                                       {"in_flight_mib", "in_flight_limits"},
                                                                        {"inside", "acting"},
                                                                        {"lite_topic", "lite_send"},
                                                                        {"measure", "usage"},

@@ -69,6 +69,7 @@ final class Main implements Sdk {
         "pop", Api.PUSH.has("setClientRebalance"),
         "recall", Api.PRODUCER.has("recallMessage"),
         "attempt_timeout", Api.PRODUCER.has("setSendMsgMaxTimeoutPerRequest"),
+        "in_flight_limits", Api.PRODUCER.has("setEnableBackpressureForAsyncMode"),
         "priority", Api.MESSAGE.has("setPriority"),
         "credentials", Api.SIGNING_HOOK.exists());
   }

@@ -38,6 +38,10 @@ final class ProducerClient implements Client {
         cap -> Api.PRODUCER.call(producer, "setSendMsgMaxTimeoutPerRequest", cap));
     options.ifPresent(
         "retry_not_stored", options::flag, producer::setRetryAnotherBrokerWhenNotStoreOK);
+    options.ifInteger(
+        "in_flight_messages", count -> limitInFlight("setBackPressureForAsyncSendNum", count));
+    options.ifInteger(
+        "in_flight_mib", mib -> limitInFlight("setBackPressureForAsyncSendSize", mib << 20));
     options.ifText("compression", this::compressWith);
     options.refuseUnread("producer option");
   }
@@ -86,6 +90,11 @@ final class ProducerClient implements Client {
             : new TransactionMQProducer(group, signer);
     transactional.setTransactionListener(new Transactions(session));
     return transactional;
+  }
+
+  private void limitInFlight(String setter, int limit) throws Exception {
+    Api.PRODUCER.call(producer, "setEnableBackpressureForAsyncMode", true);
+    Api.PRODUCER.call(producer, setter, limit);
   }
 
   private void compressWith(String codec) throws Exception {

@@ -39,6 +39,7 @@ const CAPABILITIES: &[&str] = &[
     "suspend",
     "sql_filter",
     "cache_limits",
+    "in_flight_limits",
     "tls",
     "namespace",
     "credentials",

@@ -42,6 +42,12 @@ macro_rules! configure {
             let retries = attempts.saturating_sub(1);
             builder = builder.retry_times_when_send_failed(retries).retry_times_when_send_async_failed(retries);
         }
+        if let Some(count) = $setup.options.optional("in_flight_messages")? {
+            builder = builder.enable_backpressure_for_async_mode(true).back_pressure_for_async_send_num(count);
+        }
+        if let Some(mib) = $setup.options.optional::<u32>("in_flight_mib")? {
+            builder = builder.enable_backpressure_for_async_mode(true).back_pressure_for_async_send_size(mib << 20);
+        }
         if let Some(codec) = $setup.options.optional::<String>("compression")? {
             builder = builder.compress_type(CompressionType::try_of(&codec).map_err(|_| Failure::no_api(&codec))?);
         }
