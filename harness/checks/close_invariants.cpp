@@ -18,7 +18,7 @@ constexpr double request_grace_ms = 1000;
 constexpr double connection_grace_ms = 3000;
 constexpr int64_t end_of_run = std::numeric_limits<int64_t>::max();
 
-// A time in which some clients are all closed, with no call and no listener of theirs still running.
+// A time in which some clients are all closed, with no call of theirs still running.
 struct ClosedPeriod {
   const EventRecord* from;
   int64_t to_seq = end_of_run;
@@ -32,9 +32,13 @@ struct ClosedPeriod {
   }
 };
 
+// A listener that outlasts the close may still lead to requests, such as its ack. It excuses no further callback.
+enum class RunningListeners : uint8_t { awaited, ignored };
+
 // Of the clients whose events `is_among` accepts.
 std::vector<ClosedPeriod> closed_periods(const Evidence& evidence,
-                                         const std::function<bool(const EventRecord&)>& is_among) {
+                                         const std::function<bool(const EventRecord&)>& is_among,
+                                         RunningListeners listeners = RunningListeners::awaited) {
   std::vector<ClosedPeriod> periods;
   std::set<const StartedClient*> open;
   std::set<int64_t> running_calls;
@@ -60,7 +64,8 @@ std::vector<ClosedPeriod> closed_periods(const Evidence& evidence,
       open.erase(client);
     }
     std::erase_if(open, [&](const StartedClient* one) { return one->killed_seq != 0 && one->killed_seq < event.seq; });
-    const bool is_closed = open.empty() && running_calls.empty() && running_listeners == 0;
+    const bool is_closed =
+        open.empty() && running_calls.empty() && (running_listeners == 0 || listeners == RunningListeners::ignored);
     if (is_closed && !was_closed) {
       periods.push_back({.from = &event, .to_ms = evidence.ended_ms});
     } else if (was_closed && !is_closed) {
@@ -163,7 +168,8 @@ void find_life_after_close(const Evidence& evidence, Findings& findings) {
     }
   }
   for (const std::string& client : clients) {
-    for (const auto& period : closed_periods(evidence, [&](const EventRecord& one) { return one.client == client; })) {
+    const auto is_its_own = [&](const EventRecord& one) { return one.client == client; };
+    for (const auto& period : closed_periods(evidence, is_its_own, RunningListeners::ignored)) {
       for (const EventRecord& event : evidence.events) {
         if ((event.kind == EventKind::delivered || event.kind == EventKind::check) && event.client == client &&
             period.has_late(event.seq, event.time_ms, evidence)) {

@@ -62,6 +62,12 @@ std::vector<Breach> breaches() {
       {'event': 'call', 'call': 'close', 'client': 'c', 'kind': 'push'}, {'event': 'disconnected', 'connection': 1 },
       {'event': 'result', 'call': 'close', 'client': 'c', 'kind': 'push', 'call_seq': 4, 'ok': true},
       {'op': 'unregister'}, {'event': 'step' }, {'event': 'step'}, {'event': 'step'})";
+  const std::string closed_while_listening = started + R"(
+      {'event': 'delivered', 'client': 'c', 'kind': 'push'},
+      {'event': 'call', 'call': 'close', 'client': 'c', 'kind': 'push'},
+      {'event': 'result', 'call': 'close', 'client': 'c', 'kind': 'push', 'call_seq': 5, 'ok': true},
+      {'event': 'step'}, {'event': 'processed', 'client': 'c', 'kind': 'push', 'answer': 'ok'},
+      {'op': 'unregister' }, {'event': 'step'}, {'event': 'step'})";
   const std::string ordered = started + R"(
       {'op': 'receive', 'messages': [{'message_id': 'A', 'queue_offset': 0}, {'message_id': 'B', 'queue_offset': 1}]},
       {'event': 'delivered', 'client': 'c', 'kind': 'push', 'message_id': 'A'},
@@ -89,6 +95,8 @@ std::vector<Breach> breaches() {
       {"silent-after-close", closed, "'event': 'step' ", "'op': 'heartbeat'", "a request came 2.0 s after the close"},
       {"silent-after-close", closed, "'event': 'step' ", "'event': 'delivered', 'client': 'c', 'kind': 'push'",
        "called the application"},
+      {"silent-after-close", closed_while_listening, "'op': 'unregister' ",
+       "'event': 'delivered', 'client': 'c', 'kind': 'push'", "called the application 3.0 s after the close"},
       {"disconnects-after-close", closed, "'connection': 1 ", "'connection': 2",
        "was still open 3.0 s after the close"},
       {"no-false-success", send, "{'status': 'OK' ,", "{'status': 'FLUSH_DISK_TIMEOUT',",
