@@ -1,5 +1,6 @@
 #include "harness/checks/invariants.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>
@@ -155,14 +156,17 @@ TEST(Invariants, EachPassesARightJournalAndFailsAWrongOne) {
   EXPECT_EQ(tested.size(), invariants().size());
 }
 
-TEST(Invariants, AcksWithNoReadableEntriesAreAHotLoopOnlyIfTheyAreTheSame) {
-  for (const auto& [step, verdict] : {std::pair(0, Verdict::fail), {1, Verdict::pass}}) {
-    std::string records;
-    for (int index = 0; index < 40; ++index) {
-      records += std::string(index == 0 ? "" : ",") + "{'op': 'ack', 'status': 'SYSTEM_ERROR', 'latency_ms': 999, " +
-                 "'batch_hash': '" + std::to_string(index * step) + "'}";
+TEST(Invariants, RefusedRequestsAreAHotLoopOnlyIfTheyNameTheSameMessage) {
+  for (const char* fields : {"'op': 'ack', 'batch_hash': '{}'", "'op': 'change_invisible', 'queue_offset': {}",
+                             "'op': 'send_back', 'log_offset': {}"}) {
+    for (const auto& [step, verdict] : {std::pair(0, Verdict::fail), {1, Verdict::pass}}) {
+      std::string records;
+      for (int index = 0; index < 40; ++index) {
+        records += std::string(index == 0 ? "" : ",") + "{'status': 'SYSTEM_ERROR', 'latency_ms': 999, " +
+                   fmt::format(fmt::runtime(fields), index * step) + "}";
+      }
+      EXPECT_EQ(invariant_named("no-hot-loop").judge(evidence_of(records)).verdict, verdict) << fields;
     }
-    EXPECT_EQ(invariant_named("no-hot-loop").judge(evidence_of(records)).verdict, verdict);
   }
 }
 

@@ -25,10 +25,12 @@ class HotLoops : public TrafficCheck {
         is(exchange, "outcome", "oneway") || lacks_request(exchange) || is_unanswered_commit) {
       return false;
     }
+    // Remoting names a message by its offset.
     const std::string request = fmt::format(
-        "{} {} {} {} {} {} {} {} {} {}", text(exchange, "client_id"), text(exchange, "op"), text(exchange, "node"),
-        text(exchange, "broker"), text(exchange, "group"), text(exchange, "topic"), integer(exchange, "queue"),
-        text(exchange, "message_id"),
+        "{} {} {} {} {} {} {} {} {} {} {} {}", text(exchange, "client_id"), text(exchange, "op"),
+        text(exchange, "node"), text(exchange, "broker"), text(exchange, "group"), text(exchange, "topic"),
+        integer(exchange, "queue"), text(exchange, "message_id"), integer(exchange, "queue_offset"),
+        integer(exchange, "log_offset"),
         is(exchange, "op", "route") || is(exchange, "op", "assignment") ? "" : compact(member(exchange, "queues")),
         items(exchange, "entries").empty() ? text(exchange, "batch_hash") : compact(items(exchange, "entries")[0]));
     if (went_well) {

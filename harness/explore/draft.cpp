@@ -80,9 +80,9 @@ void Draft::add_to_names(const std::string& suffix) {
   queues = {{topic, 2}};
 }
 
-void Draft::use_two_brokers(bool may_have_own_proxies) {
+void Draft::use_two_brokers(bool wants_own_proxies) {
   brokers = {"broker-a", "broker-b"};
-  const bool has_own_proxies = is_grpc && may_have_own_proxies && random.chance(0.5);
+  const bool has_own_proxies = is_grpc && wants_own_proxies;
   cluster["brokers"] =
       parse_json(has_own_proxies ? R"({"broker-a": {"proxy": "proxy"}, "broker-b": {"proxy": "proxy-2"}})"
                                  : R"({"broker-a": {}, "broker-b": {}})");
@@ -98,7 +98,7 @@ void Draft::choose_setting() {
   }
   queues["Orders"] = random.pick({1, 1, 2, 4});
   if (random.chance(0.4) && !is_lite(consumer_kind)) {
-    use_two_brokers();
+    use_two_brokers(is_grpc && random.chance(0.5));
   }
   const bool is_remoting_push = !is_grpc && consumer_kind == ClientKind::push;
   if (random.chance(0.3)) {

@@ -37,7 +37,7 @@ class Draft {
   // Every send is then a transaction.
   void use_transactions();
   void use_small_cache();
-  void use_two_brokers(bool may_have_own_proxies = true);
+  void use_two_brokers(bool wants_own_proxies);
   // For a draft that shares its scenario with others. Call it first.
   void add_to_names(const std::string& suffix);
   std::vector<ClientKind> consumer_kinds() const;

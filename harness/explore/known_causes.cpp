@@ -72,9 +72,11 @@ FailurePattern FailurePattern::generalized() const {
       general.features.is_about_any_kind = true;
     }
   }
-  // Clients repeat acks and their other answers in the same way, and a close may wait for that.
-  if (symptom == "hang in close" && triggers.contains(std::string(answer_fails))) {
-    std::erase_if(triggers, [](const std::string& one) { return one.starts_with("ack "); });
+  // Clients repeat acks and their other answers in the same way. A close may wait for that, or leave it running.
+  if ((symptom == "hang in close" || symptom == "silent-after-close") && triggers.contains(std::string(answer_fails))) {
+    std::erase_if(triggers, [](const std::string& one) {
+      return one.starts_with("ack ") || one.starts_with("change_invisible ");
+    });
   } else {
     triggers.erase(std::string(answer_fails));
   }

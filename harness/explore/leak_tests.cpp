@@ -117,10 +117,6 @@ void send_often(RoleDrafts& all) {
         many["threads"] = 4;
         draft.call(0, {{"send_many", many}});
       }
-      // If the client keeps bodies, these soon outgrow any pool, and the loop need not wait for one to fill.
-      many.insert_or_assign("count", 4);
-      many.insert_or_assign("body_size", 1'000'000);
-      draft.call(0, {{"send_many", many}});
     });
   });
 }

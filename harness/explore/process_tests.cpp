@@ -26,6 +26,25 @@ void stay_silent(RoleDrafts& all) {
   all.add({{"quiet_ms", 31'000}});
 }
 
+// The connections to a server that has left the route must end too.
+void close_after_move(RoleDrafts& all) {
+  bool has_fast_routes = false;
+  all.for_each([&](Draft& draft, const Role& role) {
+    has_fast_routes = draft.can("fast_routes");
+    draft.use_two_brokers(true);
+    draft.brokers = {"broker-a"};
+    draft.topic_settings["brokers"] = JsonArray{"broker-a"};
+    start_plainly(draft, role);
+  });
+  use_briefly(all);
+  all.for_each([](Draft& draft, const Role&) {
+    draft.server("topic", JsonObject{{"name", draft.topic}, {"brokers", JsonArray{"broker-b"}}});
+  });
+  all.add({{"quiet_ms", has_fast_routes ? 2000 : 32'000}});
+  all.for_each_at_once(close_every_client);
+  all.add({{"quiet_ms", 3500}});
+}
+
 void end_while_listeners_run(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) {
     draft.listener = {JsonObject{{"where", JsonObject{{"tag", "slow"}}}, {"delay_ms", 1500}}};
@@ -153,6 +172,20 @@ void keep_apart(RoleDrafts& all) {
   }
 }
 
+// A later process must not go on from the offsets file of one that still runs.
+void keep_offsets_apart(RoleDrafts& all) {
+  all.for_each([](Draft& draft, const Role& role) {
+    draft.consumer_options.insert({{"default_identity", true}, {"from", "first"}});
+    draft.inject();
+    start_plainly(draft, role);
+    // Longer than the timer that writes the offsets.
+    draft.steps.push_back(JsonObject{{"quiet_ms", 12'000}});
+    start_in_role(draft, role, {{"process", "second"}});
+    draft.steps.push_back(
+        JsonObject{{"wait", JsonObject{{"delivered", draft.clients.back().name}}}, {"within_ms", 25'000}});
+  });
+}
+
 std::vector<Role> roles_of(const Draft& draft) {
   std::vector<Role> roles;
   const auto add = [&](bool fits, Role role) { roles.insert(roles.end(), fits ? 1 : 0, role); };
@@ -211,6 +244,12 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
       {{"identity", "makes-progress", false, keep_apart},
        "default_identity",
        [](const Role& role) { return is_untraced(role) && !is_lite(role.kind); }},
+      {{"offsets-files", "makes-progress", false, keep_offsets_apart},
+       "default_identity",
+       [](const Role& role) { return role.mode == "broadcast"; }},
+      {{"moved", "disconnects-after-close", false, close_after_move},
+       "",
+       [](const Role& role) { return is_basic(role) && !is_lite(role.kind); }},
       {{"empty-polls", "no-leak", false, poll_often_in_vain}, "usage bulk", is_topic_consumer},
       {{"refused-polls", "no-leak", false, refuse_polls_often}, "usage bulk", is_topic_consumer},
       {{"lost-polls", "no-leak", false, let_polls_time_out},

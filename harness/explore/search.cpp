@@ -57,7 +57,6 @@ class Search {
           {light_process_tests, std::min(light_process_tests_at_once, (options_.jobs + 3) / 4)},
           {histories, options_.jobs}}) {
       Source& source = sources.emplace_back(Generator(stream, options_.seed, capabilities_, options_.known));
-      sources_in_first_pass_ += source.generator.is_in_first_pass() ? 1 : 0;
       for (size_t count = 0; count < width; ++count) {
         ++generating_;
         threads.emplace_back([this, &source, stream = stream] { generate(source, stream); });
@@ -102,9 +101,7 @@ class Search {
   // Nothing when the stream or the time has ended.
   std::optional<Scenario> next_of(Source& source) {
     while (may_start()) {
-      const bool was_in_first_pass = source.generator.is_in_first_pass();
       std::optional<Scenario> scenario = source.generator.next();
-      sources_in_first_pass_ -= was_in_first_pass && !source.generator.is_in_first_pass() ? 1 : 0;
       const bool is_ours =
           source.count++ % static_cast<size_t>(options_.shard.count) + 1 == static_cast<size_t>(options_.shard.index);
       const std::lock_guard lock(mutex_);
@@ -120,10 +117,10 @@ class Search {
   void wait_while_overloaded() {
     constexpr milliseconds period{1000};
     // Most kinds of process test run only once in a short search, so they get the processor first.
-    while (running_histories_ >= (sources_in_first_pass_ > 0 ? 6 : 16) && may_start()) {
+    while (running_histories_ >= (favours_process_tests_ ? 6 : 16) && may_start()) {
       if (const auto now = Clock::now(); now > lag_read_at_ + period) {
         const auto lag = pool_.lag();
-        const int least_share = sources_in_first_pass_ > 0 ? 30 : 3;
+        const int least_share = favours_process_tests_ ? 30 : 3;
         is_overloaded_ = (lag - std::exchange(lag_read_, lag)) * least_share > now - std::exchange(lag_read_at_, now);
       }
       if (!is_overloaded_) {
@@ -168,6 +165,9 @@ class Search {
     while (true) {
       source.next_turn.acquire();
       const std::optional<Scenario> scenario = next_of(source);
+      if (stream == Generator::Stream::light_process_tests) {
+        favours_process_tests_ = source.generator.is_in_first_pass();
+      }
       std::once_flag turn_passed;
       const auto pass_turn = [&] { std::call_once(turn_passed, [&] { source.next_turn.release(); }); };
       if (!scenario) {
@@ -394,7 +394,7 @@ class Search {
   std::condition_variable changed_;
   std::atomic<size_t> generating_ = 0;
   std::atomic<size_t> running_histories_ = 0;
-  std::atomic<int> sources_in_first_pass_ = 0;
+  std::atomic<bool> favours_process_tests_ = false;
   // These three are set by the history whose turn it is.
   Clock::time_point lag_read_at_;
   LagMeter::Duration lag_read_{};

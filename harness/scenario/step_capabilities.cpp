@@ -10,6 +10,7 @@ namespace {
 const std::map<std::string_view, std::string_view>& implied_capabilities() {
   static const std::map<std::string_view, std::string_view> implied = {{"access_key", "credentials"},
                                                                        {"async", "send_async"},
+                                                                       {"async_calls", "async_calls"},
                                                                        {"attempt_timeout_ms", "attempt_timeout"},
                                                                        {"batch", "send_batch"},
                                                                        {"broadcast", "broadcast"},

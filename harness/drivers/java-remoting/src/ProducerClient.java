@@ -175,7 +175,7 @@ final class ProducerClient implements Client {
 
     @Override
     public void onException(Throwable error) {
-      call.sendFailed(error);
+      call.asyncFailed(error);
     }
   }
 

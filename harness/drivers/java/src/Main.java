@@ -42,6 +42,7 @@ final class Main implements Sdk {
         "delay_time",
         "sql_filter",
         "cache_limits",
+        "async_calls",
         "tls",
         "credentials");
   }

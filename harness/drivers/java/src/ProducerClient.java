@@ -75,7 +75,7 @@ final class ProducerClient implements Client {
               if (error == null) {
                 report(call, receipt);
               } else {
-                call.sendFailed(error);
+                call.asyncFailed(error);
               }
             });
   }

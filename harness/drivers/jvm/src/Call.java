@@ -136,7 +136,7 @@ final class Call {
   }
 
   /** The same, for an error that the client passed to a completion callback. */
-  void sendFailed(Throwable error) {
+  void asyncFailed(Throwable error) {
     askIfWanted();
     answerOrFault("error", () -> describe(error));
   }

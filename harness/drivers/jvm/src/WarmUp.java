@@ -70,7 +70,7 @@ final class WarmUp {
       try {
         producer.handle(send);
       } catch (Exception expected) {
-        send.sendFailed(expected);
+        send.asyncFailed(expected);
       }
       sent.complete(null);
       producer.close();

@@ -63,18 +63,26 @@ def recall(client: Client, call: Fields) -> Fields:
     return {"message_id": invoke(client.api, "recall_message", call["topic"], call["recall_handle"])}
 
 
+def _consumer_call(client: Client, method: str, *arguments: Any) -> Any:
+    if not client.makes_async_calls:
+        return invoke(client.api, method, *arguments)
+    future = invoke(client.api, f"{method}_async", *arguments)
+    # With no future, an application sees only that the call returned.
+    return None if future is None else invoke(future, "result")
+
+
 def receive(client: Client, call: Fields) -> Fields:
-    messages = invoke(client.api, "receive", call["max"], whole_seconds(call["invisible_ms"], "invisible_ms"))
+    messages = _consumer_call(client, "receive", call["max"], whole_seconds(call["invisible_ms"], "invisible_ms"))
     return {"messages": [client.remember(message) for message in messages or []]}
 
 
 def ack(client: Client, call: Fields) -> None:
-    invoke(client.api, "ack", received_by_ref[call["ref"]])
+    _consumer_call(client, "ack", received_by_ref[call["ref"]])
 
 
 def change_invisible(client: Client, call: Fields) -> None:
     seconds = whole_seconds(call["invisible_ms"], "invisible_ms")
-    invoke(client.api, "change_invisible_duration", received_by_ref[call["ref"]], seconds)
+    _consumer_call(client, "change_invisible_duration", received_by_ref[call["ref"]], seconds)
 
 
 def subscribe(client: Client, call: Fields) -> None:

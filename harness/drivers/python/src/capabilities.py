@@ -31,6 +31,7 @@ _EVIDENCE = {
     "lite_send": hasattr(rocketmq.Message, "lite_topic"),
     "sql_filter": takes(rocketmq.FilterExpression, "filter_type"),
     "cache_limits": hasattr(rocketmq, "PushConsumer") and takes(rocketmq.PushConsumer, "max_cache_message_size"),
+    "async_calls": hasattr(rocketmq.SimpleConsumer, "ack_async"),
     "tls": takes(rocketmq.Producer, "tls_enable"),
     "namespace": takes(rocketmq.ClientConfiguration, "namespace"),
     "credentials": hasattr(rocketmq, "Credentials"),

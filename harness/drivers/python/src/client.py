@@ -28,6 +28,7 @@ class Client:
     def __init__(self, harness: Harness, start: Fields) -> None:
         self.kind: str = start["kind"]
         self.is_bulk = bool(start.get("options", {}).get("bulk"))
+        self.makes_async_calls = bool(start.get("options", {}).get("async_calls"))
         self.api: Any = None  # The client's own object. Absent until it is built, and if its constructor failed.
         self.built = threading.Event()
         self.previous_send: tuple[rocketmq.Message, Fields] | None = None

@@ -13,7 +13,7 @@ _COMMON_OPTIONS = ["request_timeout_ms", "tls", "namespace", "access_key", "secr
 _OPTIONS_OF_KIND = {
     "producer": ["transactions"],
     "push": ["bulk", "batch_size", "threads", "cache_messages", "cache_mib"],
-    "simple": ["bulk", "await_ms"],
+    "simple": ["bulk", "await_ms", "async_calls"],
     "lite_push": ["bulk", "batch_size", "threads"],
     "lite_simple": ["bulk", "await_ms"],
 }
