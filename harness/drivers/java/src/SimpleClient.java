@@ -53,15 +53,16 @@ final class SimpleClient implements Client {
       }
       case "ack" -> ack(call.received(MessageView.class));
       case "change_invisible" ->
-          changeInvisible(
-              call.received(MessageView.class), arguments.duration("invisible_ms"));
+          changeInvisible(call.received(MessageView.class), arguments.duration("invisible_ms"));
       default -> new Subscriptions(consumer::subscribe, consumer::unsubscribe).change(call);
     }
     call.done();
   }
 
   private List<MessageView> receive(int most, Duration invisible) throws Exception {
-    return makesAsyncCalls ? consumer.receiveAsync(most, invisible).get() : consumer.receive(most, invisible);
+    return makesAsyncCalls
+        ? consumer.receiveAsync(most, invisible).get()
+        : consumer.receive(most, invisible);
   }
 
   private void ack(MessageView message) throws Exception {
