@@ -91,6 +91,9 @@ void Journal::update(uint64_t seq, const std::function<void(Exchange&)>& change)
   const std::lock_guard lock(mutex_);
   const auto found = first_after(exchanges_, seq - 1);
   if (found == exchanges_.end() || found->seq != seq) {
+    if (seq > cleared_at_) {
+      last_forgotten_ = ++last_seq_;
+    }
     return;
   }
   bytes_ -= bytes_of(*found);
@@ -109,6 +112,8 @@ void Journal::clear() {
   exchanges_.clear();
   events_.clear();
   changes_.clear();
+  cleared_at_ = last_seq_;
+  last_forgotten_ = 0;
   lost_ = 0;
   bytes_ = 0;
 }
@@ -124,7 +129,7 @@ Journal::Changes Journal::since(uint64_t seq) const {
   std::ranges::sort(older);
   older.erase(std::unique(older.begin(), older.end()), older.end());
 
-  Changes changes{.last_seq = last_seq_, .lost = lost_};
+  Changes changes{.last_seq = last_seq_, .lost = lost_, .missed_some = last_forgotten_ > seq};
   for (const uint64_t changed : older) {
     if (const auto found = first_after(exchanges_, changed - 1); found != exchanges_.end() && found->seq == changed) {
       changes.exchanges.push_back(*found);
@@ -142,6 +147,11 @@ Journal::Changes Journal::since(uint64_t seq) const {
   return changes;
 }
 
+bool Journal::has_forgotten_after(uint64_t seq) const {
+  const std::lock_guard lock(mutex_);
+  return last_forgotten_ > seq;
+}
+
 bool Journal::wait_past(uint64_t seq, std::chrono::steady_clock::time_point deadline) const {
   std::unique_lock lock(mutex_);
   return changed_.wait_until(lock, deadline, [&] { return last_seq_ > seq; });
@@ -151,9 +161,11 @@ void Journal::forget_oldest() {
   while (exchanges_.size() + events_.size() > limits_.entries || bytes_ > limits_.bytes) {
     if (!events_.empty() && (exchanges_.empty() || events_.front().seq < exchanges_.front().seq)) {
       bytes_ -= bytes_of(events_.front());
+      last_forgotten_ = std::max(last_forgotten_, events_.front().seq);
       events_.pop_front();
     } else {
       bytes_ -= bytes_of(exchanges_.front());
+      last_forgotten_ = std::max({last_forgotten_, exchanges_.front().seq, exchanges_.front().reply_seq});
       exchanges_.pop_front();
       prefetch_next_to_go(exchanges_);
     }

@@ -40,9 +40,12 @@ class Journal {
     std::vector<Exchange> exchanges;  // Those that began or changed after the given place, in order of their start.
     std::vector<Event> events;
     uint64_t last_seq = 0;
-    uint64_t lost = 0;  // Entries forgotten since the last clear().
+    uint64_t lost = 0;         // Entries forgotten since the last clear().
+    bool missed_some = false;  // Something that happened after the given place is forgotten.
   };
   Changes since(uint64_t seq) const;
+  // Whether an entry that began or ended after `seq` is forgotten. This copies nothing.
+  bool has_forgotten_after(uint64_t seq) const;
   // Returns false if the deadline came before anything happened after `seq`.
   bool wait_past(uint64_t seq, std::chrono::steady_clock::time_point deadline) const;
 
@@ -56,6 +59,8 @@ class Journal {
   std::deque<Event> events_;
   std::deque<std::pair<uint64_t, uint64_t>> changes_;  // When and which, so that since() need not scan.
   uint64_t last_seq_ = 0;
+  uint64_t cleared_at_ = 0;
+  uint64_t last_forgotten_ = 0;  // The latest place of a forgotten entry, or of a change to one.
   uint64_t lost_ = 0;
   size_t bytes_ = 0;
 };

@@ -37,6 +37,25 @@ TEST(Journal, CountsWhatItForgets) {
   EXPECT_EQ(small.since(0).lost, 1);
 }
 
+TEST(Journal, AReaderMissesOnlyWhatItHadNotRead) {
+  Journal journal({.entries = 2});
+  const auto answer = [](Exchange& exchange) { exchange.outcome = Outcome::answered; };
+  const uint64_t poll = journal.add(Exchange{.outcome = Outcome::open});
+  uint64_t read = poll;
+  for (int count = 0; count < 5; ++count) {
+    const uint64_t added = journal.add(JsonObject(), 0);
+    EXPECT_FALSE(journal.since(std::exchange(read, added)).missed_some);
+  }
+  EXPECT_TRUE(journal.since(poll).missed_some);
+  journal.update(poll, answer);
+  EXPECT_TRUE(journal.since(read).missed_some);
+
+  const uint64_t cleared = journal.add(Exchange{.outcome = Outcome::open});
+  journal.clear();
+  journal.update(cleared, answer);
+  EXPECT_FALSE(journal.since(0).missed_some);
+}
+
 TEST(Journal, CountsAnEventByWhatItHolds) {
   Journal journal({.bytes = 10'000});
   const JsonObject large = {{"messages", JsonArray(1, JsonObject{{"body", std::string(6'000, 'x')}})}};

@@ -78,7 +78,7 @@ void Evidence::catch_up(const Journal& journal, Detail detail, const std::functi
   }
   last_seq = changes.last_seq;
   // A reset clears the journal's own count.
-  lost = std::max(lost, changes.lost);
+  lost = std::max(lost, changes.missed_some ? changes.lost : 0);
 }
 
 void Evidence::finish(const std::function<void(const Json&)>& on_finished) {

@@ -58,7 +58,7 @@ struct Evidence : Records {
 
   Origin origin = Origin::capture;
   bool whole = true;      // It holds every connection from its start.
-  uint64_t lost = 0;      // Entries that the journal had to forget.
+  uint64_t lost = 0;      // Entries that the journal had forgotten, if one of them was unread.
   uint64_t not_kept = 0;  // Exchanges that came after `exchanges` was full.
   uint64_t last_seq = 0;
   double ended_ms = 0;

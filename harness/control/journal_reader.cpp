@@ -6,25 +6,13 @@ namespace rmqconform::control {
 
 JournalReader::News JournalReader::read(const Journal& journal) {
   Journal::Changes changes = journal.since(last_seq_);
-  News news{.missed_some = changes.lost > entries_};
-  entries_ = std::max(entries_, changes.lost);
+  News news{.missed_some = changes.missed_some};
   for (Exchange& exchange : changes.exchanges) {
-    const bool is_new = exchange.seq > last_seq_;
     if (exchange.reply_seq > last_seq_) {
-      open_.erase(exchange.seq);
       news.ended.push_back(std::move(exchange));
-    } else if (is_new) {
-      const auto events_before =
-          std::ranges::lower_bound(changes.events, exchange.seq, {}, &Event::seq) - changes.events.begin();
-      open_[exchange.seq] = entries_ + static_cast<uint64_t>(events_before);
+    } else if (exchange.seq > last_seq_) {
       news.begun.push_back(std::move(exchange));
     }
-    entries_ += is_new ? 1 : 0;
-  }
-  entries_ += changes.events.size();
-  // The journal takes no reply for an exchange that it has forgotten.
-  for (; !open_.empty() && open_.begin()->second < changes.lost; open_.erase(open_.begin())) {
-    news.missed_some = true;
   }
   last_seq_ = changes.last_seq;
   std::ranges::sort(news.ended, {}, &Exchange::reply_seq);
@@ -32,7 +20,6 @@ JournalReader::News JournalReader::read(const Journal& journal) {
 }
 
 void JournalReader::start_again(const Journal& journal) {
-  *this = {};
   last_seq_ = journal.since(UINT64_MAX).last_seq;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "fakes/journal/journal.hpp"
@@ -20,13 +19,11 @@ class JournalReader {
   void start_again(const Journal& journal);
 
   uint64_t last_seq() const { return last_seq_; }
-  // Whether read() would report that it missed new entries. This copies nothing.
-  bool is_overtaken(const Journal& journal) const { return journal.since(UINT64_MAX).lost > entries_; }
+  // Whether read() would report that it missed new entries.
+  bool is_overtaken(const Journal& journal) const { return journal.has_forgotten_after(last_seq_); }
 
  private:
   uint64_t last_seq_ = 0;
-  uint64_t entries_ = 0;               // Read or missed, since the journal was cleared.
-  std::map<uint64_t, uint64_t> open_;  // By seq: how many entries came before it.
 };
 
 }  // namespace rmqconform::control
