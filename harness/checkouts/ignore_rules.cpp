@@ -1,7 +1,5 @@
 #include "harness/checkouts/ignore_rules.hpp"
 
-#include <fnmatch.h>
-
 #include <fstream>
 #include <span>
 
@@ -17,8 +15,7 @@ bool parts_match(std::span<const std::string> pattern, std::span<const std::stri
   if (pattern.front() == "**") {
     return pattern.size() == 1 || parts_match(pattern.subspan(1), path) || parts_match(pattern, path.subspan(1));
   }
-  return fnmatch(pattern.front().c_str(), path.front().c_str(), 0) == 0 &&
-         parts_match(pattern.subspan(1), path.subspan(1));
+  return glob_matches(pattern.front(), path.front()) && parts_match(pattern.subspan(1), path.subspan(1));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "harness/checkouts/source_set.hpp"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -126,9 +125,8 @@ std::vector<fs::path> SourceSet::expand(const Path& folder, std::string_view glo
         deeper.push_back(path_from(path, part));
         continue;
       }
-      std::ranges::copy_if(entries(path), std::back_inserter(deeper), [&](const Path& entry) {
-        return fnmatch(std::string(part).c_str(), entry.filename().c_str(), 0) == 0;
-      });
+      std::ranges::copy_if(entries(path), std::back_inserter(deeper),
+                           [&](const Path& entry) { return glob_matches(part, entry.filename().native()); });
     }
     paths = std::move(deeper);
   }

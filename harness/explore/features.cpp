@@ -15,7 +15,6 @@ namespace rmqconform::explore {
 namespace {
 
 constexpr std::string_view refused = " is refused";
-constexpr std::string_view answers = "ack change_invisible dead_letter";
 
 bool is_among(std::string_view word, std::string_view list) {
   return std::ranges::count(split(list, ' '), word) > 0;
@@ -42,7 +41,7 @@ void add_rule(const Json& rule, bool is_grpc, std::set<std::string>& triggers) {
   for (const std::string& operation : names_in(member(rule, "on"))) {
     if (protocol_has(is_grpc ? wire::Protocol::grpc : wire::Protocol::remoting, operation)) {
       triggers.insert(operation + what);
-      if (is_among(operation, answers)) {
+      if (fails_an_answer(operation + what)) {
         triggers.emplace(answer_fails);
       }
     }
@@ -168,6 +167,11 @@ bool breaks_a_connection(std::string_view trigger) {
          trigger == "server sends reconnect";
 }
 
+bool fails_an_answer(std::string_view trigger) {
+  const size_t space = trigger.find(' ');
+  return space != std::string_view::npos && is_among(trigger.substr(0, space), "ack change_invisible dead_letter");
+}
+
 Features::Features(const Scenario& scenario, const std::vector<std::string>& capabilities,
                    std::string_view failed_check) {
   const bool is_grpc = missing_capability({"grpc"}, capabilities).empty();
@@ -255,8 +259,9 @@ void Features::add_refusals(const Records& records) {
   for (const Json& exchange : records.exchanges) {
     if (has(exchange, "status") && !granted(exchange) && !found_nothing(exchange) &&
         !is(exchange, "op", "query_offset")) {
-      triggers.insert(fmt::format("{}{} with {}", text(exchange, "op"), refused, text(exchange, "status")));
-      if (is_among(text(exchange, "op"), answers)) {
+      const std::string trigger = fmt::format("{}{} with {}", text(exchange, "op"), refused, text(exchange, "status"));
+      triggers.insert(trigger);
+      if (fails_an_answer(trigger)) {
         triggers.emplace(answer_fails);
       }
       if (std::ranges::any_of(records.events, [&](const EventRecord& event) {

@@ -19,6 +19,9 @@ bool is_generated_check(std::string_view name);
 // Whether this trigger ends a client's connection, or its stream.
 bool breaks_a_connection(std::string_view trigger);
 
+// Whether this trigger is a fault on an ack, a nack or a move to the dead-letter queue.
+bool fails_an_answer(std::string_view trigger);
+
 // What a scenario is made of, in words that do not depend on its names and numbers. Two small scenarios with the same
 // features most likely show the same bug.
 struct Features {

@@ -27,6 +27,14 @@ constexpr size_t shrinks_at_once = 6;
 constexpr size_t heavy_process_tests_at_once = 2;
 constexpr size_t light_process_tests_at_once = 10;
 
+struct LoadLimit {
+  size_t histories_at_any_lag;
+  double most_lag;  // The share of the time in which the driver answers late.
+};
+constexpr LoadLimit usual_load{16, 1.0 / 3};
+// Most kinds of process test run only once in a short search, so they get the processor first.
+constexpr LoadLimit load_beside_process_tests{6, 1.0 / 30};
+
 // After a crash or a failed step, the other checks see a run that was cut short.
 std::string worst_check(const ScenarioResult& result) {
   const auto rank = [](const CheckResult& check) {
@@ -116,12 +124,12 @@ class Search {
   // A client that gets too little of the processor misses its own timeouts, and then looks faulty.
   void wait_while_overloaded() {
     constexpr milliseconds period{1000};
-    // Most kinds of process test run only once in a short search, so they get the processor first.
-    while (running_histories_ >= (favours_process_tests_ ? 6 : 16) && may_start()) {
+    const auto limit = [&] { return favours_process_tests_ ? load_beside_process_tests : usual_load; };
+    while (running_histories_ >= limit().histories_at_any_lag && may_start()) {
       if (const auto now = Clock::now(); now > lag_read_at_ + period) {
         const auto lag = pool_.lag();
-        const int least_share = favours_process_tests_ ? 30 : 3;
-        is_overloaded_ = (lag - std::exchange(lag_read_, lag)) * least_share > now - std::exchange(lag_read_at_, now);
+        is_overloaded_ =
+            lag - std::exchange(lag_read_, lag) > (now - std::exchange(lag_read_at_, now)) * limit().most_lag;
       }
       if (!is_overloaded_) {
         return;
