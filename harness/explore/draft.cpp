@@ -74,6 +74,12 @@ void Draft::use_small_cache() {
   }
 }
 
+void Draft::use_few_threads() {
+  if (has_listener(consumer_kind)) {
+    consumer_options["threads"] = random.between(1, 2);
+  }
+}
+
 void Draft::add_to_names(const std::string& suffix) {
   suffix_ = suffix;
   topic += suffix;
@@ -124,6 +130,9 @@ void Draft::choose_setting() {
   }
   if (random.chance(0.15)) {
     use_small_cache();
+  }
+  if (random.chance(0.15)) {
+    use_few_threads();
   }
   // A broadcast consumer would take over the offsets file of an earlier one.
   if (can("shared_instance") && !consumer_options.contains("broadcast") && random.chance(0.2)) {
@@ -228,6 +237,13 @@ void Draft::inject(int64_t count) {
     list.emplace_back(next_message()).as_object().insert(place.begin(), place.end());
   }
   server("inject", std::move(list));
+}
+
+void Draft::inject_tagged(std::string_view tag, int64_t count) {
+  inject(count);
+  for (Json& message : steps.back().at_pointer("/server/inject").as_array()) {
+    message.as_object()["tag"] = tag;
+  }
 }
 
 void Draft::inject_into_every_queue() {

@@ -37,6 +37,7 @@ class Draft {
   // Every send is then a transaction.
   void use_transactions();
   void use_small_cache();
+  void use_few_threads();
   void use_two_brokers(bool wants_own_proxies);
   // For a draft that shares its scenario with others. Call it first.
   void add_to_names(const std::string& suffix);
@@ -51,6 +52,7 @@ class Draft {
   void close_all();
   void server(const std::string& command, Json arguments = JsonObject());
   void inject(int64_t count = 1);
+  void inject_tagged(std::string_view tag, int64_t count = 1);
   void inject_into_every_queue();
   // With a message of its own. Returns the step.
   JsonObject& send(size_t producer, const std::string& mode = "sync");

@@ -35,7 +35,10 @@ void Generator::plan_process_tests() {
          test.uses_a_core == (stream_ == Stream::heavy_process_tests) ? test.roles : std::vector<Role>()) {
       PlannedTest single{test};
       single.test.roles = {role};
+      // Copies would look like members of one group.
+      single.test.copies = 1;
       const Features features(Scenario("", write(single)), capabilities_);
+      single.test.copies = test.copies;
       single.waived = known_.invariants_broken_by(features);
       single.known_leaks = test.check == "no-leak" ? known_.leaks_of(features) : std::set<std::string>();
       if (!single.known_leaks.empty()) {
@@ -61,7 +64,7 @@ void Generator::plan_process_tests() {
 }
 
 Json Generator::write(const PlannedTest& planned) {
-  RoleDrafts drafts(Draft(random_, capabilities_, faults_), planned.test.roles);
+  RoleDrafts drafts(Draft(random_, capabilities_, faults_), planned.test.roles, planned.test.copies);
   drafts.known_leaks = planned.known_leaks;
   planned.test.write(drafts);
   Json source = drafts.finish();

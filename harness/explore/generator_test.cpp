@@ -113,10 +113,10 @@ TEST(Features, AListenerThatFailsLateIsAlsoSlow) {
 }
 
 TEST(KnownCauses, AFailureInALoopNeedsTheWholeLoop) {
-  const KnownCauses known =
-      causes_in(R"("scenario": "progress/small-cache-edited", "check": "step:delivered")");
+  const KnownCauses known = causes_in(R"("scenario": "progress/small-cache-edited", "check": "step:delivered")");
   const auto is_avoided = [&](const std::string& more) {
-    const Json steps = parse_json(R"([{"start": "push", "options": {"cache_mib": 1}, "listener": [{"hold": true}]})" + more + "]");
+    const Json steps =
+        parse_json(R"([{"start": "push", "options": {"cache_mib": 1}, "listener": [{"hold": true}]})" + more + "]");
     return known.would_stop(Features(Scenario("s", JsonObject{{"steps", steps}}), full_grpc));
   };
   EXPECT_FALSE(is_avoided(""));

@@ -259,6 +259,30 @@ void fail_many_times(Draft& draft) {
       {"wait", JsonObject{{"wire", rule.at("on")}}}, {"count", times}, {"may_fail", true}, {"at_most_ms", 4000}});
 }
 
+// The same holds for work that a disturbance drops. So one disturbance comes again and again, while messages wait.
+void disturb_a_backlog(Draft& draft) {
+  Random& random = draft.random;
+  draft.use_few_threads();
+  draft.listener = {JsonObject{{"delay_ms", 30}}};
+  if (random.chance(0.5)) {
+    draft.use_small_cache();
+  }
+  draft.start_consumer();
+  draft.inject();
+  draft.let_consumers_work();
+  const std::vector<const Disturbance*> kinds = choose_disturbances(random);
+  const auto kind = std::ranges::find_if(kinds, [&](const Disturbance* one) { return one->fits(draft); });
+  for (int round = 0; round < 4 && kind != kinds.end() && (*kind)->fits(draft); ++round) {
+    draft.inject(12);
+    draft.steps.push_back(JsonObject{{"quiet_ms", 60}});
+    if (const Disturbance::Undo undo = (*kind)->apply(draft)) {
+      draft.steps.push_back(JsonObject{{"quiet_ms", 300}});
+      undo();
+    }
+    draft.steps.push_back(JsonObject{{"quiet_ms", 400}});
+  }
+}
+
 // A group that closes cleanly has committed all that it processed.
 void restart_cleanly(Draft& draft) {
   draft.inject_into_every_queue();
@@ -339,6 +363,8 @@ void write_history(Draft& draft) {
     send_in_every_way(draft);
   } else if (family > 0.14 && family < 0.2 && has_consumers) {
     fail_many_times(draft);
+  } else if (family > 0.14 && family < 0.26 && has_consumers && has_listener(draft.consumer_kind)) {
+    disturb_a_backlog(draft);
   } else {
     choose_listener(draft);
     start_clients(draft);

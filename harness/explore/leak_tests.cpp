@@ -26,6 +26,18 @@ void poll_often(RoleDrafts& all, const JsonObject& reply, int64_t rounds, int64_
   });
 }
 
+// A consumer's close may wait for its open polls, which these messages end.
+void close_quickly(RoleDrafts& all) {
+  all.for_each_at_once(close_every_client, [&] {
+    all.add({{"quiet_ms", 100}});
+    all.for_each([](Draft& draft, const Role& role) {
+      if (!role.is_producer() && !is_simple(role.kind)) {
+        draft.inject_into_every_queue();
+      }
+    });
+  });
+}
+
 // For tests that need a listener or a checker, whose messages the driver keeps.
 void leave_heap_out(RoleDrafts& all) {
   all.known_leaks.emplace("heap_bytes");
@@ -34,18 +46,19 @@ void leave_heap_out(RoleDrafts& all) {
 }  // namespace
 
 void start_and_close_often(RoleDrafts& all) {
-  all.measure_rounds(9, [&] {
-    all.for_each(start_plainly);
+  all.measure_starts([&] {
+    start_at_once(all);
     use_briefly(all);
-    // A gRPC consumer's close waits for its open polls, which these messages end.
-    all.for_each_at_once(close_every_client, [&] {
-      all.add({{"quiet_ms", 100}});
-      all.for_each([](Draft& draft, const Role& role) {
-        if (draft.is_grpc && has_listener(role.kind)) {
-          draft.inject_into_every_queue();
-        }
-      });
-    });
+    close_quickly(all);
+  });
+}
+
+void start_and_fail_often(RoleDrafts& all) {
+  all.for_each(add_failing_listener);
+  all.measure_starts([&] {
+    start_at_once(all);
+    use_through_refusals(all);
+    close_quickly(all);
   });
 }
 
@@ -53,7 +66,7 @@ void fail_to_start_often(RoleDrafts& all) {
   const JsonObject refusal{{"status", all.random.pick({"TOPIC_NOT_FOUND", "SYSTEM_ERROR"})}};
   all.server("fault", JsonObject{{"on", "route"}, {"optional", true}, {"do", refusal}});
   all.expect_trouble();
-  all.measure_rounds(9, [&] {
+  all.measure_starts([&] {
     all.for_each_at_once(
         [&](Draft& draft, const Role& role) { start_in_role(draft, role, {{"background", all.size() > 1}}); });
     all.for_each_at_once([](Draft& draft, const Role&) {
@@ -169,8 +182,8 @@ void fail_deliveries_often(RoleDrafts& all) {
   use_briefly(all);
   all.measure_rounds(18, [&] {
     all.for_each([](Draft& draft, const Role&) {
-      draft.inject(4);
-      draft.steps.back().at_pointer("/server/inject/0").as_object()["tag"] = "throws";
+      draft.inject_tagged("throws");
+      draft.inject(3);
     });
     all.add({{"quiet_ms", 400}});
   });

@@ -6,6 +6,7 @@
 namespace rmqconform::explore {
 
 void start_and_close_often(RoleDrafts& all);
+void start_and_fail_often(RoleDrafts& all);
 void fail_to_start_often(RoleDrafts& all);
 void restart_server_often(RoleDrafts& all);
 void resubscribe_often(RoleDrafts& all);

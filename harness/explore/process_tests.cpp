@@ -18,6 +18,18 @@ void end_by_itself(RoleDrafts& all) {
   all.add({{"exit", "main"}, {"within_ms", 20'000}});
 }
 
+// A client may start a thread or a timer only when it first has to repeat something.
+void end_after_refusals(RoleDrafts& all) {
+  all.for_each(add_failing_listener);
+  start_at_once(all);
+  use_through_refusals(all);
+  all.add({{"settle", JsonObject()}});
+  all.add({{"idle_ms", 700}});
+  all.for_each_at_once(close_every_client);
+  all.add({{"quiet_ms", 3500}});
+  all.add({{"exit", "main"}, {"within_ms", 20'000}});
+}
+
 void stay_silent(RoleDrafts& all) {
   all.for_each(start_plainly);
   use_briefly(all);
@@ -51,10 +63,7 @@ void end_while_listeners_run(RoleDrafts& all) {
     start_plainly(draft, role);
   });
   use_briefly(all);
-  all.for_each([](Draft& draft, const Role&) {
-    draft.inject();
-    draft.steps.back().at_pointer("/server/inject/0").as_object()["tag"] = "slow";
-  });
+  all.for_each([](Draft& draft, const Role&) { draft.inject_tagged("slow"); });
   all.add({{"quiet_ms", 400}});
   all.for_each_at_once(close_every_client);
   all.add({{"quiet_ms", 3000}});
@@ -232,11 +241,13 @@ struct Family {
 
 std::vector<ProcessTest> process_tests(const Draft& draft) {
   const auto families = std::to_array<Family>({
-      {{"starts", "no-leak", false, start_and_close_often}, "usage", is_client},
-      {{"failed-starts", "no-leak", false, fail_to_start_often}, "usage", is_basic},
+      {{"starts", "no-leak", false, start_and_close_often, 3}, "usage", is_client},
+      {{"failed-starts", "no-leak", false, fail_to_start_often, 3}, "usage", is_basic},
       {{"closed", "silent-after-close", false, stay_silent}, "", is_client},
       {{"idle", "no-spin", false, stay_idle}, "usage", is_client},
       {{"exit", "exits-by-itself", false, end_by_itself}, "exit", is_client},
+      {{"troubled-exit", "exits-by-itself", false, end_after_refusals}, "exit usage", is_untraced},
+      {{"troubled-starts", "no-leak", false, start_and_fail_often, 3}, "usage", is_untraced},
       {{"restarts", "no-leak", false, restart_server_often}, "usage bulk", is_basic},
       {{"resubscribes", "no-leak", false, resubscribe_often},
        "usage bulk",

@@ -14,6 +14,8 @@ struct ProcessTest {
   std::string_view check;    // The one that it is made for.
   bool uses_a_core = false;  // Many of these at once would slow everything down.
   void (*write)(RoleDrafts&) = nullptr;
+  // Of each role. A start or a close may take seconds, so many rounds of one client would outlast a short search.
+  int64_t copies = 1;
   std::vector<Role> roles;
 };
 

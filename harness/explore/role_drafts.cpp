@@ -27,8 +27,11 @@ void take_role(Draft& draft, const Role& role) {
 
 }  // namespace
 
-RoleDrafts::RoleDrafts(const Draft& empty, std::vector<Role> roles)
-    : random(empty.random), server_node(empty.is_grpc ? "proxy" : "broker-a"), roles_(std::move(roles)) {
+RoleDrafts::RoleDrafts(const Draft& empty, const std::vector<Role>& roles, int64_t copies)
+    : random(empty.random), server_node(empty.is_grpc ? "proxy" : "broker-a"), copies_(copies) {
+  for (const Role& role : roles) {
+    roles_.insert(roles_.end(), static_cast<size_t>(copies), role);
+  }
   for (const Role& role : roles_) {
     Draft& draft = drafts_.emplace_back(empty);
     if (drafts_.size() > 1) {
@@ -68,6 +71,7 @@ void RoleDrafts::server(const std::string& command, Json arguments) {
 }
 
 void RoleDrafts::measure_rounds(int64_t rounds, const std::function<void()>& write) {
+  measures_leaks_ = true;
   JsonArray before = std::exchange(steps_, {});
   write();
   JsonArray round = std::exchange(steps_, std::move(before));
@@ -91,7 +95,11 @@ Json RoleDrafts::finish() const {
     }
   }
   JsonObject source{{"harm", "hang"}, {"cluster", std::move(cluster)}};
-  if (std::ranges::count(roles_, "trace", &Role::mode) > 0) {
+  const bool is_traced = std::ranges::count(roles_, "trace", &Role::mode) > 0;
+  if (is_traced && measures_leaks_) {
+    // With the slow reply, the rounds that confirm a leak take over two minutes.
+    source["waive"] = JsonObject{{"traced-once", "A quick close may lose the last trace. Other tests judge that."}};
+  } else if (is_traced) {
     source["faults"].emplace_array().push_back(slow_unregister());
   }
   source["steps"] = steps_;

@@ -21,7 +21,8 @@ struct Role {
 // One scenario for several roles, each with its own topic and group. A process is costly, so they share one.
 class RoleDrafts {
  public:
-  RoleDrafts(const Draft& empty, std::vector<Role> roles);
+  // Each role gets `copies` clients.
+  RoleDrafts(const Draft& empty, const std::vector<Role>& roles, int64_t copies);
 
   // Each of these adds steps to the scenario.
   void for_each(const std::function<void(Draft&, const Role&)>& write);
@@ -29,6 +30,8 @@ class RoleDrafts {
   void server(const std::string& command, Json arguments);
   // Makes a loop of the steps that `write` adds, which looks for leaks.
   void measure_rounds(int64_t rounds, const std::function<void()>& write);
+  // For rounds that start and close every client. Copies need fewer rounds for as many starts.
+  void measure_starts(const std::function<void()>& write) { measure_rounds(9 / copies_, write); }
   // `write` adds only calls, which then run side by side, and beside the steps of `meanwhile`.
   void for_each_at_once(const std::function<void(Draft&, const Role&)>& write,
                         const std::function<void()>& meanwhile = {});
@@ -44,10 +47,12 @@ class RoleDrafts {
   JsonArray checks;
 
  private:
+  int64_t copies_;
   std::vector<Role> roles_;
   std::deque<Draft> drafts_;
   JsonArray steps_;
   int64_t calls_in_background_ = 0;
+  bool measures_leaks_ = false;
 };
 
 }  // namespace rmqconform::explore

@@ -1,5 +1,7 @@
 #include "harness/explore/role_steps.hpp"
 
+#include <algorithm>
+
 namespace rmqconform::explore {
 
 void start_in_role(Draft& draft, const Role& role, JsonObject more) {
@@ -8,6 +10,18 @@ void start_in_role(Draft& draft, const Role& role, JsonObject more) {
 
 void start_plainly(Draft& draft, const Role& role) {
   start_in_role(draft, role, {});
+}
+
+void start_at_once(RoleDrafts& all) {
+  const bool is_alone = all.size() == 1;
+  all.for_each_at_once([&](Draft& draft, const Role& role) {
+    start_in_role(draft, role, is_alone ? JsonObject() : JsonObject{{"background", true}});
+  });
+  all.for_each([&](Draft& draft, const Role& role) {
+    if (is_lite(role.kind) && !is_alone) {
+      draft.call(0, {{"subscribe_lite", JsonObject{{"lite_topic", lite_topic}}}});
+    }
+  });
 }
 
 void start_without_records(Draft& draft, const Role& role) {
@@ -49,6 +63,41 @@ void use_briefly(RoleDrafts& all) {
     }
   });
   all.for_each([](Draft& draft, const Role&) { draft.let_consumers_work(); });
+}
+
+void add_failing_listener(Draft& draft, const Role& /*role*/) {
+  draft.listener = {
+      JsonObject{{"where", JsonObject{{"tag", "fails"}}}, {"times", 2}, {"do", "fail"}, {"delay_ms", 200}}};
+}
+
+void use_through_refusals(RoleDrafts& all) {
+  use_briefly(all);
+  all.expect_trouble();
+  std::set<std::string> operations;
+  all.for_each([&](Draft& draft, const Role& role) {
+    std::ranges::copy(draft.operations(), std::inserter(operations, operations.end()));
+    if (!role.is_producer()) {
+      draft.inject_tagged("fails", 2);
+    }
+  });
+  // The clients need these to find their queues. Other tests refuse them.
+  for (const char* operation : {"route", "heartbeat", "settings", "members", "query_offset", "unregister"}) {
+    operations.erase(operation);
+  }
+  all.add({{"quiet_ms", 100}});
+  all.server("fault", JsonObject{{"on", JsonArray(operations.begin(), operations.end())},
+                                 {"optional", true},
+                                 {"do", JsonObject{{"status", "SYSTEM_ERROR"}}}});
+  all.for_each([](Draft& draft, const Role& role) {
+    if (role.is_producer()) {
+      const bool is_async = draft.can("send_async") && role.mode != "trace";
+      draft.send(draft.clients.size() - 1, is_async ? "async" : "sync");
+    } else if (!has_listener(role.kind)) {
+      draft.let_consumers_work();
+    }
+  });
+  all.add({{"quiet_ms", 500}});
+  all.server("lift", JsonObject());
 }
 
 void add_fault_on_topic(Draft& draft, const char* operation, const JsonObject& actions) {

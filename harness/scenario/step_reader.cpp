@@ -370,7 +370,14 @@ class StepReader {
     }
     Loop loop{within("/loop", [&] { return read_all(sources); }), flag(step.source, "measure"),
               names_in(member(step.source, "known_leaks"))};
-    if (loop.measures_leaks && step.repeat < least_measured_rounds) {
+    // Three clients in each round leak as much as one client in three rounds.
+    const auto is_one_of_three = [&](const Step& one) {
+      return std::ranges::count_if(loop.steps, [&](const Step& other) {
+               return other.call == ApiCall::start && other.kind == one.kind;
+             }) >= 3;
+    };
+    const int64_t weight = std::ranges::any_of(loop.steps, is_one_of_three) ? 3 : 1;
+    if (loop.measures_leaks && step.repeat * weight < least_measured_rounds) {
       throw ValueError("/repeat", fmt::format("a leak shows only over {} rounds or more", least_measured_rounds));
     }
     JsonArray& filled_in = step.source.at("loop").emplace_array();

@@ -3,6 +3,7 @@
 use std::future::Future;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rmqconform_driver::{count_tasks_of, Failure, Handle};
 use rocketmq_client_rust::{ClientRuntime, ClientRuntimeConfig, TelemetryHandle};
@@ -72,6 +73,8 @@ impl Threads {
             worker_threads: 2,
             // Unoptimised futures are large.
             thread_stack_size: Some(16 << 20),
+            // Idle threads would stay for longer than the harness waits, and look like the client's leak.
+            thread_keep_alive: Duration::from_secs(1),
             ..RuntimeConfig::for_parallelism("client", 8)
         };
         #[cfg(feature = "runtime_plan")]
