@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
 
 	"github.com/apache/rocketmq-client-go/v2/consumer"
 	"github.com/apache/rocketmq-client-go/v2/primitive"
@@ -44,9 +46,15 @@ func buildPush(start *driver.Call) (driver.Client, error) {
 		return nil, err
 	}
 
+	var failures atomic.Int64
 	listener := func(listening context.Context, messages ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
 		toResult := func(answer driver.Answer) consumer.ConsumeResult { return consumeResult(listening, answer) }
-		return driver.Consume(start, messages, toResult), nil
+		result := driver.Consume(start, messages, toResult)
+		// An application may fail with or without an error, so the failures take turns.
+		if result != consumer.ConsumeSuccess && failures.Add(1)%2 == 1 {
+			return result, errors.New("the scenario told the listener to fail")
+		}
+		return result, nil
 	}
 	subscribe := func(topic string, filter consumer.MessageSelector) error {
 		return client.Subscribe(topic, filter, listener)

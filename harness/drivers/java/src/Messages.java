@@ -29,7 +29,8 @@ final class Messages {
   static byte[] body(MessageView message) {
     ByteBuffer buffer = message.getBody();
     byte[] body = new byte[buffer.remaining()];
-    buffer.duplicate().get(body);
+    // Like an application, this uses the buffer up. Each call of getBody must give a fresh one.
+    buffer.get(body);
     return body;
   }
 
