@@ -181,6 +181,18 @@ TEST(Invariants, AFewAttemptsBetweenPausesAreNoHotLoop) {
   }
 }
 
+TEST(Invariants, AFewAttemptsForEachCallAreNoHotLoop) {
+  for (const auto& [attempts, verdict] : {std::pair(4, Verdict::pass), {20, Verdict::fail}}) {
+    std::string records;
+    for (int index = 0; index < 80; ++index) {
+      const bool ends_a_call = (index + 1) % attempts == 0;
+      records += fmt::format("{}{{'op': 'route', 'status': 'SYSTEM_ERROR', 'latency_ms': {}}}{}", index == 0 ? "" : ",",
+                             ends_a_call ? 1999 : 999, ends_a_call ? ", {'event': 'call', 'call': 'send'}" : "");
+    }
+    EXPECT_EQ(invariant_named("no-hot-loop").judge(evidence_of(records)).verdict, verdict);
+  }
+}
+
 TEST(Invariants, OnlyAFaultThatCanLoseTracesExcusesTheirLoss) {
   const std::vector<Breach> all = breaches();
   const Breach& traced = *std::ranges::find(all, "traced-once", &Breach::invariant);

@@ -12,12 +12,6 @@ namespace {
 class HotLoops : public TrafficCheck {
  public:
   bool add(const Json& exchange) override {
-    // No client's bounded retries come near this many, and the shortest deliberate pause of any is 10 ms.
-    constexpr int most_hasty_repeats = 30;
-    constexpr double hasty_ms = 8;
-    // A client that makes a few attempts, pauses and begins again does not spin.
-    constexpr double deliberate_pause_ms = 50;
-    constexpr int repeats_for_each_pause = 4;
     const bool went_well = granted(exchange) || found_nothing(exchange) || lacks_status(exchange);
     // Commits are mostly one-way, so a client cannot know that one was dropped.
     const bool is_unanswered_commit = is(exchange, "op", "commit") && !is(exchange, "outcome", "answered");
@@ -41,25 +35,65 @@ class HotLoops : public TrafficCheck {
     Streak& streak = streaks_[request];
     const double pause_ms = time_of(exchange) - streak.ended_ms;
     streak.ended_ms = time_of(exchange) + real(exchange, "latency_ms");
-    if (pause_ms >= deliberate_pause_ms && streak.hasty_repeats < most_hasty_repeats) {
-      streak.hasty_repeats = std::max(0, streak.hasty_repeats - repeats_for_each_pause);
+    if (pause_ms >= deliberate_pause_ms && !streak.suspect) {
+      streak.hasty_repeats = std::max(0, streak.hasty_repeats - attempts_in_a_row);
     }
-    if (pause_ms < 0 || pause_ms >= hasty_ms || ++streak.hasty_repeats != most_hasty_repeats) {
+    if (streak.hasty_repeats == 0) {
+      streak.began_ms = time_of(exchange);
+    }
+    if (pause_ms < 0 || pause_ms >= hasty_ms || ++streak.hasty_repeats < most_hasty_repeats) {
       return false;
     }
-    findings_.blame(exchange, fmt::format("it was repeated {} times, each within {} ms of a refusal",
-                                          most_hasty_repeats, hasty_ms));
-    return true;
+    const bool is_new = !streak.suspect && suspects_.size() < most_suspects;
+    if (is_new) {
+      streak.suspect = suspects_.size();
+      suspects_.push_back({exchange, streak});
+    } else if (streak.suspect) {
+      suspects_[*streak.suspect].streak = streak;
+    }
+    return is_new;
   }
 
-  // In a bulk run the driver's own loop repeats the calls.
-  Findings findings(const Evidence& evidence) const override { return evidence.is_bulk ? Findings() : findings_; }
+  Findings findings(const Evidence& evidence) const override {
+    // In a bulk run the driver's own loop repeats the calls.
+    if (evidence.is_bulk) {
+      return {};
+    }
+    Findings findings = findings_;
+    for (const Suspect& suspect : suspects_) {
+      const auto calls = std::ranges::count_if(evidence.events, [&](const EventRecord& event) {
+        return event.kind == EventKind::call && event.time_ms > suspect.streak.began_ms &&
+               event.time_ms < suspect.streak.ended_ms;
+      });
+      if (suspect.streak.hasty_repeats - calls * attempts_in_a_row >= most_hasty_repeats) {
+        findings.blame(suspect.exchange, fmt::format("it was repeated {} times, each within {} ms of a refusal",
+                                                     most_hasty_repeats, hasty_ms));
+      }
+    }
+    return findings;
+  }
 
  private:
+  // No client's bounded retries come near this many, and the shortest deliberate pause of any is 10 ms.
+  static constexpr int most_hasty_repeats = 30;
+  static constexpr double hasty_ms = 8;
+  // A client may make a few attempts after each pause, and for each call of the application.
+  static constexpr int attempts_in_a_row = 4;
+  static constexpr double deliberate_pause_ms = 50;
+  static constexpr size_t most_suspects = 1000;
+
   struct Streak {
+    double began_ms = 0;
     double ended_ms = 0;
     int hasty_repeats = 0;
+    std::optional<size_t> suspect;
   };
+  // A streak that reached the limit. The application's calls may still explain it.
+  struct Suspect {
+    Json exchange;
+    Streak streak;
+  };
+  std::vector<Suspect> suspects_;
   RecentMap<Streak> streaks_;
   Findings findings_;
 };
