@@ -120,7 +120,8 @@ class CutFinder {
              (!one.inside.empty() || one.get<WaitFor>() != nullptr || one.get<ReceiveMessages>() != nullptr);
     };
     const bool gives_a_message = step.call == ApiCall::send || has(member(step.source, "server"), "inject");
-    return is_target(step) || (step.get<Settle>() != nullptr && ends_trouble_for_a_call(place)) ||
+    return is_target(step) || (!is_about_invariant && !follows_target && awaits_a_start(step)) ||
+           (step.get<Settle>() != nullptr && ends_trouble_for_a_call(place)) ||
            (gives_a_message && !follows_target && std::ranges::any_of(scenario_.steps, awaits_a_message)) ||
            (!is_about_invariant && !follows_target &&
             (step.get<Settle>() != nullptr || step.get<UnblockCallbacks>() != nullptr)) ||
@@ -128,6 +129,14 @@ class CutFinder {
             (step.get<StayQuiet>() != nullptr || step.call == ApiCall::close || step.call == ApiCall::start)) ||
            (measures_process &&
             (step.call == ApiCall::close || step.call == ApiCall::ack || step.get<Settle>() != nullptr));
+  }
+
+  // Later calls would otherwise come during the start.
+  bool awaits_a_start(const Step& step) const {
+    const auto* join = step.get<JoinStep>();
+    return join != nullptr && std::ranges::any_of(flattened(scenario_.steps), [&](const Step* one) {
+             return one->name == join->step && one->call == ApiCall::start;
+           });
   }
 
   // A call that must succeed would otherwise meet the faults.

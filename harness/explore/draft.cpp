@@ -406,9 +406,6 @@ Json Draft::finish() const {
       source[key] = *list;
     }
   }
-  if (!waived.empty()) {
-    source["waive"] = waived;
-  }
   return source;
 }
 

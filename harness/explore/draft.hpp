@@ -97,7 +97,6 @@ class Draft {
   JsonArray faults;
   JsonArray steps;
   JsonArray checks;
-  JsonObject waived;
   int64_t messages = 0;
 
  private:

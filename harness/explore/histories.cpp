@@ -249,7 +249,6 @@ void fail_many_times(Draft& draft) {
     }
   }
   if (!listens) {
-    draft.waived["no-hot-loop"] = "The application repeats the call.";
     draft.call(consumer,
                {{"receive", JsonObject{{"count", 0}}}, {"repeat", times}, {"background", true}, {"as", "all"}});
     draft.steps.push_back(JsonObject{{"join", "all"}, {"may_fail", true}, {"within_ms", 45'000}});

@@ -75,6 +75,7 @@ FailurePattern FailurePattern::generalized() const {
   // Clients repeat acks and their other answers in the same way. A close may wait for that, or leave it running.
   if ((symptom == "hang in close" || symptom == "silent-after-close") && triggers.contains(std::string(answer_fails))) {
     std::erase_if(triggers, fails_an_answer);
+    triggers.erase(std::string(close_after_break));
   } else {
     triggers.erase(std::string(answer_fails));
   }

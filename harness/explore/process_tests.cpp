@@ -21,7 +21,7 @@ void end_by_itself(RoleDrafts& all) {
 // A client may start a thread or a timer only when it first has to repeat something.
 void end_after_refusals(RoleDrafts& all) {
   all.for_each(add_failing_listener);
-  start_at_once(all);
+  all.for_each(start_plainly);
   use_through_refusals(all);
   all.add({{"settle", JsonObject()}});
   all.add({{"idle_ms", 700}});

@@ -19,7 +19,8 @@ void start_at_once(RoleDrafts& all) {
   });
   all.for_each([&](Draft& draft, const Role& role) {
     if (is_lite(role.kind) && !is_alone) {
-      draft.call(0, {{"subscribe_lite", JsonObject{{"lite_topic", lite_topic}}}});
+      // A start may return too early for this, which is the subject of lite/settings-come-late.
+      draft.call(0, {{"subscribe_lite", JsonObject{{"lite_topic", lite_topic}}}, {"retry", true}});
     }
   });
 }
