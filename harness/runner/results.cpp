@@ -13,14 +13,18 @@ int64_t likely_duration_ms(const Scenario& scenario) {
   const auto lets_a_request_time_out = [](const Json& rule) {
     return has(member(rule, "do"), "hold") || has(member(rule, "do"), "drop");
   };
+  const auto makes_a_client_pause = [](const Json& rule) { return has(member(rule, "do"), "status"); };
   int64_t duration_ms = (scenario.is_slow ? 60'000 : 0) + (scenario.is_isolated ? 3000 : 0) +
-                        (std::ranges::any_of(scenario.faults, lets_a_request_time_out) ? 6000 : 0);
+                        (std::ranges::any_of(scenario.faults, lets_a_request_time_out) ? 6000 : 0) +
+                        (std::ranges::any_of(scenario.faults, makes_a_client_pause) ? 1200 : 0);
   for (const Step& step : scenario.steps) {
     const auto* quiet = step.get<StayQuiet>();
     const bool measures =
         step.get<Loop>() != nullptr || step.get<MeasureIdle>() != nullptr || step.get<SendMany>() != nullptr;
     duration_ms += quiet != nullptr ? quiet->duration_ms : 0;
     duration_ms += step.may_fail ? 1500 : 0;  // Often at a timeout.
+    // A client asks for its assignment every 5 s.
+    duration_ms += is(member(step.source, "wait"), "wire", "assignment") ? 5000 : 0;
     // A client pauses for up to a second each time that its cache is full.
     duration_ms += has(member(step.source, "options"), "cache_messages") ? 5000 : 0;
     duration_ms += measures ? 3000 : step.get<WaitFor>() != nullptr || step.call == ApiCall::start ? 500 : 0;
