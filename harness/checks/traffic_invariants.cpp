@@ -61,10 +61,13 @@ class HotLoops : public TrafficCheck {
     }
     Findings findings = findings_;
     for (const Suspect& suspect : suspects_) {
-      const auto calls = std::ranges::count_if(evidence.events, [&](const EventRecord& event) {
-        return event.kind == EventKind::call && event.time_ms > suspect.streak.began_ms &&
-               event.time_ms < suspect.streak.ended_ms;
-      });
+      const auto count_before = [&](EventKind kind, double time_ms) {
+        return std::ranges::count_if(
+            evidence.events, [&](const EventRecord& event) { return event.kind == kind && event.time_ms < time_ms; });
+      };
+      // Those that ran at some time during the streak.
+      const int64_t calls = std::max<int64_t>(0, count_before(EventKind::call, suspect.streak.ended_ms) -
+                                                     count_before(EventKind::result, suspect.streak.began_ms));
       if (suspect.streak.hasty_repeats - calls * attempts_in_a_row >= most_hasty_repeats) {
         findings.blame(suspect.exchange, fmt::format("it was repeated {} times, each within {} ms of a refusal",
                                                      most_hasty_repeats, hasty_ms));
