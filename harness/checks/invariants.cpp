@@ -144,13 +144,21 @@ std::vector<const Json*> exchanges_during(const Evidence& evidence, const EventR
   return found;
 }
 
+std::vector<size_t> places_in(const Json& request, const EventRecord& result) {
+  const JsonArray& sent = items(result.fields, "sent");
+  const JsonArray& messages = items(request, "messages");
+  std::vector<size_t> places;
+  for (size_t place = 0; !sent.empty() && place < messages.size() && (place == 0 || sent.size() == 1); ++place) {
+    if (member(messages[place], "body_hash") == member(sent[0], "body_hash")) {
+      places.push_back(place);
+    }
+  }
+  return places;
+}
+
 std::vector<const Json*> attempts_of(const Evidence& evidence, const EventRecord& result) {
   std::vector<const Json*> attempts = exchanges_during(evidence, result, "send");
-  const JsonArray& sent = items(result.fields, "sent");
-  std::erase_if(attempts, [&](const Json* attempt) {
-    const JsonArray& messages = items(*attempt, "messages");
-    return sent.empty() || messages.empty() || member(messages[0], "body_hash") != member(sent[0], "body_hash");
-  });
+  std::erase_if(attempts, [&](const Json* attempt) { return places_in(*attempt, result).empty(); });
   return attempts;
 }
 

@@ -76,6 +76,8 @@ std::set<std::string> groups_that_seek(const Evidence& evidence);
 // Exchanges of one operation, or of any, that began while the call of `result` ran.
 std::vector<const Json*> exchanges_during(const Evidence& evidence, const EventRecord& result,
                                           std::string_view operation = {});
+// Where a request has a send call's first message. A client may put single messages into one batch by itself.
+std::vector<size_t> places_in(const Json& request, const EventRecord& result);
 // The wire's attempts at a send call's first message.
 std::vector<const Json*> attempts_of(const Evidence& evidence, const EventRecord& result);
 bool answered_before(const Json& exchange, const EventRecord& result);

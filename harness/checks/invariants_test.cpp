@@ -37,6 +37,11 @@ std::vector<Breach> breaches() {
       "}, {'op': 'send', 'message_id': 'A', 'receipts': [{'status': 'OK' , 'queue_offset': 7}], " + message +
       "}, {'event': 'result', 'call': 'send', 'mode': 'async', 'call_seq': 1, 'ok': true, " + sent +
       ", 'receipts': [{'status': 'OK', 'queue_offset': 7 }]}, {'event': 'step'}";
+  const std::string batched_by_client = "{'event': 'call', " + sent +
+                                        R"(}, {'op': 'send', 'messages': [{'body_hash': 'other'}, {'body_hash': 'H' }],
+       'receipts': [{'status': 'OK', 'queue_offset': 6}, {'status': 'OK', 'queue_offset': 7}]},
+      {'event': 'result', 'call': 'send', 'call_seq': 1, 'ok': true, 'receipts': [{'status': 'OK', 'queue_offset': 7 }], )" +
+                                        sent + "}";
   const std::string popped = R"(
       {'op': 'receive', 'messages': [{'message_id': 'A', 'topic': 'T', 'body_hash': 'H', 'receipt_handle': 'h1', 'lite_topic': 'a'}]},
       {'event': 'delivered', 'kind': 'push', 'message_id': 'A' , 'topic': 'T', 'body_hash': 'H' },
@@ -107,6 +112,8 @@ std::vector<Breach> breaches() {
       {"no-false-success", popped, "'status': 'OK'", "'status': 'INVALID_RECEIPT_HANDLE'",
        "the application saw success"},
       {"receipts-agree", send, "7 }", "8}", "queue_offset is 8 in the result and 7 on the wire"},
+      {"receipts-agree", batched_by_client, "7 }", "6}", "queue_offset is 6 in the result and 7 on the wire"},
+      {"no-false-success", batched_by_client, "'H' }", "'third'}", "the message was never sent"},
       {"sent-intact", send, "'red' ,", "null,", "tag is \"red\" for the application and null on the wire"},
       {"sent-intact", send, "'v' }", "'w'}", "property k is missing or changed"},
       {"resend-keeps-id", send, "'A' ,", "'B',", "the first attempt had B"},

@@ -33,8 +33,10 @@ Json wire_value(const Json& attempt, std::string_view field, size_t index, bool 
   return Json(join(ids, ","));
 }
 
-std::string receipt_difference(const JsonArray& receipts, const Json& attempt) {
-  const bool whole_batch = receipts.size() == 1 && items(attempt, "receipts").size() > 1;
+std::string receipt_difference(const EventRecord& result, const Json& attempt, size_t place) {
+  const JsonArray& receipts = items(result.fields, "receipts");
+  const bool whole_batch =
+      receipts.size() == 1 && items(result.fields, "sent").size() > 1 && items(attempt, "receipts").size() > 1;
   for (size_t index = 0; index < receipts.size(); ++index) {
     for (const std::string_view field :
          {"status", "message_id", "offset_message_id", "topic", "broker", "queue", "queue_offset", "recall_handle"}) {
@@ -43,7 +45,7 @@ std::string receipt_difference(const JsonArray& receipts, const Json& attempt) {
         continue;
       }
       const Json& ours = member(receipts[index], field);
-      const Json theirs = wire_value(attempt, field, index, whole_batch);
+      const Json theirs = wire_value(attempt, field, place + index, whole_batch);
       const bool agrees = ours == theirs || (field == "topic" && same_resource(as_text(ours), as_text(theirs)));
       if (!ours.is_null() && !theirs.is_null() && !agrees) {
         return fmt::format("{} is {} in the result and {} on the wire", field, compact(ours), compact(theirs));
@@ -72,8 +74,8 @@ std::string sent_difference(Json application, const Json& wire, bool remoting) {
 
 void find_wrong_receipts(const Evidence& evidence, Findings& findings) {
   for (const EventRecord& result : evidence.events) {
-    const JsonArray& receipts = items(result.fields, "receipts");
-    if (!result.is_result(ApiCall::send) || result.mode == SendMode::oneway || receipts.empty()) {
+    if (!result.is_result(ApiCall::send) || result.mode == SendMode::oneway ||
+        items(result.fields, "receipts").empty()) {
       continue;
     }
     std::vector<const Json*> attempts = attempts_of(evidence, result);
@@ -82,8 +84,14 @@ void find_wrong_receipts(const Evidence& evidence, Findings& findings) {
       continue;
     }
     findings.judged();
-    if (std::ranges::none_of(attempts, [&](const Json* one) { return receipt_difference(receipts, *one).empty(); })) {
-      findings.blame(result.seq, receipt_difference(receipts, *attempts.back()));
+    std::vector<std::string> differences;
+    for (const Json* attempt : attempts) {
+      for (const size_t place : places_in(*attempt, result)) {
+        differences.push_back(receipt_difference(result, *attempt, place));
+      }
+    }
+    if (std::ranges::count(differences, "") == 0) {
+      findings.blame(result.seq, differences.back());
     }
   }
 }

@@ -66,6 +66,9 @@ void Draft::use_transactions() {
   has_transactions = true;
   topic_settings["type"] = "transaction";
   producer_options["transactions"] = true;
+  // Not every client's transaction producer has these options.
+  producer_options.erase("auto_batch_ms");
+  producer_options.erase("attempt_timeout_ms");
 }
 
 void Draft::use_small_cache() {
@@ -220,7 +223,7 @@ void Draft::server(const std::string& command, Json arguments) {
 JsonObject Draft::next_message() {
   JsonObject message{{"body", fmt::format("m{}{}", ++messages, suffix_)}};
   if (is_ordered) {
-    message["message_group"] = "orders";
+    message["message_group"] = consumer_options.contains("parallel_groups") && messages % 3 == 0 ? "refunds" : "orders";
   }
   if (is_lite(consumer_kind)) {
     message["lite_topic"] = lite_topic;

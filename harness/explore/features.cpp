@@ -97,7 +97,8 @@ void add_start(const Step& step, const StartClient& start, std::set<std::string>
   for (const auto& option : start.options) {
     if (is_among(option.key(),
                  "pop broadcast trace default_identity shared_instance namespace access_key tls auto_commit "
-                 "cache_messages cache_mib in_flight_messages in_flight_mib async_calls")) {
+                 "cache_messages cache_mib in_flight_messages in_flight_mib async_calls auto_batch_ms "
+                 "avoid_failed_brokers close_wait_ms parallel_groups short_heartbeats")) {
       triggers.emplace(option.key());
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "harness/explore/client_options.hpp"
 #include "harness/explore/disturbances.hpp"
 
 namespace rmqconform::explore {
@@ -333,6 +334,7 @@ void watch_after_close(Draft& draft) {
 void write_history(Draft& draft) {
   Random& random = draft.random;
   draft.choose_setting();
+  choose_client_options(draft);
   const bool has_consumers = !draft.consumer_kinds().empty();
   const double family = random.fraction();
   if (family < 0.03 && draft.can("early_calls") && has_consumers) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "harness/explore/client_options.hpp"
 #include "harness/explore/idle_tests.hpp"
 #include "harness/explore/leak_tests.hpp"
 #include "harness/explore/role_steps.hpp"
@@ -208,6 +209,9 @@ std::vector<Role> roles_of(const Draft& draft) {
   }
   for (const char* mode : {"trace", "transaction"}) {
     add(draft.can("producer") && draft.can(mode), {ClientKind::producer, mode});
+  }
+  for (const ClientKind kind : {ClientKind::producer, ClientKind::push}) {
+    add(has_stateful_options(draft, kind), {kind, "options"});
   }
   return roles;
 }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "harness/explore/client_options.hpp"
+
 namespace rmqconform::explore {
 namespace {
 
@@ -17,6 +19,8 @@ void take_role(Draft& draft, const Role& role) {
     draft.consumer_options["pop"] = draft.group["pop"] = true;
   } else if (role.mode == "broadcast") {
     draft.consumer_options["broadcast"] = true;
+  } else if (role.mode == "options") {
+    use_stateful_options(draft);
   } else if (role.mode == "transaction") {
     draft.use_transactions();
   } else if (role.mode == "trace") {

@@ -11,8 +11,8 @@ namespace rmqconform::explore {
 // A kind of client in one of its modes.
 struct Role {
   ClientKind kind = ClientKind::producer;
-  // For a consumer "ordered", "pop", "broadcast" or "trace". For a producer "trace" or "transaction", or what its sends
-  // meet: "refused", "unanswered" or "unrouted".
+  // For a consumer "ordered", "pop", "broadcast", "options" or "trace". For a producer "options", "trace" or
+  // "transaction", or what its sends meet: "refused", "unanswered" or "unrouted".
   std::string_view mode;
 
   bool is_producer() const { return kind == ClientKind::producer; }

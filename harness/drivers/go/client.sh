@@ -7,6 +7,7 @@ detect_apis() {
   api simple_prefix '^func WithSimpleAwaitDuration\('
   api push '^(var|func) NewPushConsumer\b'
   api suspend '^func NewConsumerResultSuspend\('
+  api parallel_groups '^func WithPushEnableFifoConsumeAccelerator\('
   api recall '\) Recall\('
   api priority '\*Message\) SetPriority\('
   api lite_send '\*Message\) SetLiteTopic\('

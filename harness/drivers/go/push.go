@@ -13,6 +13,9 @@ import (
 // A build that cannot suspend has no nearer outcome than failure.
 var suspended = func(time.Duration) rmq.ConsumerResult { return rmq.FAILURE }
 
+// It is nil in a build that lacks the option.
+var inParallelGroups rmq.PushConsumerOption
+
 func init() {
 	build.Kinds["push"] = buildPush
 	build.Capabilities = append(build.Capabilities, "cache_limits")
@@ -35,7 +38,10 @@ func configurePush(start *driver.Call) (*rmq.Config, error) {
 	if start.Options.BatchSize > 1 {
 		return nil, driver.Unsupported("this client's listener takes one message at a time")
 	}
-	return configure(start, "threads", "batch_size", "cache_messages", "cache_mib")
+	if start.Options.ParallelGroups && inParallelGroups == nil {
+		return nil, driver.Unsupported("this build has no FIFO consume accelerator")
+	}
+	return configure(start, "threads", "batch_size", "cache_messages", "cache_mib", "parallel_groups")
 }
 
 func consumeResult(answer driver.Answer) rmq.ConsumerResult {
@@ -63,6 +69,9 @@ func listenerOptions(start *driver.Call) []rmq.PushConsumerOption {
 	}
 	if start.Options.CacheMiB != 0 {
 		options = append(options, rmq.WithPushMaxCacheMessageSizeInBytes(int64(start.Options.CacheMiB)<<20))
+	}
+	if start.Options.ParallelGroups {
+		options = append(options, inParallelGroups)
 	}
 	return options
 }

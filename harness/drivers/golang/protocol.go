@@ -89,6 +89,7 @@ type Options struct {
 	Threads         int             `json:"threads"`
 	CacheMessages   int             `json:"cache_messages"`
 	CacheMiB        int             `json:"cache_mib"`
+	ParallelGroups  bool            `json:"parallel_groups"`
 	MaxRetries      *int32          `json:"max_retries"`
 }
 

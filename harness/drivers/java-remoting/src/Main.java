@@ -51,6 +51,7 @@ final class Main implements Sdk {
         "suspend",
         "sql_filter",
         "cache_limits",
+        "avoid_failed_brokers",
         "tls",
         "namespace",
         "vip",
@@ -70,6 +71,9 @@ final class Main implements Sdk {
         "recall", Api.PRODUCER.has("recallMessage"),
         "attempt_timeout", Api.PRODUCER.has("setSendMsgMaxTimeoutPerRequest"),
         "in_flight_limits", Api.PRODUCER.has("setEnableBackpressureForAsyncMode"),
+        "auto_batch", Api.PRODUCER.has("setAutoBatch"),
+        "close_wait", Api.PUSH.has("setAwaitTerminationMillisWhenShutdown"),
+        "short_heartbeats", Api.CONFIG.has("setUseHeartbeatV2"),
         "priority", Api.MESSAGE.has("setPriority"),
         "credentials", Api.SIGNING_HOOK.exists());
   }

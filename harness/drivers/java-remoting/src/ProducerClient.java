@@ -16,6 +16,7 @@ import org.apache.rocketmq.remoting.RPCHook;
 /** A remoting producer. */
 final class ProducerClient implements Client {
   private final DefaultMQProducer producer;
+  private final boolean batchesSends;
 
   ProducerClient(Fields request, Fields options, Session session) throws Exception {
     String group = request.text("group");
@@ -23,7 +24,7 @@ final class ProducerClient implements Client {
         Api.PRODUCER.has("getBatchMaxDelayMs") && !Api.PRODUCER.has("initProduceAccumulator");
     producer =
         picksAccumulatorEarly && !options.flag("default_identity")
-            ? createWithOwnAccumulator(group, options, session)
+            ? createInInstance(Settings.instanceName(request, options), group, options, session)
             : create(group, options, session);
     Settings.apply(producer, request, options);
     options.ifInteger("request_timeout_ms", producer::setSendMsgTimeout);
@@ -43,13 +44,26 @@ final class ProducerClient implements Client {
     options.ifInteger(
         "in_flight_mib", mib -> limitInFlight("setBackPressureForAsyncSendSize", mib << 20));
     options.ifText("compression", this::compressWith);
+    batchesSends = options.has("auto_batch_ms");
+    if (batchesSends) {
+      Api.PRODUCER.call(producer, "setAutoBatch", true);
+      Api.PRODUCER.call(producer, "batchMaxDelayMs", options.integer("auto_batch_ms"));
+    }
+    if (options.flag("avoid_failed_brokers")) {
+      producer.setSendLatencyFaultEnable(true);
+      if (Api.PRODUCER.has("setStartDetectorEnable")) {
+        Api.PRODUCER.call(producer, "setStartDetectorEnable", true);
+      }
+    }
     options.refuseUnread("producer option");
   }
 
   @Override
   public void start() throws Exception {
     producer.start();
-    slowDownAccumulator();
+    if (!batchesSends) {
+      slowDownAccumulator();
+    }
   }
 
   /** Two threads of each producer wake every 5 ms for automatic batching, even though it is off. */
@@ -62,11 +76,11 @@ final class ProducerClient implements Client {
 
   /**
    * Older builds pick their accumulator in the constructor, by the default instance name. Producers
-   * that shared one would stop and restart each other's threads.
+   * of different scenarios would then stop and restart each other's threads.
    */
-  private static DefaultMQProducer createWithOwnAccumulator(
-      String group, Fields options, Session session) throws Exception {
-    System.setProperty("rocketmq.client.name", Settings.newInstanceName());
+  private static DefaultMQProducer createInInstance(
+      String instanceName, String group, Fields options, Session session) throws Exception {
+    System.setProperty("rocketmq.client.name", instanceName);
     try {
       return create(group, options, session);
     } finally {

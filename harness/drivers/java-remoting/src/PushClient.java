@@ -41,6 +41,9 @@ final class PushClient implements Client {
           consumer.setConsumeThreadMin(count);
           consumer.setConsumeThreadMax(count);
         });
+    options.ifInteger(
+        "close_wait_ms",
+        millis -> Api.PUSH.call(consumer, "setAwaitTerminationMillisWhenShutdown", (long) millis));
     if (options.flag("pop")) {
       Api.PUSH.call(consumer, "setClientRebalance", false);
     }

@@ -14,11 +14,12 @@ final class Settings {
   private Settings() {}
 
   /** Clients with one instance name share their connections and their client id. */
-  static String newInstanceName() {
-    return instanceName(Long.toString(LAST_INSTANCE.incrementAndGet()));
-  }
-
-  private static String instanceName(String suffix) {
+  static String instanceName(Fields request, Fields options) {
+    // No two scenarios have the same NameServer.
+    String suffix =
+        options.flag("shared_instance")
+            ? request.text("nameserver")
+            : Long.toString(LAST_INSTANCE.incrementAndGet());
     return ProcessHandle.current().pid() + "-" + suffix;
   }
 
@@ -32,9 +33,7 @@ final class Settings {
     }
     client.setNamesrvAddr(nameserver);
     if (!options.flag("default_identity")) {
-      // No two scenarios have the same NameServer.
-      client.setInstanceName(
-          options.flag("shared_instance") ? instanceName(nameserver) : newInstanceName());
+      client.setInstanceName(instanceName(request, options));
     }
     options.allow("shared_instance");
 
@@ -50,6 +49,9 @@ final class Settings {
     }
     options.ifPresent("tls", options::flag, client::setUseTLS);
     options.ifPresent("vip", options::flag, client::setVipChannelEnabled);
+    if (options.flag("short_heartbeats")) {
+      Api.CONFIG.call(client, "setUseHeartbeatV2", true);
+    }
     options.ifText("namespace", client::setNamespace);
   }
 

@@ -17,6 +17,7 @@ final class Api {
   static final OptionalApi MESSAGE_VIEW = OptionalApi.of(MessageView.class);
   static final OptionalApi PRODUCER = OptionalApi.of(Producer.class);
   static final OptionalApi SEND_RECEIPT = OptionalApi.of(SendReceipt.class);
+  static final OptionalApi PUSH_BUILDER = named("consumer.PushConsumerBuilder");
   static final OptionalApi RECALL_RECEIPT = named("producer.RecallReceipt");
   static final OptionalApi SUSPEND = named("consumer.ConsumeResultSuspend");
   static final OptionalApi OFFSET_OPTION = named("consumer.OffsetOption");

@@ -24,6 +24,9 @@ final class LiteClient implements Client {
     Object builder = Api.PROVIDER.call(Api.SERVICES, "newLitePushConsumerBuilder");
     api.call(builder, "setMessageListener", new Listener(options, session));
     options.ifInteger("threads", count -> api.call(builder, "setConsumptionThreadCount", count));
+    if (options.flag("parallel_groups")) {
+      api.call(builder, "setEnableFifoConsumeAccelerator", true);
+    }
     options.refuseUnread("lite push consumer option");
     return new LiteClient(Api.LITE_PUSH, build(api, builder, request, configuration));
   }

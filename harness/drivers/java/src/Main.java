@@ -55,6 +55,7 @@ final class Main implements Sdk {
         "lite_send", Api.MESSAGE_BUILDER.has("setLiteTopic"),
         "priority", Api.MESSAGE_BUILDER.has("setPriority"),
         "recall", Api.PRODUCER.has("recallMessage"),
+        "parallel_groups", Api.PUSH_BUILDER.has("setEnableFifoConsumeAccelerator"),
         "suspend", Api.SUSPEND.exists(),
         "namespace", Api.CONFIGURATION_BUILDER.has("setNamespace"));
   }

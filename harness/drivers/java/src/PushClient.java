@@ -21,6 +21,9 @@ final class PushClient implements Client {
     options.ifInteger("threads", builder::setConsumptionThreadCount);
     options.ifInteger("cache_messages", builder::setMaxCacheMessageCount);
     options.ifInteger("cache_mib", mib -> builder.setMaxCacheMessageSizeInBytes(mib << 20));
+    if (options.flag("parallel_groups")) {
+      Api.PUSH_BUILDER.call(builder, "setEnableFifoConsumeAccelerator", true);
+    }
     options.refuseUnread("push consumer option");
     consumer = builder.build();
   }

@@ -42,6 +42,7 @@ const capabilities = Object.entries({
   suspend: exported.ConsumeResultSuspend,
   sql_filter: exported.FilterExpression,
   cache_limits: /\bmaxCacheMessageCount\b/.test(String(exported.PushConsumer)),
+  parallel_groups: /\benableFifoConsumeAccelerator\b/.test(String(exported.PushConsumer)),
   tls: true,
   namespace: keepsNamespace(),
   credentials: true,

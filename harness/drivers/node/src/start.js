@@ -23,9 +23,9 @@ const COMMON_OPTIONS = [
 /** @type {Record<string, string[]>} */
 const OPTIONS_OF_KIND = {
   producer: ['max_attempts', 'transactions'],
-  push: ['bulk', 'batch_size', 'cache_messages', 'cache_mib'],
+  push: ['bulk', 'batch_size', 'cache_messages', 'cache_mib', 'parallel_groups'],
   simple: ['bulk', 'await_ms'],
-  lite_push: ['bulk', 'batch_size', 'threads'],
+  lite_push: ['bulk', 'batch_size', 'threads', 'parallel_groups'],
   lite_simple: ['bulk', 'await_ms'],
 };
 
@@ -164,8 +164,9 @@ function starterFor(client, { proxy, group: consumerGroup, topics, subscriptions
     case 'push': {
       const maxCacheMessageCount = options.cache_messages;
       const maxCacheMessageSizeInBytes = options.cache_mib && options.cache_mib * 2 ** 20;
-      const limits = { maxCacheMessageCount, maxCacheMessageSizeInBytes };
-      return constructed(() => new rocketmq.PushConsumer({ ...consumer, messageListener, ...limits }));
+      const enableFifoConsumeAccelerator = options.parallel_groups;
+      const settings = { maxCacheMessageCount, maxCacheMessageSizeInBytes, enableFifoConsumeAccelerator };
+      return constructed(() => new rocketmq.PushConsumer({ ...consumer, messageListener, ...settings }));
     }
     case 'simple':
       return constructed(() => new rocketmq.SimpleConsumer({ ...consumer, awaitDuration: options.await_ms }));
@@ -173,6 +174,7 @@ function starterFor(client, { proxy, group: consumerGroup, topics, subscriptions
       return built(new rocketmq.LitePushConsumerBuilder(), {
         setMessageListener: messageListener,
         setConsumptionThreadCount: options.threads,
+        setEnableFifoConsumeAccelerator: options.parallel_groups || undefined,
       });
     default:
       return built(new exported.LiteSimpleConsumerBuilder(), { setAwaitDuration: options.await_ms });

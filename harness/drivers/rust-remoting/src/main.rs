@@ -52,6 +52,14 @@ const CAPABILITIES: &[&str] = &[
     "recall",
     #[cfg(feature = "attempt_timeout")]
     "attempt_timeout",
+    #[cfg(feature = "auto_batch")]
+    "auto_batch",
+    #[cfg(feature = "avoid_failed_brokers")]
+    "avoid_failed_brokers",
+    #[cfg(feature = "close_wait")]
+    "close_wait",
+    #[cfg(feature = "short_heartbeats")]
+    "short_heartbeats",
 ];
 
 fn main() {

@@ -68,6 +68,11 @@ pub fn build(call: &mut Call, mut setup: Setup) -> Result<Arc<dyn Client>, Failu
         Some(millis) => builder.send_msg_max_timeout_per_request(millis),
         None => builder,
     };
+    #[cfg(feature = "auto_batch")]
+    let builder = match setup.options.optional("auto_batch_ms")? {
+        Some(millis) => builder.auto_batch(true).batch_max_delay_ms(millis),
+        None => builder,
+    };
     setup.options.finish()?;
     let producer = setup.runtime.run(async { builder.build() });
     Ok(Arc::new(Producer { producer: RwLock::new(producer), runtime: setup.runtime }))

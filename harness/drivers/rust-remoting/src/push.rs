@@ -47,6 +47,10 @@ pub fn build(call: &mut Call, setup: Setup) -> Result<Arc<dyn Client>, Failure> 
     if let Some(retries) = options.optional("max_retries")? {
         builder = builder.max_reconsume_times(retries);
     }
+    #[cfg(feature = "close_wait")]
+    if let Some(millis) = options.optional("close_wait_ms")? {
+        builder = builder.await_termination_millis_when_shutdown(millis);
+    }
     let orderly: bool = options.or_default("orderly")?;
     options.finish()?;
 

@@ -28,6 +28,15 @@ impl Setup {
         config.enable_trace = options.or_default("trace")?;
         config.set_use_tls(options.or_default("tls")?);
         config.vip_channel_enabled = options.or_default("vip")?;
+        #[cfg(feature = "short_heartbeats")]
+        if options.or_default("short_heartbeats")? {
+            config.set_use_heartbeat_v2(true);
+        }
+        #[cfg(feature = "avoid_failed_brokers")]
+        if options.or_default("avoid_failed_brokers")? {
+            config.set_send_latency_enable(true);
+            config.set_start_detector_enable(true);
+        }
         if let Some(namespace) = options.optional::<String>("namespace")? {
             config.set_namespace(namespace.into());
         }
