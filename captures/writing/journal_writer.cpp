@@ -27,7 +27,7 @@ class CallWriter {
     }
     wire::Metadata headers = {{":method", "POST"},
                               {":scheme", "http"},
-                              {":path", std::string(wire::grpc_service_path) + exchange.method},
+                              {":path", wire::grpc_path(exchange.method)},
                               {":authority", exchange.connection->server.to_string()}};
     if (exchange.metadata) {
       std::ranges::copy_if(*exchange.metadata, std::back_inserter(headers),

@@ -54,6 +54,13 @@ TEST_F(RunningCluster, FlagsWhatItLacksAsAGap) {
   EXPECT_EQ(journalled(R"({"gap": true})").size(), 2);
 }
 
+TEST_F(RunningCluster, LacksAMetricsCollectorAsTheRealProxyDoes) {
+  const int32_t call = proxy.begin_bytes("/opentelemetry.proto.collector.metrics.v1.MetricsService/Export", "");
+  EXPECT_EQ(proxy.finish(call).grpc_status, 12);
+  EXPECT_EQ(journalled(R"({"op": "unknown"})").size(), 1);
+  EXPECT_EQ(journalled(R"({"gap": true})").size(), 0);
+}
+
 TEST_F(RunningCluster, ClosesOnAMalformedRequest) {
   broker.connection().write("\x7F\xFF\xFF\xFF");
   EXPECT_EQ(broker.connection().read_to_end(), "");

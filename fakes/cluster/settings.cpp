@@ -105,6 +105,7 @@ model::Settings settings_of(const Json& description) {
   settings.cluster_name =
       text(description, "name", setting_in(description, "brokerClusterName", settings.cluster_name));
   settings.proxy_creates_topics = flag(description, "auto_create_topics");
+  settings.client_metrics = flag(description, "client_metrics");
   settings.quick_retries = flag(description, "quick_retries");
   settings.quick = flag(description, "quick", settings.quick);
   settings.accounts = accounts_of(description);

@@ -6,6 +6,11 @@ namespace {
 
 constexpr int unimplemented_status = 12;
 
+// The real proxy has no collector either, although its settings may send the clients' metrics to it.
+bool is_for_metrics_collector(std::string_view method) {
+  return method.starts_with("/opentelemetry.") || method.starts_with("/opencensus.");
+}
+
 class SingleCall final : public Call {
  public:
   using Call::Call;
@@ -17,7 +22,8 @@ class SingleCall final : public Call {
     reply_.grpc_status = grpc_status;
     reply_.grpc_message = message;
     if (const auto faulted = std::exchange(unanswered_, nullptr)) {
-      faulted->answer(std::exchange(reply_, {}), grpc_status == unimplemented_status);
+      faulted->answer(std::exchange(reply_, {}),
+                      grpc_status == unimplemented_status && !is_for_metrics_collector(method()));
     }
   }
 

@@ -96,7 +96,8 @@ struct Settings {
   // Unlike a real proxy, ours then creates a topic at first use, and takes every type of message for it.
   bool proxy_creates_topics = false;
   bool quick = false;
-  bool quick_retries = false;  // Retry topics are routed as soon as a client asks, and remoting POP retries are quick.
+  bool client_metrics = false;  // The proxy tells gRPC clients to send it their metrics.
+  bool quick_retries = false;   // Retry topics are routed as soon as a client asks, and remoting POP retries are quick.
   Limits limits;
   ProducerBackoff producer_backoff;
   Accounts accounts;  // What each broker starts with.

@@ -35,7 +35,7 @@ int32_t GrpcClient::start(std::string_view method) {
   wire::Metadata headers = {{":method", "POST"},
                             {":scheme", tls_ ? "https" : "http"},
                             {":authority", address_},
-                            {":path", std::string(wire::grpc_service_path).append(method)},
+                            {":path", wire::grpc_path(method)},
                             {"content-type", "application/grpc"},
                             {"te", "trailers"}};
   headers.insert(headers.end(), metadata.begin(), metadata.end());

@@ -131,8 +131,7 @@ Node::~Node() {
 void Node::handle(const std::shared_ptr<wire::GrpcCall>& call, const Bytes& message) {
   const auto* method = std::ranges::find(methods, call->method(), &Method::name);
   if (method == methods.end()) {
-    call->finish(grpc_unimplemented,
-                 fmt::format("Method not found: {}{}", wire::grpc_service_path.substr(1), call->method()));
+    call->finish(grpc_unimplemented, "Method not found: " + wire::grpc_path(call->method()).substr(1));
     return;
   }
   method->serve({*this, state, call, message, wire::metadata_value(call->metadata(), "x-mq-client-id")});

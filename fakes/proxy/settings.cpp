@@ -70,6 +70,10 @@ v2::TelemetryCommand settings_command(model::Model& model, const v2::Settings& f
     set_for_consumer(merged, model.settings, group != nullptr ? *group : model::GroupConfig{});
   }
   merged.mutable_metric()->Clear();
+  if (model.settings.client_metrics) {
+    merged.mutable_metric()->set_on(true);
+    *merged.mutable_metric()->mutable_endpoints() = from_client.access_point();
+  }
   return command;
 }
 

@@ -174,7 +174,7 @@ class RealProxyConnection final : public net::Codec, public wire::LinkObserver {
     wire::Metadata headers = {{":method", "POST"},
                               {":scheme", "http"},
                               {":authority", channel_->server().to_string()},
-                              {":path", std::string(wire::grpc_service_path) + call.method()}};
+                              {":path", wire::grpc_path(call.method())}};
     for (const auto& [name, value] : call.metadata()) {
       if (name == "x-mq-client-id" && !value.empty() && front_.times_forgotten > 0) {
         headers.emplace_back(name, fmt::format("{}@{}-{}", value, front_.address.port, front_.times_forgotten));

@@ -15,6 +15,11 @@
 namespace rmqconform::wire {
 
 constexpr std::string_view grpc_service_path = "/apache.rocketmq.v2.MessagingService/";
+
+// A method of another service is named by its whole path.
+inline std::string grpc_path(std::string_view method) {
+  return std::string(method.starts_with('/') ? "" : grpc_service_path).append(method);
+}
 constexpr size_t grpc_prefix_bytes = 5;
 
 using Metadata = std::vector<std::pair<std::string, std::string>>;

@@ -10,7 +10,10 @@ namespace {
 
 bool is_bulk_routine(const Json& exchange) {
   const auto numerous = {"send", "receive", "ack", "commit"};
-  return !is(exchange, "outcome", "open") && std::ranges::find(numerous, text(exchange, "op")) != numerous.end();
+  // A client looks up a topic that has no route again for each send.
+  const bool finds_no_route = is(exchange, "op", "route") && is(exchange, "status", "TOPIC_NOT_FOUND");
+  return finds_no_route ||
+         (!is(exchange, "outcome", "open") && std::ranges::find(numerous, text(exchange, "op")) != numerous.end());
 }
 
 std::string batch_member_key(const Json& message, std::string_view batch_id) {

@@ -61,6 +61,9 @@ void choose_client_options(Draft& draft) {
 }
 
 void use_stateful_options(Draft& draft) {
+  if (draft.is_grpc) {
+    draft.cluster["client_metrics"] = true;
+  }
   for (const ClientOption& option : client_options) {
     if (option.is_stateful) {
       use_option(draft, option);
@@ -69,9 +72,10 @@ void use_stateful_options(Draft& draft) {
 }
 
 bool has_stateful_options(const Draft& draft, ClientKind kind) {
-  return std::ranges::any_of(client_options, [&](const ClientOption& option) {
-    return option.is_stateful && option.kind == kind && draft.can(option.capability);
-  });
+  const bool exports_metrics = draft.is_grpc && kind == ClientKind::producer && draft.can("producer");
+  return exports_metrics || std::ranges::any_of(client_options, [&](const ClientOption& option) {
+           return option.is_stateful && option.kind == kind && draft.can(option.capability);
+         });
 }
 
 }  // namespace rmqconform::explore

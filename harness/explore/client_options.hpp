@@ -9,7 +9,8 @@ namespace rmqconform::explore {
 
 // Turns on a few of the options that fit the draft's clients.
 void choose_client_options(Draft& draft);
-// Turns on each option with which a client has more threads, timers or buffers.
+// Turns on each option with which a client has more threads, timers or buffers. On gRPC, the cluster then asks every
+// client for its metrics.
 void use_stateful_options(Draft& draft);
 bool has_stateful_options(const Draft& draft, ClientKind kind);
 

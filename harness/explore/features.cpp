@@ -187,6 +187,9 @@ Features::Features(const Scenario& scenario, const std::vector<std::string>& cap
       triggers.insert("route changes");
     }
   }
+  if (flag(scenario.cluster, "client_metrics")) {
+    triggers.insert("metrics");
+  }
   std::set<std::string> open_consumers;
   std::set<std::string> processes_with_default_consumer;
   std::map<std::string, std::string> open_sends;  // The client of each step.

@@ -14,7 +14,8 @@ void fill_the_cache(Draft& draft, const Role& role) {
   JsonObject message{{"topic", draft.topic}, {"body", draft.topic + "-{n}"}, {"tag", "blocks"}};
   message.insert({{is_lite(role.kind) ? "lite_topic" : draft.is_ordered ? "message_group" : "keys", lite_topic}});
   if (has_own_cache(role)) {
-    draft.steps.push_back(JsonObject{{"server", JsonObject{{"inject", message}}}, {"repeat", 1200}});
+    const int64_t count = draft.consumer_options.contains("cache_messages") ? 200 : 1200;
+    draft.steps.push_back(JsonObject{{"server", JsonObject{{"inject", message}}}, {"repeat", count}});
   }
 }
 
@@ -30,6 +31,9 @@ void stay_idle(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) {
     if (has_own_cache(role)) {
       draft.listener = {JsonObject{{"where", JsonObject{{"tag", "blocks"}}}, {"hold", true}}};
+    }
+    if (role.kind == ClientKind::push) {
+      draft.use_small_cache();
     }
     start_with_usual_timers(draft, role);
   });

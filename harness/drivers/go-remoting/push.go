@@ -50,8 +50,8 @@ func buildPush(start *driver.Call) (driver.Client, error) {
 	listener := func(listening context.Context, messages ...*primitive.MessageExt) (consumer.ConsumeResult, error) {
 		toResult := func(answer driver.Answer) consumer.ConsumeResult { return consumeResult(listening, answer) }
 		result := driver.Consume(start, messages, toResult)
-		// An application may fail with or without an error, so the failures take turns.
-		if result != consumer.ConsumeSuccess && failures.Add(1)%2 == 1 {
+		// An application may fail with or without an error, so the failures take turns. The first has none.
+		if result != consumer.ConsumeSuccess && failures.Add(1)%2 == 0 {
 			return result, errors.New("the scenario told the listener to fail")
 		}
 		return result, nil

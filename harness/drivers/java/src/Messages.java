@@ -2,6 +2,7 @@ package rmqconform;
 
 import java.nio.ByteBuffer;
 import java.util.Collection;
+import java.util.Arrays;
 import java.util.Objects;
 import org.apache.rocketmq.client.apis.message.Message;
 import org.apache.rocketmq.client.apis.message.MessageBuilder;
@@ -13,8 +14,9 @@ final class Messages {
   private Messages() {}
 
   static Message build(Fields fields) throws Exception {
+    byte[] buffer = fields.body().clone();
     MessageBuilder builder =
-        Api.SERVICES.newMessageBuilder().setTopic(fields.text("topic")).setBody(fields.body());
+        Api.SERVICES.newMessageBuilder().setTopic(fields.text("topic")).setBody(buffer);
     fields.ifText("tag", builder::setTag);
     fields.ifPresent("keys", fields::texts, keys -> builder.setKeys(keys.toArray(String[]::new)));
     fields.textMap("properties").forEach(builder::addProperty);
@@ -23,7 +25,10 @@ final class Messages {
     fields.ifText("lite_topic", name -> Api.MESSAGE_BUILDER.call(builder, "setLiteTopic", name));
     fields.ifInteger("priority", level -> Api.MESSAGE_BUILDER.call(builder, "setPriority", level));
     fields.refuseUnread("message field");
-    return builder.build();
+    Message message = builder.build();
+    // Like an application, this reuses its buffer. The API promises that setBody makes a copy.
+    Arrays.fill(buffer, (byte) 0);
+    return message;
   }
 
   static byte[] body(MessageView message) {
