@@ -8,7 +8,7 @@ detect_apis() {
   api recall 'pub async fn recall_message\b'
   api shared_sends 'pub async fn send<M>\(&self'
   api runtime_plan 'RuntimeOwner::plan\('
-  api auto_batch 'pub fn batch_max_delay_ms\(mut self'
+  api auto_batch 'pub fn init_produce_accumulator\(&mut self'
   api avoid_failed_brokers 'pub fn set_start_detector_enable\(&mut self, enabled'
   api close_wait 'pub fn await_termination_millis_when_shutdown\(mut self'
   api short_heartbeats 'pub fn set_use_heartbeat_v2\('

@@ -75,7 +75,18 @@ pub fn build(call: &mut Call, mut setup: Setup) -> Result<Arc<dyn Client>, Failu
     };
     setup.options.finish()?;
     let producer = setup.runtime.run(async { builder.build() });
+    #[cfg(feature = "auto_batch")]
+    let producer = setup.runtime.run(async { with_accumulator(producer) });
     Ok(Arc::new(Producer { producer: RwLock::new(producer), runtime: setup.runtime }))
+}
+
+/// The builder's `auto_batch` has no effect until the application makes this call.
+#[cfg(feature = "auto_batch")]
+fn with_accumulator(mut producer: DefaultMQProducer) -> DefaultMQProducer {
+    if producer.auto_batch() {
+        producer.init_produce_accumulator();
+    }
+    producer
 }
 
 impl Client for Producer<DefaultMQProducer> {
