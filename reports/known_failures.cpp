@@ -25,6 +25,7 @@ KnownEntry entry_from(const Json& source) {
   }
   return {.scenario = text(source, "scenario"),
           .check = check,
+          .saw = text(source, "saw"),
           .only = names_in(member(source, "only")),
           .cause = text(source, "cause"),
           .link = text(source, "link"),
@@ -32,7 +33,7 @@ KnownEntry entry_from(const Json& source) {
               within("/versions",
                      [&] { return has(source, "versions") ? VersionRange(text(source, "versions")) : VersionRange(); }),
           .server = text(source, "server"),
-          .is_intermittent = flag(source, "intermittent")};
+          .is_intermittent = flag(source, "intermittent") || has(source, "saw")};
 }
 
 }  // namespace
@@ -52,6 +53,12 @@ bool KnownEntry::covers(std::string_view scenario_id) const {
          (scenario.find_first_of("*?[\\") != std::string::npos && glob_matches(scenario, scenario_id));
 }
 
+bool KnownEntry::matches(std::string_view scenario_id, const CheckResult& result) const {
+  const bool is_its_check = saw.empty() ? check == result.name
+                                        : glob_matches(check, result.name) && result.saw.find(saw) != std::string::npos;
+  return is_its_check && covers(scenario_id);
+}
+
 bool KnownEntry::applies_to(const RunSetup& setup) const {
   return versions.contains(setup.version) && (server.empty() || server == setup.server);
 }
@@ -64,11 +71,40 @@ Listing::Listing(const std::vector<KnownEntry>& entries, std::string_view scenar
                  const std::optional<RunSetup>& setup)
     : new_parts(check.parts) {
   for (const KnownEntry& one : entries) {
-    if (one.check == check.name && one.covers(scenario_id) && (!setup || one.applies_to(*setup)) &&
+    if (one.matches(scenario_id, check) && (!setup || one.applies_to(*setup)) &&
         (std::erase_if(new_parts, [&](const std::string& part) { return one.accepts(part); }) > 0 ||
          check.parts.empty())) {
       entry = entry == nullptr ? &one : entry;
     }
+  }
+}
+
+void apply_entries(const std::vector<KnownEntry>& entries, const std::optional<RunSetup>& setup,
+                   ScenarioResult& result) {
+  if (result.verdict != Verdict::fail && result.verdict != Verdict::warn) {
+    return;
+  }
+  // The list cannot accept a verdict that no check accounts for, such as a crash.
+  const bool is_from_checks = has_check(result, Verdict::fail) || has_check(result, result.verdict);
+  for (CheckResult& check : result.checks) {
+    if (check.verdict != Verdict::fail && check.verdict != Verdict::warn) {
+      continue;
+    }
+    if (const Listing listing(entries, result.id, check, setup); listing.is_complete()) {
+      check.verdict = Verdict::known_failure;
+      check.known_cause = listing.entry->cause;
+      check.known_link = listing.entry->link;
+    } else if (listing.entry != nullptr) {
+      check.saw = fmt::format("not in the known-failure list: {}; {}", join(listing.new_parts, ", "), check.saw);
+    }
+  }
+  if (!is_from_checks || has_check(result, Verdict::fail)) {
+    return;
+  }
+  if (has_check(result, Verdict::error)) {
+    result.verdict = Verdict::error;
+  } else {
+    result.verdict = has_check(result, Verdict::warn) ? Verdict::warn : Verdict::known_failure;
   }
 }
 
@@ -131,31 +167,7 @@ void KnownFailures::use_for(const Report& report) {
 }
 
 void KnownFailures::apply(ScenarioResult& result) const {
-  if (result.verdict != Verdict::fail && result.verdict != Verdict::warn) {
-    return;
-  }
-  // The list cannot accept a verdict that no check accounts for, such as a crash.
-  const bool is_from_checks = has_check(result, Verdict::fail) || has_check(result, result.verdict);
-  for (CheckResult& check : result.checks) {
-    if (check.verdict != Verdict::fail && check.verdict != Verdict::warn) {
-      continue;
-    }
-    if (const Listing listing(entries_, result.id, check, setup_); listing.is_complete()) {
-      check.verdict = Verdict::known_failure;
-      check.known_cause = listing.entry->cause;
-      check.known_link = listing.entry->link;
-    } else if (listing.entry != nullptr) {
-      check.saw = fmt::format("not in the known-failure list: {}; {}", join(listing.new_parts, ", "), check.saw);
-    }
-  }
-  if (!is_from_checks || has_check(result, Verdict::fail)) {
-    return;
-  }
-  if (has_check(result, Verdict::error)) {
-    result.verdict = Verdict::error;
-  } else {
-    result.verdict = has_check(result, Verdict::warn) ? Verdict::warn : Verdict::known_failure;
-  }
+  apply_entries(entries_, setup_, result);
 }
 
 void KnownFailures::mark_published(ScenarioResult& result) const {
@@ -176,8 +188,9 @@ void KnownFailures::mark_published(ScenarioResult& result) const {
 }
 
 bool KnownFailures::has_entry_for(std::string_view scenario_id) const {
-  return std::ranges::any_of(entries_,
-                             [&](const KnownEntry& entry) { return entry.covers(scenario_id) && is_in_use(entry); });
+  return std::ranges::any_of(entries_, [&](const KnownEntry& entry) {
+    return entry.saw.empty() && entry.covers(scenario_id) && is_in_use(entry);
+  });
 }
 
 bool KnownFailures::expects_failure(const KnownEntry& entry, const RunSetup& setup) const {

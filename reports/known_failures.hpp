@@ -26,8 +26,9 @@ RunSetup setup_of(const Report& report, const ClientBuild& client);
 bool passed_fully(const ScenarioResult& result, const CheckResult& check);
 
 struct KnownEntry {
-  std::string scenario;  // An id or a glob.
-  std::string check;
+  std::string scenario;           // An id or a glob.
+  std::string check;              // A glob if there is a `saw`.
+  std::string saw;                // Words that the failure must have. They name a race that can show in many scenarios.
   std::vector<std::string> only;  // Globs of the parts that it accepts. Empty for all.
   std::string cause;
   std::string link;
@@ -36,6 +37,7 @@ struct KnownEntry {
   bool is_intermittent = false;
 
   bool covers(std::string_view scenario_id) const;
+  bool matches(std::string_view scenario_id, const CheckResult& result) const;
   bool applies_to(const RunSetup& setup) const;
   bool accepts(const std::string& part) const;
 };
@@ -50,6 +52,10 @@ struct Listing {
           const std::optional<RunSetup>& setup);
   bool is_complete() const { return entry != nullptr && new_parts.empty(); }
 };
+
+// Marks the failed or warning checks that the entries name. The scenario is a known failure if no other is left.
+void apply_entries(const std::vector<KnownEntry>& entries, const std::optional<RunSetup>& setup,
+                   ScenarioResult& result);
 
 // What a run showed of an entry's check, in the scenarios that the entry covers.
 struct EntryOutcome {
@@ -79,7 +85,6 @@ class KnownFailures {
   // Calls require_client. From then on, entries for other versions and servers than the report's do not count.
   void use_for(const Report& report);
 
-  // Marks the failed or warning checks that the list names. The scenario is a known failure if no other is left.
   void apply(ScenarioResult& result) const;
   // For our list of the published client: gives each check that this client fails its `published_cause`.
   void mark_published(ScenarioResult& result) const;

@@ -55,6 +55,23 @@ TEST(KnownFailures, AbsorbsNothingNew) {
   EXPECT_EQ(elsewhere.verdict, fail);
 }
 
+TEST(KnownFailures, ARaceIsKnownByItsWordsInAnyScenario) {
+  const KnownFailures list = list_from(
+      R"({"schema": 1, "failures": [{"scenario": "*", "check": "step:*", "saw": "torn write", "cause": "A race"}]})");
+  const auto judged = [&](const char* name, const char* saw) {
+    ScenarioResult result = scenario("route/a", fail, {check(name, fail)});
+    result.checks[0].saw = saw;
+    list.apply(result);
+    EXPECT_THAT(list.stale({result}, {}), IsEmpty());
+    return result.verdict;
+  };
+  EXPECT_EQ(judged("step:producer", "start failed: torn write at 7"), known_failure);
+  EXPECT_EQ(judged("step:producer", "start failed: no route"), fail);
+  EXPECT_EQ(judged("no-crash", "torn write"), fail);
+  EXPECT_THAT(list.stale({scenario("route/a", pass)}, {}), IsEmpty());
+  EXPECT_FALSE(list.has_entry_for("route/a"));
+}
+
 TEST(KnownFailures, AListedLeakDoesNotHideAnother) {
   KnownFailures list = list_from(R"json({"schema": 1, "failures": [
       {"scenario": "a", "check": "no-leak", "only": ["pool*", "Thread [run]"], "cause": "First"},

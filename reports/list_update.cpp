@@ -54,6 +54,7 @@ std::string entry_text(const std::string& source, const KnownEntry& old, const K
   };
   set("scenario", old.scenario, entry.scenario, "");
   set("check", old.check, entry.check, "");
+  set("saw", old.saw, entry.saw, "cause");
   if (old.only != entry.only) {
     std::vector<std::string> parts;
     std::ranges::transform(entry.only, std::back_inserter(parts), quoted_json);
@@ -193,7 +194,8 @@ class ListUpdater {
     const auto offer_from = [&](const KnownFailures& list) {
       for (const KnownEntry& other : list.entries()) {
         const auto accepts = [&](const std::string& part) { return other.accepts(part); };
-        if (other.check == entry.check && other.covers(entry.scenario) && std::ranges::all_of(entry.only, accepts)) {
+        if (other.check == entry.check && other.saw == entry.saw && other.covers(entry.scenario) &&
+            std::ranges::all_of(entry.only, accepts)) {
           offer(other.cause, other.link);
         }
       }
@@ -224,6 +226,13 @@ class ListUpdater {
       }
     }
     for (const auto& [place, failure] : unlisted) {
+      // An entry for this one scenario would be stale after the next run.
+      if (const KnownEntry* race = published_race(place.first, *failure.check)) {
+        if (!Listing(entries_, place.first, *failure.check, std::nullopt).is_complete()) {
+          append(failures, *race);
+        }
+        continue;
+      }
       KnownEntry general{
           .scenario = place.first,
           .check = place.second,
@@ -235,12 +244,21 @@ class ListUpdater {
         general.only.insert(general.only.end(), general.accepts(part) ? 0 : 1, part);
       }
       for (const KnownEntry& entry : limited_to(general, failure.setups)) {
-        failures.insert_line(failures.items.size(),
-                             entry_text(R"({"scenario": "", "check": "", "cause": ""})", {}, entry));
-        entries_.push_back(entry);
-        ++update_.added;
+        append(failures, entry);
       }
     }
+  }
+
+  const KnownEntry* published_race(std::string_view scenario_id, const CheckResult& check) const {
+    const KnownEntry* entry =
+        sources_.published ? Listing(sources_.published->entries(), scenario_id, check, std::nullopt).entry : nullptr;
+    return entry != nullptr && !entry->saw.empty() ? entry : nullptr;
+  }
+
+  void append(JsonText& failures, const KnownEntry& entry) {
+    failures.insert_line(failures.items.size(), entry_text(R"({"scenario": "", "check": "", "cause": ""})", {}, entry));
+    entries_.push_back(entry);
+    ++update_.added;
   }
 
   // States versions and servers only as far as needed to leave out the setups in which the check passes.

@@ -141,6 +141,16 @@ TEST(ListUpdate, TakesCausesFromThePublishedList) {
   EXPECT_THAT(causes, ElementsAre("OursL", "Mine", "OursL"));
 }
 
+TEST(ListUpdate, CopiesAPublishedRaceOnceAndKeepsIt) {
+  const KnownFailures published =
+      list_from(R"({"schema": 1, "failures": [{"scenario": "*", "check": "on*", "saw": "that", "cause": "A race"}]})");
+  const std::string made =
+      update_known_failures({run_of({scenario("a", fail), scenario("b", fail)})}, {.published = published}).text;
+  ASSERT_THAT(entries_in(made), ElementsAre("*"));
+  EXPECT_EQ(list_from(made).entries()[0].saw, "that");
+  EXPECT_EQ(updated(made, {run_of({scenario("a", pass), scenario("b", pass)})}), made);
+}
+
 TEST(ListUpdate, RecordsCapabilitiesAndSaysWhichItDrops) {
   Report report = run_of({scenario("a", pass)});
   report.client.capabilities = {"producer", "push"};

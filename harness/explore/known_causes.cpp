@@ -117,7 +117,14 @@ bool FailurePattern::explains(const FailurePattern& failure) const {
 KnownCauses::KnownCauses(const KnownFailures& list, const RunSetup& setup,
                          const std::vector<std::string>& capabilities) {
   for (const KnownEntry& entry : list.entries()) {
-    for (const Scenario& scenario : entry.applies_to(setup) ? scenarios_of(entry) : std::vector<Scenario>()) {
+    if (!entry.applies_to(setup)) {
+      continue;
+    }
+    if (!entry.saw.empty()) {
+      races_.push_back(entry);
+      continue;
+    }
+    for (const Scenario& scenario : scenarios_of(entry)) {
       FailurePattern pattern = FailurePattern(scenario, entry.check, capabilities).generalized();
       // A written scenario's wait may be for one particular request. Only a wait for messages is a stall.
       const bool is_other_wait = pattern.symptom == stall && entry.check != "makes-progress" &&
@@ -140,6 +147,10 @@ const KnownCauses::Cause* KnownCauses::cause_of(const FailurePattern& failure) c
     }
   }
   return best;
+}
+
+void KnownCauses::apply_races(ScenarioResult& result) const {
+  apply_entries(races_, std::nullopt, result);
 }
 
 bool KnownCauses::would_stop(const Features& features) const {

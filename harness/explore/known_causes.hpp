@@ -40,6 +40,8 @@ class KnownCauses {
 
   // For a scenario that is as small as it gets. Null if no entry has its symptom and its triggers.
   const Cause* cause_of(const FailurePattern& failure) const;
+  // Marks the checks that a listed race has failed. Such a race has no triggers, and is known by its words.
+  void apply_races(ScenarioResult& result) const;
   // Whether a scenario would run into a listed crash or stall, which would hide all that comes after it.
   bool would_stop(const Features& features) const;
   // The invariants that it would fail for a listed cause.
@@ -49,6 +51,7 @@ class KnownCauses {
 
  private:
   std::vector<Cause> causes_;
+  std::vector<KnownEntry> races_;
 };
 
 }  // namespace rmqconform::explore

@@ -157,6 +157,7 @@ class Search {
     TrialOutcome result;
     pool_.run({{.scenario = &scenario, .stop = std::move(stop), .on_start = std::move(on_start)}},
               [&](size_t, TrialOutcome outcome) { result = std::move(outcome); });
+    options_.known.apply_races(result.result);
     return result;
   }
 
@@ -250,6 +251,7 @@ class Search {
       return;
     }
     ++counts_.judged;
+    counts_.known += result.verdict == Verdict::known_failure ? 1 : 0;
     listener_.on_result(scenario, std::move(result));
   }
 

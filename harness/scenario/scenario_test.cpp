@@ -133,8 +133,13 @@ TEST(Catalogue, ASlowScenarioRunsOnlyWhenAskedFor) {
   EXPECT_THAT(select_scenarios({slow}, false).scenarios, ElementsAre(Field(&Scenario::id, slow)));
 }
 
-bool has_check_named(const Scenario& scenario, const std::string& name) {
-  const auto is_its_step = [&](const Step* step) { return std::string(step_check_prefix) + step->name == name; };
+// An entry with `saw` may name its check by a glob.
+bool has_check_for(const Scenario& scenario, const Json& entry) {
+  const std::string name = text(entry, "check");
+  const auto is_its_step = [&](const Step* step) {
+    const std::string check = std::string(step_check_prefix) + step->name;
+    return has(entry, "saw") ? glob_matches(name, check) : check == name;
+  };
   return find_invariant(name) != nullptr || name.starts_with("no-skipped") ||
          std::ranges::count(scenario.checks, name, &Check::name) > 0 ||
          std::ranges::any_of(flattened(scenario.steps), is_its_step);
@@ -150,7 +155,7 @@ TEST(Catalogue, EveryKnownFailureNamesACheckThatExistsAndACause) {
     KnownFailures(list).require_client(std::filesystem::path(file.path).stem().string());
     for (const Json& entry : items(list.root(), "failures")) {
       const auto has_it = [&](const Scenario& scenario) {
-        return glob_matches(text(entry, "scenario"), scenario.id) && has_check_named(scenario, text(entry, "check"));
+        return glob_matches(text(entry, "scenario"), scenario.id) && has_check_for(scenario, entry);
       };
       EXPECT_TRUE(std::ranges::any_of(scenarios, has_it)) << file.path << ": " << compact(entry);
       EXPECT_FALSE(text(entry, "cause").starts_with("Not yet examined")) << file.path << ": " << compact(entry);
