@@ -69,6 +69,14 @@ TEST(Shrinker, KeepsWhatAnyClientWouldFailWithout) {
   EXPECT_EQ(shrink(scenario, {"step:send"}, failing_if(holding({}))).scenario.steps.size(), 3);
 }
 
+TEST(Shrinker, KeepsTheWaitForAStartThatALaterCallNeeds) {
+  const Scenario scenario("s", parse_json(R"({"steps": [
+    {"start": "producer", "as": "p", "background": true}, {"join": "p"}, {"quiet_ms": 1}, {"send": {}}]})"));
+  const Scenario smaller = shrink(scenario, {"step:send"}, failing_if(holding({}))).scenario;
+  EXPECT_TRUE(holding({"join"})(compact(smaller.source)));
+  EXPECT_EQ(smaller.steps.size(), 3);
+}
+
 TEST(Shrinker, ARaceIsShrunkTooAndStatesItsRate) {
   const Scenario scenario(
       "s", parse_json(R"({"steps": [{"start": "push"}, {"quiet_ms": 1}, {"close": {}}, {"quiet_ms": 2}]})"));

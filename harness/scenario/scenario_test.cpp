@@ -98,6 +98,20 @@ TEST(Scenario, NamesThatFollowFromItsOwnAreKnown) {
   }
 }
 
+TEST(Scenario, AMeasuredLoopNeedsEnoughRoundsOrClientsToShowALeak) {
+  const auto read = [](int rounds, int clients) {
+    JsonArray round;
+    for (int count = 0; count < clients; ++count) {
+      round.insert(round.end(), {JsonObject{{"start", "producer"}}, JsonObject{{"close", JsonObject()}}});
+    }
+    return Scenario("s", JsonObject{{"steps", JsonArray{{{"loop", round}, {"repeat", rounds}, {"measure", true}}}}});
+  };
+  EXPECT_NO_THROW(read(9, 1));
+  EXPECT_NO_THROW(read(3, 3));
+  EXPECT_THROW(read(8, 2), ValueError);
+  EXPECT_THROW(read(2, 3), ValueError);
+}
+
 TEST(Scenario, AStoredCheckKeepsANameThatANewerInvariantHas) {
   EXPECT_NO_THROW(read_edited("'checks': [", "'checks': [{'name': 'in-order', 'wire': 'send', 'count': 1}, "));
 }
