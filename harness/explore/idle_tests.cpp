@@ -67,11 +67,17 @@ void stay_idle(RoleDrafts& all) {
   measure("closed");
 }
 
+// A client may take another path when its first attempts to recover have failed.
 void idle_without_server(RoleDrafts& all) {
   all.for_each(start_with_usual_timers);
   use_briefly(all);
   all.server("stop", JsonObject{{"node", all.server_node}});
   all.add({{"idle_ms", 700}, {"as", "server-down"}});
+  all.add({{"quiet_ms", 6000}});
+  all.add({{"idle_ms", 700}, {"as", "still-down"}});
+  all.server("start", JsonObject{{"node", all.server_node}});
+  all.add({{"quiet_ms", 3000}});
+  all.add({{"idle_ms", 700}, {"as", "server-back"}});
 }
 
 // A close may wait for the open polls, and then for the listeners.

@@ -38,6 +38,11 @@ void close_quickly(RoleDrafts& all) {
   });
 }
 
+// Among several roles only kept bodies stand out, and fewer messages show those. Smaller leaks show in a role alone.
+JsonObject messages_of_a_round(const RoleDrafts& all) {
+  return {{"count", all.size() == 1 ? 150 : 70}, {"body_size", 2000}};
+}
+
 // For tests that need a listener or a checker, whose messages the driver keeps.
 void leave_heap_out(RoleDrafts& all) {
   all.known_leaks.emplace("heap_bytes");
@@ -118,9 +123,13 @@ void send_often(RoleDrafts& all) {
   });
   all.expect_trouble();
   all.measure_rounds(12, [&] {
-    all.for_each_at_once([](Draft& draft, const Role& role) {
+    all.for_each_at_once([&](Draft& draft, const Role& role) {
       const bool waits = role.mode == "unanswered";
-      JsonObject many{{"count", waits ? 60 : 150}, {"threads", waits ? 60 : 4}, {"body_size", 2000}};
+      JsonObject many = messages_of_a_round(all);
+      many["threads"] = waits ? 60 : 4;
+      if (waits) {
+        many["count"] = 60;
+      }
       if (role.mode == "unrouted") {
         many["topic"] = "Unrouted";
       }
@@ -137,7 +146,7 @@ void send_often(RoleDrafts& all) {
 void deliver_often(RoleDrafts& all) {
   all.for_each(start_in_bulk);
   all.measure_rounds(12, [&] {
-    all.for_each_at_once([](Draft& draft, const Role&) { send_in_bulk(draft, {{"count", 120}, {"body_size", 2000}}); });
+    all.for_each_at_once([&](Draft& draft, const Role&) { send_in_bulk(draft, messages_of_a_round(all)); });
     all.add({{"settle", JsonObject()}});
   });
 }
@@ -150,7 +159,7 @@ void refuse_answers_often(RoleDrafts& all) {
     all.for_each([](Draft& draft, const Role&) {
       add_fault_on_topic(draft, "ack", {{"status", "INVALID_RECEIPT_HANDLE"}, {"store", true}});
     });
-    all.for_each_at_once([](Draft& draft, const Role&) { send_in_bulk(draft, {{"count", 120}, {"body_size", 2000}}); });
+    all.for_each_at_once([&](Draft& draft, const Role&) { send_in_bulk(draft, messages_of_a_round(all)); });
     all.for_each_at_once([](Draft& draft, const Role&) { draft.call(0, {{"drain", JsonObject{{"wait_ms", 300}}}}); });
     all.add({{"settle", JsonObject()}});
   });

@@ -77,6 +77,10 @@ void handle_volume(RoleDrafts& all) {
   all.for_each([](Draft& draft, const Role& role) {
     draft.use_two_brokers(false);
     draft.queues["Refunds"] = 1;
+    // The small messages never fill this cache, unless the client counts them wrongly.
+    if (role.kind == ClientKind::push && draft.can("cache_limits")) {
+      draft.consumer_options["cache_mib"] = 1;
+    }
     start_in_bulk(draft, role);
   });
   all.expect_trouble();
@@ -249,12 +253,14 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
       {{"failed-starts", "no-leak", false, fail_to_start_often, 3}, "usage", is_basic},
       {{"closed", "silent-after-close", false, stay_silent}, "", is_client},
       {{"idle", "no-spin", false, stay_idle}, "usage", is_client},
-      {{"exit", "exits-by-itself", false, end_by_itself}, "exit", is_client},
-      {{"troubled-exit", "exits-by-itself", false, end_after_refusals}, "exit usage", is_untraced},
       {{"restarts", "no-leak", false, restart_server_often}, "usage bulk", is_basic},
       {{"resubscribes", "no-leak", false, resubscribe_often},
        "usage bulk",
        [](const Role& role) { return !role.is_producer() && is_untraced(role); }},
+      {{"troubled-starts", "no-leak", false, start_and_fail_often, 3}, "usage", is_untraced},
+      {{"all-refused", "no-spin", false, idle_while_all_is_refused}, "usage", is_untraced},
+      {{"exit", "exits-by-itself", false, end_by_itself}, "exit", is_client},
+      {{"troubled-exit", "exits-by-itself", false, end_after_refusals}, "exit usage", is_untraced},
       {{"identity", "makes-progress", false, keep_apart},
        "default_identity",
        [](const Role& role) { return is_untraced(role) && !is_lite(role.kind); }},
@@ -264,16 +270,6 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
       {{"moved", "disconnects-after-close", false, close_after_move},
        "",
        [](const Role& role) { return is_basic(role) && !is_lite(role.kind); }},
-      {{"empty-polls", "no-leak", false, poll_often_in_vain}, "usage bulk", is_topic_consumer},
-      {{"refused-polls", "no-leak", false, refuse_polls_often}, "usage bulk", is_topic_consumer},
-      {{"lost-polls", "no-leak", false, let_polls_time_out},
-       "usage bulk",
-       [](const Role& role) { return role.kind == ClientKind::simple; }},
-      {{"closing", "no-spin", false, idle_while_closing}, "usage", is_listener},
-      {{"failed-deliveries", "no-leak", false, fail_deliveries_often}, "usage", is_listener},
-      {{"transactions", "no-leak", false, end_transactions_often}, "usage", has_transactions},
-      {{"checks", "no-leak", false, check_transactions_often}, "usage", has_transactions},
-      {{"troubled-starts", "no-leak", false, start_and_fail_often, 3}, "usage", is_untraced},
       {{"paused-push", "no-spin", false, idle_while_paused},
        "usage remoting",
        [](const Role& role) { return role.kind == ClientKind::push && is_untraced(role); }},
@@ -281,7 +277,15 @@ std::vector<ProcessTest> process_tests(const Draft& draft) {
        "usage remoting",
        [](const Role& role) { return role.kind == ClientKind::pull; }},
       {{"server-down", "no-spin", false, idle_without_server}, "usage", is_basic},
-      {{"all-refused", "no-spin", false, idle_while_all_is_refused}, "usage", is_untraced},
+      {{"closing", "no-spin", false, idle_while_closing}, "usage", is_listener},
+      {{"empty-polls", "no-leak", false, poll_often_in_vain}, "usage bulk", is_topic_consumer},
+      {{"refused-polls", "no-leak", false, refuse_polls_often}, "usage bulk", is_topic_consumer},
+      {{"lost-polls", "no-leak", false, let_polls_time_out},
+       "usage bulk",
+       [](const Role& role) { return role.kind == ClientKind::simple; }},
+      {{"failed-deliveries", "no-leak", false, fail_deliveries_often}, "usage", is_listener},
+      {{"transactions", "no-leak", false, end_transactions_often}, "usage", has_transactions},
+      {{"checks", "no-leak", false, check_transactions_often}, "usage", has_transactions},
       {{"stuck", "no-spin", false, idle_between_stuck_messages},
        "usage remoting",
        [](const Role& role) { return role.kind == ClientKind::push && is_basic(role); }},

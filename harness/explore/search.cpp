@@ -14,6 +14,7 @@
 #include "harness/explore/generator.hpp"
 #include "harness/explore/pool_oracle.hpp"
 #include "harness/explore/recovery_limits.hpp"
+#include "harness/explore/symptom.hpp"
 #include "harness/process/interrupt.hpp"
 
 namespace rmqconform::explore {
@@ -23,9 +24,11 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 constexpr milliseconds usual_duration{12'000};
+constexpr milliseconds shortest_process_test{5000};
+constexpr std::chrono::minutes short_search{2};
 constexpr size_t shrinks_at_once = 6;
 constexpr size_t heavy_process_tests_at_once = 2;
-constexpr size_t light_process_tests_at_once = 10;
+constexpr size_t light_process_tests_at_once = 16;
 
 struct LoadLimit {
   size_t histories_at_any_lag;
@@ -34,18 +37,6 @@ struct LoadLimit {
 constexpr LoadLimit usual_load{16, 1.0 / 3};
 // Most kinds of process test run only once in a short search, so they get the processor first.
 constexpr LoadLimit load_beside_process_tests{6, 1.0 / 30};
-
-// After a crash or a failed step, the other checks see a run that was cut short.
-std::string worst_check(const ScenarioResult& result) {
-  const auto rank = [](const CheckResult& check) {
-    return std::tuple(check.verdict != Verdict::fail, check.name != crash_check, check.harm.value_or(Harm::minor));
-  };
-  return std::ranges::min_element(result.checks, {}, rank)->name;
-}
-
-bool is_measured_twice(std::string_view check) {
-  return check == "no-leak" || check == "no-spin";
-}
 
 class Search {
  public:
@@ -106,9 +97,16 @@ class Search {
   bool is_finished() const { return generating_ == 0 && queue_.empty() && queue_.running() == 0; }
   bool may_start() const { return Clock::now() < last_start_ && !stop_.stop_requested() && !interrupted(); }
 
+  // If nothing needs the last part of the time, it goes to the kinds of process test that have not run yet.
+  bool may_start_late(const Source& source) {
+    const std::lock_guard lock(mutex_);
+    return source.generator.is_in_first_pass() && queue_.empty() && queue_.running() == 0 && confirming_ == 0 &&
+           Clock::now() + shortest_process_test < options_.deadline && !stop_.stop_requested() && !interrupted();
+  }
+
   // Nothing when the stream or the time has ended.
   std::optional<Scenario> next_of(Source& source) {
-    while (may_start()) {
+    while (may_start() || may_start_late(source)) {
       std::optional<Scenario> scenario = source.generator.next();
       const bool is_ours =
           source.count++ % static_cast<size_t>(options_.shard.count) + 1 == static_cast<size_t>(options_.shard.index);
@@ -153,6 +151,13 @@ class Search {
     }
   }
 
+  // A failure that has shown once is worth more than anything that is still to try.
+  void yield_to_confirmations() const {
+    while (confirming_ > 0 && may_start() && options_.deadline - Clock::now() < short_search) {
+      std::this_thread::sleep_for(interrupt_poll);
+    }
+  }
+
   TrialOutcome run_once(const Scenario& scenario, std::stop_token stop, std::function<void()> on_start = {}) {
     TrialOutcome result;
     pool_.run({{.scenario = &scenario, .stop = std::move(stop), .on_start = std::move(on_start)}},
@@ -166,13 +171,14 @@ class Search {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any().wait_for(lock, stop, usual_duration, [] { return false; });
-    const bool is_near_end = options_.deadline - Clock::now() < std::chrono::minutes(2);
+    const bool is_near_end = options_.deadline - Clock::now() < short_search;
     return is_near_end && !stop.stop_requested() ? run_once(scenario, stop).result : ScenarioResult();
   }
 
   void generate(Source& source, Generator::Stream stream) {
     while (true) {
       source.next_turn.acquire();
+      yield_to_confirmations();
       const std::optional<Scenario> scenario = next_of(source);
       if (stream == Generator::Stream::light_process_tests) {
         favours_process_tests_ = source.generator.is_in_first_pass();
@@ -263,8 +269,12 @@ class Search {
       settle(failure, cause);
       return;
     }
-    const ScenarioResult second_result =
-        failure.showed_twice ? ScenarioResult() : run_once(failure.scenario, stop_.get_token()).result;
+    ScenarioResult second_result;
+    if (!failure.showed_twice) {
+      ++confirming_;
+      second_result = run_once(failure.scenario, stop_.get_token()).result;
+      --confirming_;
+    }
     take_failure(std::move(failure), second_result);
   }
 
@@ -309,12 +319,14 @@ class Search {
   void give_up(const Failure& failure) {
     if (const KnownCauses::Cause* cause = options_.known.cause_of(failure.pattern)) {
       settle(failure, cause);
-    } else if (failure.showed_twice && unshrunk_symptoms_.insert(failure.pattern.symptom).second) {
+    } else if (!failure.showed_twice && !(stop_.stop_requested() && is_proved_by_one_run(failure.check))) {
+      ++counts_.unconfirmed;
+      listener_.on_doubt(failure.scenario, failure.result);
+    } else if (unshrunk_symptoms_.insert(failure.pattern.symptom).second) {
       ++counts_.findings;
       listener_.on_finding(finding_of({failure.scenario}, failure.check, failure.result, failure.pattern.features));
     } else {
-      ++counts_.unconfirmed;
-      listener_.on_doubt(failure.scenario, failure.result);
+      settle(failure, nullptr);
     }
   }
 
@@ -404,6 +416,7 @@ class Search {
   std::condition_variable changed_;
   std::atomic<size_t> generating_ = 0;
   std::atomic<size_t> running_histories_ = 0;
+  std::atomic<size_t> confirming_ = 0;  // Second runs of process tests.
   std::atomic<bool> favours_process_tests_ = false;
   // These three are set by the history whose turn it is.
   Clock::time_point lag_read_at_;

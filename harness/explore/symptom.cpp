@@ -3,9 +3,32 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
+#include "harness/checks/invariants.hpp"
 #include "harness/checks/verdict.hpp"
 
 namespace rmqconform::explore {
+
+bool is_measured_twice(std::string_view check) {
+  return check == "no-leak" || check == "no-spin";
+}
+
+bool is_proved_by_one_run(std::string_view check) {
+  constexpr std::string_view about_content =
+      "no-false-success receipts-agree sent-intact delivered-intact resend-keeps-id unique-ids answered-once no-loss "
+      "lite-topic-kept well-formed";
+  return std::ranges::count(split(about_content, ' '), check) > 0;
+}
+
+// After a crash or a failed step, the other checks see a run that was cut short. A failed measure of the process needs
+// no second run, and a listed bug in some request must not hide it.
+std::string worst_check(const ScenarioResult& result) {
+  const auto rank = [](const CheckResult& check) {
+    return std::tuple(check.verdict != Verdict::fail, check.name != crash_check, !is_measured_twice(check.name),
+                      check.harm.value_or(Harm::minor));
+  };
+  return std::ranges::min_element(result.checks, {}, rank)->name;
+}
 
 Symptom::Symptom(ScenarioResult original, const std::string& check) : original_(std::move(original)) {
   const auto rank = [&](const CheckResult& each) {

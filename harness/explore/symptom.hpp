@@ -6,6 +6,13 @@
 
 namespace rmqconform::explore {
 
+// The failed check that a search follows up.
+std::string worst_check(const ScenarioResult& result);
+// Whether the check repeats its own measure before it fails.
+bool is_measured_twice(std::string_view check);
+// Whether it is about the content of requests and results, which no slow machine can change.
+bool is_proved_by_one_run(std::string_view check);
+
 // The failure to preserve while a scenario is made smaller.
 class Symptom {
  public:

@@ -124,7 +124,15 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
   const auto lag_before = began - context_.now();
   bool has_worked = false;
   std::map<std::string, int64_t> open_calls;
-  ProgressMeasure measure = find_unprocessed_messages(consumers_, context_);
+  // A measure reads every message. With thousands of them it would take the processor from the client.
+  milliseconds pause_for_measure{0};
+  const auto take_measure = [&] {
+    const auto start = Clock::now();
+    ProgressMeasure taken = find_unprocessed_messages(consumers_, context_);
+    pause_for_measure = std::min(std::chrono::ceil<milliseconds>(10 * (Clock::now() - start)), milliseconds(500));
+    return taken;
+  };
+  ProgressMeasure measure = take_measure();
   // A consumer that is still at work when the time ends is slow, not stuck. A simple one may poll an empty broker
   // several times in a row, for a second each.
   const auto is_at_work = [&] { return has_worked && context_.now() - last_change < milliseconds(5000); };
@@ -138,9 +146,10 @@ bool StepPlayer::perform(const Step& step, const Settle& /*settle*/) {
         break;
       }
     }
-    context_.pause(context_.now() - last_change > milliseconds(2000) ? milliseconds(250) : milliseconds(50));
+    const milliseconds pause(context_.now() - last_change > milliseconds(2000) ? 250 : 50);
+    context_.pause(std::max(pause, pause_for_measure));
     const size_t missing_before = measure.missing.size();
-    measure = find_unprocessed_messages(consumers_, context_);
+    measure = take_measure();
     has_worked = has_worked || measure.missing.size() < missing_before;
     last_change = measure.missing.size() != missing_before ? context_.now() : last_change;
     if (context_.now() - last_change > patience && !context_.clock_is_real) {
