@@ -12,6 +12,7 @@
 #include "harness/explore/failure_queue.hpp"
 #include "harness/explore/finding_file.hpp"
 #include "harness/explore/generator.hpp"
+#include "harness/explore/pacing.hpp"
 #include "harness/explore/pool_oracle.hpp"
 #include "harness/explore/recovery_limits.hpp"
 #include "harness/explore/symptom.hpp"
@@ -25,23 +26,16 @@ using std::chrono::milliseconds;
 
 constexpr milliseconds usual_duration{12'000};
 constexpr milliseconds shortest_process_test{5000};
-constexpr std::chrono::minutes short_search{2};
 constexpr size_t shrinks_at_once = 6;
-constexpr size_t heavy_process_tests_at_once = 2;
-constexpr size_t light_process_tests_at_once = 16;
-
-struct LoadLimit {
-  size_t histories_at_any_lag;
-  double most_lag;  // The share of the time in which the driver answers late.
-};
-constexpr LoadLimit usual_load{16, 1.0 / 3};
-// Most kinds of process test run only once in a short search, so they get the processor first.
-constexpr LoadLimit load_beside_process_tests{6, 1.0 / 30};
 
 class Search {
  public:
   Search(TrialPool& pool, const SearchOptions& options, const SearchListener& listener)
-      : pool_(pool), options_(options), listener_(listener), capabilities_(pool.hello().capabilities) {
+      : pool_(pool),
+        options_(options),
+        listener_(listener),
+        capabilities_(pool.hello().capabilities),
+        pacing_({options.jobs, options.deadline, [&pool] { return pool.lag(); }, [this] { return may_start(); }}) {
     // The last part of the time is for shrinking.
     const Clock::duration whole = options.deadline - Clock::now();
     last_start_ = options.deadline - std::min<Clock::duration>(whole / 5, std::chrono::seconds(90));
@@ -51,14 +45,11 @@ class Search {
     using enum Generator::Stream;
     std::list<Source> sources;
     std::vector<std::jthread> threads;
-    for (const auto& [stream, width] :
-         {std::pair(heavy_process_tests, std::min(heavy_process_tests_at_once, (options_.jobs + 15) / 16)),
-          {light_process_tests, std::min(light_process_tests_at_once, (options_.jobs + 3) / 4)},
-          {histories, options_.jobs}}) {
+    for (const auto stream : {heavy_process_tests, light_process_tests, histories}) {
       Source& source = sources.emplace_back(Generator(stream, options_.seed, capabilities_, options_.known));
-      for (size_t count = 0; count < width; ++count) {
+      for (size_t count = 0; count < pacing_.most_at_once(stream); ++count) {
         ++generating_;
-        threads.emplace_back([this, &source, stream = stream] { generate(source, stream); });
+        threads.emplace_back([this, &source, stream] { generate(source, stream); });
       }
     }
     std::generate_n(std::back_inserter(threads), shrinks_at_once,
@@ -100,7 +91,7 @@ class Search {
   // If nothing needs the last part of the time, it goes to the kinds of process test that have not run yet.
   bool may_start_late(const Source& source) {
     const std::lock_guard lock(mutex_);
-    return source.generator.is_in_first_pass() && queue_.empty() && queue_.running() == 0 && confirming_ == 0 &&
+    return source.generator.is_in_first_pass() && queue_.empty() && queue_.running() == 0 && !pacing_.is_confirming() &&
            Clock::now() + shortest_process_test < options_.deadline && !stop_.stop_requested() && !interrupted();
   }
 
@@ -117,45 +108,6 @@ class Search {
       }
     }
     return std::nullopt;
-  }
-
-  // A client that gets too little of the processor misses its own timeouts, and then looks faulty.
-  void wait_while_overloaded() {
-    constexpr milliseconds period{1000};
-    const auto limit = [&] { return favours_process_tests_ ? load_beside_process_tests : usual_load; };
-    while (running_histories_ >= limit().histories_at_any_lag && may_start()) {
-      if (const auto now = Clock::now(); now > lag_read_at_ + period) {
-        const auto lag = pool_.lag();
-        is_overloaded_ =
-            lag - std::exchange(lag_read_, lag) > (now - std::exchange(lag_read_at_, now)) * limit().most_lag;
-      }
-      if (!is_overloaded_) {
-        return;
-      }
-      std::this_thread::sleep_for(interrupt_poll);
-    }
-    is_overloaded_ = false;
-  }
-
-  // Each process test starts a process, and differs little from its last run. So they become ever rarer.
-  void yield_to_histories(size_t tests_after_first_pass) {
-    constexpr size_t tests_for_each_step = 15;
-    const std::chrono::seconds pause(
-        tests_after_first_pass == 0 ? 1 : 6 * (1 + tests_after_first_pass / tests_for_each_step));
-    // A user who allows few jobs wants to spare the machine.
-    const size_t for_few_jobs = std::max<size_t>(1, 64 / options_.jobs);
-    std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, pause * for_few_jobs, [&] { return !may_start(); });
-    while (is_overloaded_ && tests_after_first_pass > 0 && may_start()) {
-      changed_.wait_for(lock, interrupt_poll);
-    }
-  }
-
-  // A failure that has shown once is worth more than anything that is still to try.
-  void yield_to_confirmations() const {
-    while (confirming_ > 0 && may_start() && options_.deadline - Clock::now() < short_search) {
-      std::this_thread::sleep_for(interrupt_poll);
-    }
   }
 
   TrialOutcome run_once(const Scenario& scenario, std::stop_token stop, std::function<void()> on_start = {}) {
@@ -178,27 +130,22 @@ class Search {
   void generate(Source& source, Generator::Stream stream) {
     while (true) {
       source.next_turn.acquire();
-      yield_to_confirmations();
       const std::optional<Scenario> scenario = next_of(source);
-      if (stream == Generator::Stream::light_process_tests) {
-        favours_process_tests_ = source.generator.is_in_first_pass();
-      }
       std::once_flag turn_passed;
-      const auto pass_turn = [&] { std::call_once(turn_passed, [&] { source.next_turn.release(); }); };
+      const auto pass_turn = [&] {
+        std::call_once(turn_passed, [&] {
+          pacing_.note_start(stream);
+          source.next_turn.release();
+        });
+      };
       if (!scenario) {
-        pass_turn();
+        source.next_turn.release();
         break;
       }
-      if (stream != Generator::Stream::histories && source.count > light_process_tests_at_once) {
-        yield_to_histories(source.generator.tests_after_first_pass());
-      }
+      pacing_.wait_to_start(stream, source.generator);
       ScenarioResult second_result;
       std::jthread second_run;
       const bool is_history = stream == Generator::Stream::histories;
-      if (is_history) {
-        wait_while_overloaded();
-      }
-      running_histories_ += is_history ? 1 : 0;
       TrialOutcome outcome = run_once(*scenario, stop_.get_token(), [&] {
         pass_turn();
         if (is_history && !second_run.joinable()) {
@@ -207,7 +154,7 @@ class Search {
         }
       });
       pass_turn();
-      running_histories_ -= is_history ? 1 : 0;
+      pacing_.note_end(stream);
       const std::stop_callback on_stop(stop_.get_token(), [&] { second_run.request_stop(); });
       if (second_run.joinable()) {
         if (outcome.result.verdict != Verdict::fail || outcome.result.duration_ms < usual_duration.count()) {
@@ -271,9 +218,7 @@ class Search {
     }
     ScenarioResult second_result;
     if (!failure.showed_twice) {
-      ++confirming_;
-      second_result = run_once(failure.scenario, stop_.get_token()).result;
-      --confirming_;
+      pacing_.confirm([&] { second_result = run_once(failure.scenario, stop_.get_token()).result; });
     }
     take_failure(std::move(failure), second_result);
   }
@@ -410,18 +355,12 @@ class Search {
   const SearchOptions& options_;
   const SearchListener& listener_;
   std::vector<std::string> capabilities_;
+  Pacing pacing_;
   Clock::time_point last_start_;
   std::stop_source stop_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::atomic<size_t> generating_ = 0;
-  std::atomic<size_t> running_histories_ = 0;
-  std::atomic<size_t> confirming_ = 0;  // Second runs of process tests.
-  std::atomic<bool> favours_process_tests_ = false;
-  // These three are set by the history whose turn it is.
-  Clock::time_point lag_read_at_;
-  LagMeter::Duration lag_read_{};
-  std::atomic<bool> is_overloaded_ = false;
   FailureQueue queue_;
   std::set<std::string> unshrunk_symptoms_;  // Large scenarios cannot be told apart, so each gets one finding.
   SearchCounts counts_;
