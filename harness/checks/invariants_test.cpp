@@ -249,6 +249,20 @@ TEST(Invariants, OneDisturbedSampleLeavesALeakInDoubt) {
   EXPECT_FALSE(threads(20, 21, 22).is_in_doubt());
 }
 
+TEST(Invariants, ThreadsThatGrowWhileAllClientsAreClosedAreNoPoolForLong) {
+  const auto may_be_a_pool = [](const std::string& figure, int64_t step, int periods, bool has_open_clients) {
+    const auto after = [&](int period) { return Usage{{figure, step * period}}; };
+    const LeakMeasure measure{1, after(periods - 2), after(periods - 1), after(periods), 3};
+    return measure.may_be_a_pool(after(0), periods, has_open_clients);
+  };
+  EXPECT_TRUE(may_be_a_pool("threads", 3, 3, false));
+  EXPECT_FALSE(may_be_a_pool("threads", 3, 4, false));
+  EXPECT_TRUE(may_be_a_pool("threads", 3, 7, true));
+  EXPECT_FALSE(may_be_a_pool("threads", 3, 8, true));
+  EXPECT_FALSE(may_be_a_pool("threads", 60, 2, true));
+  EXPECT_TRUE(may_be_a_pool("heap_bytes", 200'000, 7, false));
+}
+
 TEST(Invariants, ALeakNamesItsPartsAndLeavesKnownOnesOut) {
   const auto sample = [](int64_t period) {
     return Usage{{"tasks", 20 * period},           {"heap_bytes", period << 20},     {"descriptors", 7},

@@ -75,12 +75,17 @@ std::string LeakMeasure::growth() const {
                        : fmt::format("{}, with {} between the samples", join(grown, "; "), counted(rounds, "round"));
 }
 
-bool LeakMeasure::may_be_a_pool(const Usage& warm) const {
+bool LeakMeasure::may_be_a_pool(const Usage& warm, int periods, bool has_open_clients) const {
+  // The large thread pools belong to clients. What the whole process shares fills sooner, except for its heap.
+  const bool count_grows = std::ranges::any_of(warm, [&](const auto& figure) {
+    return figure.first != "heap_bytes" && judges(figure.first) && grows(figure.first);
+  });
+  const int most_periods = count_grows && !has_open_clients ? 4 : 8;
   const auto is_within_pools = [&](const auto& figure) {
     const int64_t most = figure.first == "heap_bytes" ? 16 << 20 : figure.first == "descriptors" ? 16 : 100;
     return !judges(figure.first) || !last.contains(figure.first) || last.at(figure.first) - figure.second <= most;
   };
-  return !growth().empty() && std::ranges::all_of(warm, is_within_pools);
+  return periods < most_periods && !growth().empty() && std::ranges::all_of(warm, is_within_pools);
 }
 
 void find_leaks(const Evidence& evidence, Findings& findings) {

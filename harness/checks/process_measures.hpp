@@ -42,8 +42,8 @@ struct LeakMeasure {
   // Whether the samples differ by enough to hide a leak.
   bool is_in_doubt() const;
   int64_t least_growth(const std::string& figure) const;  // In one period.
-  // Whether something grows, but since `warm` by no more than a client's pools and caches hold.
-  bool may_be_a_pool(const Usage& warm) const;
+  // Whether something grows, but in the `periods` since `warm` by no more than a client's pools and caches hold.
+  bool may_be_a_pool(const Usage& warm, int periods, bool has_open_clients) const;
 };
 
 struct ExitMeasure {

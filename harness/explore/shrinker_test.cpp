@@ -97,6 +97,17 @@ TEST(Shrinker, ARaceIsShrunkTooAndStatesItsRate) {
   EXPECT_GE(shrunk_whole, 16);
 }
 
+TEST(Symptom, ASearchFollowsACrashThenAMeasureThenTheWorstHarm) {
+  ScenarioResult result{.checks = {{.name = "no-crash", .verdict = Verdict::pass}}};
+  for (const auto& [name, harm] : {std::pair("silent-after-close", Harm::leak),
+                                   {"fresh-handles", Harm::duplicate},
+                                   {"no-leak", Harm::leak},
+                                   {"no-crash", Harm::crash}}) {
+    result.checks.push_back({.name = name, .verdict = Verdict::fail, .harm = harm});
+    EXPECT_EQ(worst_check(result), name);
+  }
+}
+
 TEST(Symptom, AnotherFailureIsNotTheSymptom) {
   const CheckResult blaming{.name = "kept", .verdict = Verdict::fail, .evidence = {4}};
   const CheckResult missing{.name = "kept", .verdict = Verdict::fail};

@@ -210,6 +210,12 @@ void Application::forget_closed_clients() {
   });
 }
 
+bool Application::has_open_clients() const {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(started_,
+                             [](const auto& client) { return !client->is_closed && !client->failed_to_start; });
+}
+
 void Application::abandon(const Driver& driver) {
   const std::lock_guard lock(mutex_);
   std::erase_if(started_, [&](const std::shared_ptr<Client>& client) { return client->driver == &driver; });

@@ -49,6 +49,7 @@ class Application : public std::enable_shared_from_this<Application> {
   void stop_listener_rules();
   // Lets the drivers drop the clients that have closed or never started.
   void forget_closed_clients();
+  bool has_open_clients() const;
   // The clients of this driver will never answer again.
   void abandon(const Driver& driver);
 

@@ -118,7 +118,6 @@ bool StepPlayer::perform(const Step& step, const EndProcess& end) {
 bool StepPlayer::perform(const Step& step, const Loop& loop) {
   constexpr std::chrono::milliseconds pause_before_sample{150};
   constexpr std::chrono::milliseconds calm_pause{2500};
-  constexpr int most_periods = 8;
   LeakMeasure measure{.rounds = step.repeat / 3, .known_leaks = loop.known_leaks};
   const auto sample = [&](std::chrono::milliseconds pause) {
     current_ = &step;
@@ -154,7 +153,10 @@ bool StepPlayer::perform(const Step& step, const Loop& loop) {
   // A pool that is still filling looks like a leak, so the loop goes on for as long as something grows.
   auto sample_pause = pause_before_sample;
   int least_periods = 2;
-  for (int period = 1; period <= least_periods || (period <= most_periods && measure.may_be_a_pool(warm)); ++period) {
+  const auto may_level_off = [&](int period) {
+    return measure.may_be_a_pool(warm, period - 1, context_.application->has_open_clients());
+  };
+  for (int period = 1; period <= least_periods || may_level_off(period); ++period) {
     play_period(sample_pause);
     // The threads of closed clients may take 2 s to end, and then hide a small leak. Three calm samples decide.
     if (sample_pause != calm_pause && measure.is_in_doubt()) {
