@@ -63,7 +63,14 @@ void use_briefly(RoleDrafts& all) {
       draft.send(draft.clients.size() - 1, "async");
     }
   });
-  all.for_each([](Draft& draft, const Role&) { draft.let_consumers_work(); });
+  all.for_each([](Draft& draft, const Role& role) {
+    // A poll returns even if the consumer has no queues yet, and then a test would see none of its pull threads.
+    if (role.kind == ClientKind::pull) {
+      const JsonObject first_pull{{"wire", "receive"}, {"where", JsonObject{{"topic", draft.topic}}}};
+      draft.steps.push_back(JsonObject{{"wait", first_pull}, {"may_fail", true}, {"at_most_ms", 6000}});
+    }
+    draft.let_consumers_work();
+  });
 }
 
 void add_failing_listener(Draft& draft, const Role& /*role*/) {
