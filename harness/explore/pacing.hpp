@@ -4,7 +4,6 @@
 #include <chrono>
 #include <functional>
 
-#include "harness/clients/lag_meter.hpp"
 #include "harness/explore/generator.hpp"
 
 namespace rmqconform::explore {
@@ -22,8 +21,8 @@ class Pacing {
   struct Options {
     size_t jobs = 0;
     Clock::time_point deadline;
-    std::function<LagMeter::Duration()> lag;  // Of the shared driver, so far.
-    std::function<bool()> may_wait;           // Every wait ends when this is false.
+    std::function<Clock::duration()> lag;  // Of the shared driver, so far.
+    std::function<bool()> may_wait;        // Every wait ends when this is false.
   };
   explicit Pacing(Options options) : options_(std::move(options)) {}
 
@@ -52,7 +51,7 @@ class Pacing {
   std::atomic<Clock::time_point> light_test_late_at_{};
   // These three are set by the history whose turn it is.
   Clock::time_point lag_read_at_;
-  LagMeter::Duration lag_read_{};
+  Clock::duration lag_read_{};
   std::atomic<bool> is_overloaded_ = false;
 };
 
