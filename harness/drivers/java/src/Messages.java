@@ -1,8 +1,8 @@
 package rmqconform;
 
 import java.nio.ByteBuffer;
-import java.util.Collection;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Objects;
 import org.apache.rocketmq.client.apis.message.Message;
 import org.apache.rocketmq.client.apis.message.MessageBuilder;
