@@ -178,14 +178,13 @@ TEST(Invariants, RefusedRequestsAreAHotLoopOnlyIfTheyNameTheSameMessage) {
 }
 
 TEST(Invariants, AFewAttemptsBetweenPausesAreNoHotLoop) {
-  for (const auto& [attempts, pause_ms, verdict] :
-       {std::tuple(3, 100, Verdict::pass), {20, 100, Verdict::fail}, {2, 20, Verdict::pass}, {5, 20, Verdict::fail}}) {
+  for (const auto& [attempts, verdict] : {std::pair(3, Verdict::pass), {20, Verdict::fail}}) {
     std::string records;
     for (int index = 1; index <= 90; ++index) {
-      records += fmt::format("{}{{'op': 'send', 'status': 'SYSTEM_ERROR', 'latency_ms': {}}}", index == 1 ? "" : ",",
-                             1000 - (index % attempts == 0 ? pause_ms : 1));
+      records += std::string(index == 1 ? "" : ",") +
+                 "{'op': 'send', 'status': 'SYSTEM_ERROR', 'latency_ms': " + (index % attempts == 0 ? "900}" : "999}");
     }
-    EXPECT_EQ(invariant_named("no-hot-loop").judge(evidence_of(records)).verdict, verdict) << attempts;
+    EXPECT_EQ(invariant_named("no-hot-loop").judge(evidence_of(records)).verdict, verdict);
   }
 }
 

@@ -35,10 +35,8 @@ class HotLoops : public TrafficCheck {
     Streak& streak = streaks_[request];
     const double pause_ms = time_of(exchange) - streak.ended_ms;
     streak.ended_ms = time_of(exchange) + real(exchange, "latency_ms");
-    if (pause_ms >= hasty_ms && !streak.suspect) {
-      // Two loops that each pause briefly may run in step. Every second request then only seems to be hasty.
-      const int excused = pause_ms >= deliberate_pause_ms ? attempts_in_a_row : 1;
-      streak.hasty_repeats = std::max(0, streak.hasty_repeats - excused);
+    if (pause_ms >= deliberate_pause_ms && !streak.suspect) {
+      streak.hasty_repeats = std::max(0, streak.hasty_repeats - attempts_in_a_row);
     }
     if (streak.hasty_repeats == 0) {
       streak.began_ms = time_of(exchange);
