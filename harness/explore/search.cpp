@@ -262,16 +262,15 @@ class Search {
 
   // A failure that is not shrunk and has all the triggers of a listed cause is taken for that.
   void give_up(const Failure& failure) {
+    const bool is_certain = failure.showed_twice || (stop_.stop_requested() && is_proved_by_one_run(failure.check));
     if (const KnownCauses::Cause* cause = options_.known.cause_of(failure.pattern)) {
       settle(failure, cause);
-    } else if (!failure.showed_twice && !(stop_.stop_requested() && is_proved_by_one_run(failure.check))) {
-      ++counts_.unconfirmed;
-      listener_.on_doubt(failure.scenario, failure.result);
-    } else if (unshrunk_symptoms_.insert(failure.pattern.symptom).second) {
+    } else if (is_certain && unshrunk_symptoms_.insert(failure.pattern.symptom).second) {
       ++counts_.findings;
       listener_.on_finding(finding_of({failure.scenario}, failure.check, failure.result, failure.pattern.features));
     } else {
-      settle(failure, nullptr);
+      ++counts_.unconfirmed;
+      listener_.on_doubt(failure.scenario, failure.result);
     }
   }
 
